@@ -1,0 +1,80 @@
+"""What the commands share: the options of `fit` as flags, and errors as messages with an exit status."""
+
+import functools
+import inspect
+import json
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from regreport.errors import RegreportError
+from regreport.options import RULES
+
+CHECK_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+Command = Callable[..., None]
+
+
+def with_options(*panels: str) -> Callable[[Command], Command]:
+    """Give a command a flag for each option in these panels. It receives those that were set as `options`."""
+    flags = {name: rule for name, rule in RULES.items() if rule.panel in panels}
+    extra = []
+    for name, rule in flags.items():
+        kind: Any = (list[str] if rule.many else rule.kind) | None
+        flag = typer.Option(help=rule.help + " Repeatable." * rule.many, rich_help_panel=rule.panel, show_default=False)
+        extra.append(_parameter(name, Annotated[kind, flag]))
+    if "Inference" in panels:
+        about = "NAME=COLUMN,COLUMN: judge these columns as one predictor. Repeatable."
+        flag = typer.Option("--group", "--groups", help=about, rich_help_panel="Inference")
+        extra.append(_parameter("groups", Annotated[list[str] | None, flag]))
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {parameter.name: arguments.pop(parameter.name) for parameter in extra}
+            try:
+                command(**arguments, options={k: _parsed(k, v) for k, v in given.items() if v is not None})
+            except RegreportError as error:
+                raise _stop(f"Error: {error}", BAD_INPUT) from None
+            except MemoryError:
+                raise _stop("Error: out of memory. Lower `--memory`, or use fewer columns.", BAD_INPUT) from None
+            except KeyboardInterrupt:
+                raise _stop("Interrupted. No partial output was written.", INTERRUPTED) from None
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+        run.__signature__ = inspect.Signature(own + extra)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + extra}
+        return run
+
+    return decorate
+
+
+def show(*renderables: Any) -> None:
+    from rich.console import Console
+
+    console = Console(highlight=False, markup=False, emoji=False)
+    for renderable in renderables:
+        console.print(renderable, width=None if console.is_terminal else 110, crop=False)
+
+
+def show_json(value: Any) -> None:
+    typer.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def _parameter(name: str, annotation: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _parsed(name: str, value: Any) -> Any:
+    if name == "exclude_rows":
+        return [int(row) if row.strip().isdecimal() else row for rows in value for row in rows.split(",")]
+    if name == "groups":
+        if not all("=" in group for group in value):
+            raise RegreportError("Write `--group` as NAME=COLUMN,COLUMN.")
+        return {title: members.split(",") for title, _, members in (group.partition("=") for group in value)}
+    return value
+
+
+def _stop(message: str, status: int) -> typer.Exit:
+    typer.echo("".join(character if character.isprintable() else " " for character in message), err=True)
+    return typer.Exit(status)

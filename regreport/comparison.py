@@ -1,0 +1,116 @@
+"""Models side by side, on the same rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regreport import saved
+from regreport.api import model_of
+from regreport.data.sources.opening import open_source
+from regreport.data.stream import mix
+from regreport.data.writing import Destination, write_text
+from regreport.design.blocks import Block
+from regreport.design.functions import Functions
+from regreport.design.preparation import prepare
+from regreport.errors import RegreportError
+from regreport.inference.nesting import nested_tests
+from regreport.models.base import records
+from regreport.models.linear import LinearModel
+from regreport.options import Options
+
+STATS = ("n", "rank", "rss", "r_squared", "adj_r_squared", "aic", "bic", "loo_rmse")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    """`table` has a row per model. Each is tested against the largest listed model that it contains."""
+
+    models: Sequence[LinearModel]
+    table: pd.DataFrame
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Estimates, with a column per model."""
+        return pd.concat([model.coefficients.estimate for model in self.models], axis=1, keys=self.table.index)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"models": saved.plain(records(self.table))}
+
+    def report(self, path: Destination | None = None, **page: Any) -> str | None:
+        """Write the comparison as HTML, or return it. `page` takes `title`, `author`, `date` and `templates`."""
+        from regreport.report.pages import Page
+
+        html = Page(**page).render("comparison.html", **self._values(), crosschecks=[m.crosscheck() for m in self.models])
+        if path is None:
+            return html
+        write_text(path, html, [file for model in self.models for file in model.inputs])
+        return None
+
+    def __rich__(self) -> Any:
+        from regreport.report import terminal
+
+        return terminal.comparison(records(self.table))
+
+    def __repr__(self) -> str:
+        from regreport.report import terminal
+
+        return terminal.as_text(self.__rich__())
+
+    def _repr_html_(self) -> str:
+        return str(self.table.to_html())
+
+    def _values(self) -> dict[str, Any]:
+        tables = [model.coefficients.to_dict("index") for model in self.models]
+        return {"models": records(self.table), "coefficients": tables, "names": self.coefficients.index}
+
+
+def compare(*models: Any, data: Any = None, functions: Functions | None = None, **options: Any) -> Comparison:
+    """Compare fitted models, or fit formulas to the rows of `data` that all of them can use.
+
+    `compare(small, large)` and `compare("y ~ a", "y ~ a + b", data=frame)` both work, as do lists.
+    """
+    if models and isinstance(models[0], list | tuple):
+        models, data = tuple(models[0]), models[1] if len(models) > 1 else data
+    if len(models) < 2:
+        raise RegreportError("Give at least two models or formulas to compare.")
+    if data is not None:
+        models = tuple(map(model_of, prepare(models, open_source(data, Options.of(options)), functions or {})))
+    elif options or not all(isinstance(model, LinearModel) for model in models):
+        raise RegreportError("Pass fitted least-squares models, or else formulas with `data` and any options.")
+    if not all(isinstance(model, LinearModel) for model in models):
+        raise RegreportError("Only least-squares models can be compared. Leave `penalty` out.")
+    if len({model.problem.formula.response.text for model in models}) > 1:
+        raise RegreportError("The models have different responses, so their errors and likelihoods do not compare.")
+    if data is None and len(set(map(_rows_digest, models))) > 1:
+        raise RegreportError(
+            f"The models were fitted to different rows or weights ({', '.join(f'{m.stats.n:,}' for m in models)} "
+            "rows). Pass their formulas and `data` instead, to fit them all to the same rows."
+        )
+    rows = [{"formula": m.formula} | {key: getattr(m.stats, key) for key in STATS} | _test(m, models) for m in models]
+    table = pd.DataFrame(rows, pd.RangeIndex(1, len(models) + 1, name="model"))
+    return Comparison(models, table.astype({"against": "Int64", "df": "Int64"}))
+
+
+def _test(model: LinearModel, models: Sequence[LinearModel]) -> dict[str, Any]:
+    for number, other in sorted(enumerate(models, 1), key=lambda pair: -pair[1].stats.rank):
+        if tests := nested_tests(other.analysis.fit, model.analysis.fit):
+            classical, robust = tests
+            found = (number, len(classical.space), classical.f, classical.p_value, robust.p_value)
+            break
+    else:
+        found = (np.nan,) * 5  # type: ignore[assignment]
+    return dict(zip(("against", "df", "f", "p_value", "robust_p_value"), found))
+
+
+def _rows_digest(model: LinearModel) -> int:
+    """Equal for models with the same response and weight at the same positions."""
+    recipe = model.problem.design.recipe
+
+    def of(block: Block) -> int:
+        response = recipe.evaluate(recipe.response, block.rows) * block.root_weights + 0.0
+        return int(mix(response.view(np.uint64) + mix(block.rows.positions.astype(np.uint64))).sum())
+
+    return model.problem.design.fold(of) % 2**64

@@ -1,0 +1,70 @@
+"""Dates in their common spellings, as days since 1970."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from regreport.arrays import Bools, Floats
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_SHAPE = (
+    rf"(?i)^\s*(\d{{1,4}}[-/.]\s?\d\d?[-/.]\s?\d|\d{{4}}-\d\d\s*$|(\w+,? )?{_MONTH}[-., ]+\d"
+    rf"|(\w+,? )?\d+(st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*\d)"
+)
+_ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?)?$")
+_NAMED = ["%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y", "%d/%b/%Y", "%d%b%Y", "%d. %b %Y", "%b %d, %Y"]
+_NAMED += ["%b %d %Y", "%b. %d, %Y", "%b %Y", "%b-%Y", "%A, %b %d, %Y", "%A, %d %b %Y", "%a, %d %b %Y"]
+_UNAMBIGUOUS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", *_NAMED, *(form.replace("%b", "%B") for form in _NAMED)]
+_TIMES = ["", " %H:%M", " %H:%M:%S", " %H.%M.%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+_MOST_SPELLINGS = 12
+
+
+def to_days(moments: Any) -> Floats:
+    return np.asarray((moments.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
+
+
+def spell_days(days: float) -> str:
+    return str(np.datetime_as_string(np.datetime64(round(days * 1440), "m"), unit="auto")).replace("T", " ")
+
+
+def look_like_dates(labels: Any) -> Bools:
+    return np.asarray(pc.match_substring_regex(labels, _SHAPE))
+
+
+def parse(labels: Any, order: str | None) -> Floats:
+    """Each label's day, or NaN. `order` settles spellings such as 03/04/2024."""
+    text = pc.replace_substring_regex(pc.utf8_trim_whitespace(labels), r"(\d)(st|nd|rd|th)\b", r"\1").to_pandas()
+    days = np.full(len(text), np.nan)
+    waiting = look_like_dates(labels).copy()
+    for _ in range(_MOST_SPELLINGS):
+        if not waiting.any():
+            break
+        first = int(waiting.argmax())
+        if spelling := _spelling(text[first], order):
+            pending = waiting.copy()
+            if spelling == "ISO8601":
+                pending &= text.str.match(_ISO.pattern).to_numpy()
+            moments = pd.to_datetime(text[pending], format=spelling, errors="coerce", utc=True)
+            days[pending] = to_days(moments.dt.tz_localize(None).to_numpy())
+        waiting &= np.isnan(days)
+        waiting[first] = False
+    return days
+
+
+def _spelling(example: str, order: str | None) -> str | None:
+    if _ISO.match(example):
+        return "ISO8601"
+    first, second = ("%m", "%d") if order == "mdy" else ("%d", "%m")
+    ordered = [mark.join([first, second, year]) for year in ("%Y", "%y") for mark in ("/", "-", ".", ". ")]
+    for time in _TIMES:
+        for date in _UNAMBIGUOUS + ordered:
+            try:
+                datetime.strptime(example, date + time)
+            except ValueError:
+                continue
+            return date + time
+    return None

@@ -1,0 +1,159 @@
+"""The rows that a model uses, and the account of how they were read and what was left out."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from regreport.data import dates, screening, traps
+from regreport.data.chunks import Text, Typed, concatenate
+from regreport.data.profile import PILOT_ROWS, Profile, complete_rows, profile
+from regreport.data.readings import Reading, convert, widen
+from regreport.data.sources.opening import Source
+from regreport.data.stream import Stream, scatter
+from regreport.data.survey import Role, Tally, decide, refuse_case_twins, tally
+from regreport.errors import RegreportError, listing
+
+
+@dataclass(frozen=True)
+class Column:
+    reading: Reading
+    missing: int
+    costs: int  # rows dropped for this column alone
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str | None  # of the file
+    total: int
+    columns: Mapping[str, Column]
+    set_aside: Mapping[str, str]  # column: reason
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Typed rows with no missing value in any column that the model uses."""
+
+    stream: Stream
+    n: int
+    pilot: Typed
+    readings: Mapping[str, Reading]
+    account: Account
+    calendars: Sequence[str] = ()  # date columns that could order the rows; they may have gaps
+    source: Source | None = None  # holds the caller's frame, so that copy-on-write guards our views of it
+
+    def sample(self, size: int, seed: int = 0) -> Typed:
+        """About `size` rows, or all if there are no more. The choice depends on row positions alone."""
+        rate = size / self.n
+        return concatenate(self.stream.fold(lambda chunk: [chunk[scatter(chunk.positions, seed) < rate]]))
+
+    def only(self, chunk: Typed) -> "Rows":
+        stream = Stream.of([chunk], self.stream.index)
+        return replace(self, stream=stream, n=len(chunk), pilot=chunk[:PILOT_ROWS])
+
+    def without(self, positions: Sequence[int]) -> "Rows":
+        return replace(self, stream=self.stream.without(np.array(positions)), n=self.n - len(positions))
+
+
+def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[str] = ()) -> Rows:
+    """Read the columns in `roles`. Those in `optional` are set aside if they are no use as predictors."""
+    options = source.options
+    spare = _spare_calendars(source, roles)
+    as_text = [name for name, role in roles.items() if role == "category"]
+    raw, loaded = source.stream([*roles, *spare], as_text)
+    tallies = raw.fold(partial(tally, {**roles, **dict.fromkeys(spare, "date")}))
+    if tallies is None:
+        raise RegreportError(f"There are no rows in {source.first.title}.")
+
+    readings = {name: decide(name, role, tallies[name], source.first, options) for name, role in roles.items()}
+    set_aside = {
+        name: reason
+        for name in optional
+        if (reason := screening.unusable_text(readings[name], sum(tallies[name].labels.values())))
+    }
+    readings = {name: reading for name, reading in readings.items() if name not in set_aside}
+    for reading in readings.values():
+        refuse_case_twins(reading, options)
+    calendars = _readable_calendars(source, {name: tallies[name] for name in spare})
+    typed = raw.then(partial(convert, readings | calendars)).settled().then(widen)
+
+    while True:  # setting a column aside gives back the rows that it cost, so look again
+        found = typed.fold(partial(profile, list(readings), options.weights))
+        columns = _columns(readings, found)
+        unusable = _unusable({name: columns[name] for name in optional if name in columns}, found)
+        if not unusable:
+            break
+        set_aside |= unusable
+        readings = {name: reading for name, reading in readings.items() if name not in unusable}
+    if not found.complete:
+        worst = sorted((c for c in columns.values() if c.missing), key=lambda column: -column.missing)
+        gaps = listing((f"`{column.reading.name}` in {column.missing:,}" for column in worst), mark="")
+        raise RegreportError(
+            f"No rows are left: of {found.total:,} rows, values are missing for {gaps}. Leave out the emptiest."
+        )
+
+    pilot = found.pilot.rows
+    ranges = {name: (c.low, c.high) for name, c in columns.items() if c.reading.kind == "number"}
+    amounts = {name: span for name, span in ranges.items() if roles[name] != "label"}
+    traps.refuse_missing_codes(typed, amounts, pilot, options.keep)
+    traps.refuse_totals(typed, amounts, found.ends.last, options.keep)
+    traps.refuse_rounded_labels({name: span for name, span in ranges.items() if roles[name] == "label"})
+
+    names = [*readings, *calendars]
+    stream = typed.then(lambda chunk: chunk.select(names)) if set_aside else typed
+    if gappy := [name for name, column in columns.items() if column.missing]:
+        stream = stream.then(partial(complete_rows, gappy, options.weights))
+    in_order = {name: set_aside[name] for name in optional if name in set_aside}
+    account = Account(source.name, found.total, columns, in_order, list(dict.fromkeys(loaded.notes)))
+    dated = [name for name, reading in (readings | calendars).items() if reading.kind == "date"]
+    return Rows(stream, found.complete, pilot, readings, account, dated, source)
+
+
+def _columns(readings: Mapping[str, Reading], found: Profile) -> dict[str, Column]:
+    facts = zip(found.missing.tolist(), found.alone.tolist(), found.span.low.tolist(), found.span.high.tolist())
+    return {name: Column(reading, *fact) for (name, reading), fact in zip(readings.items(), facts)}
+
+
+def _unusable(candidates: Mapping[str, Column], found: Profile) -> dict[str, str]:
+    reasons = {
+        name: screening.uninformative(column.missing / found.total, column.low, column.high)
+        for name, column in candidates.items()
+    }
+    if not any(reasons.values()) and len(candidates) > 1 and found.complete:
+        first = found.pilot.rows.columns
+        reasons = {
+            name: screening.numbering(name, first[name], column.low, column.high, found.total - column.missing)
+            for name, column in candidates.items()
+            if column.reading.kind == "number"
+        }
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def _spare_calendars(source: Source, roles: Mapping[str, Role]) -> list[str]:
+    """Date columns that the formula does not use, but along which the residuals may be correlated."""
+    options, names = source.options, source.first.names
+    chosen = options.time or options.cluster or options.lags is not None or options.penalty
+    if chosen or not options.auto_time or options.robust != "HC3":
+        return []
+    used = {name.casefold() for name in roles}
+    return [
+        name
+        for name, raw in source.first.preview().items()
+        if name.casefold() not in used and names.all.count(name) == 1
+        if (2 * dates.look_like_dates(raw.labels).sum() > len(raw.labels) if isinstance(raw, Text) else raw.dtype.kind == "M")
+        if all(name in table.names for table in source.tables)
+    ]
+
+
+def _readable_calendars(source: Source, tallies: Mapping[str, Tally]) -> dict[str, Reading]:
+    readings = {}
+    for name, found in tallies.items():
+        try:
+            readings[name] = replace(decide(name, "date", found, source.first, source.options), lenient=True)
+        except RegreportError:  # ambiguous dates must not stop a model that never asked for them
+            continue
+    return readings

@@ -1,0 +1,54 @@
+"""Which columns `.` leaves out, and which numbers look like category codes."""
+
+import re
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.data.readings import Reading
+
+MOST_LEVELS_UNASKED = 200
+_IDENTIFIER = re.compile(
+    r"(?i:(^|[\W_])(id|key|uuid|serial|code|number|nr)$|^id[\W_]|^(index|row|rownames|obs)$|^unnamed: )"
+    r"|[a-z]I[dD]$|^[A-Z]{1,2}ID$|\w[\W_](?i:no\.?)$"
+)
+_CODED = re.compile(r"(code|class|type|cat|category|origin|region|group|zone|state|status|(\b|_)id)$", re.I)
+
+
+def unusable_text(reading: Reading, present: int) -> str | None:
+    """Why a text column is no predictor. `present` counts the rows that have a value."""
+    levels = len(reading.levels)
+    if levels > max(present / 2, 5):
+        wordy = np.mean([level.count(" ") for level in reading.levels[:200]]) >= 3
+        return "free text" if wordy else "an identifier: most rows have a value of their own"
+    if levels > MOST_LEVELS_UNASKED or levels > max(50, present / 5):
+        return f"too many levels ({levels:,}) to use unasked"
+    return None
+
+
+def uninformative(missing_share: float, low: float, high: float) -> str | None:
+    if missing_share == 1:
+        return "empty"
+    if missing_share > 0.5:
+        return f"mostly empty ({min(missing_share, 0.99):.0%} missing)"
+    return "constant" if low == high else None
+
+
+def numbering(name: str, first_values: Floats, low: float, high: float, present: int) -> str | None:
+    """Whether a numeric column merely tells rows apart."""
+    if not _whole(first_values) or len(np.unique(first_values)) < len(first_values):
+        return None
+    if low in (0, 1) and high - low + 1 == present:
+        return "row numbers"
+    return "an identifier: each row has a number of its own" if _IDENTIFIER.search(name) else None
+
+
+def looks_like_codes(name: str, first_values: Floats, low: float, high: float) -> bool:
+    distinct = len(np.unique(first_values))
+    if not _whole(first_values) or high - low < 2 or distinct > min(30, len(first_values) / 3):
+        return False
+    return bool(_CODED.search(name)) or (low == 1 and high == distinct <= 4)
+
+
+def _whole(values: Floats) -> bool:
+    return bool((values == np.round(values)).all())

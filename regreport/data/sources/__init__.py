@@ -1,0 +1,1 @@
+"""One module per kind of source. Each finds the column names and supplies raw chunks."""

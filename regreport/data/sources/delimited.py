@@ -1,0 +1,111 @@
+"""Delimited text, plain or compressed, parsed once by Arrow."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from charset_normalizer import from_bytes
+from pyarrow import csv as arrow_csv
+
+from regreport.data.sources.grid import HEAD_ROWS, GridTable, is_note, usual_width
+from regreport.data.sources.table import reading_file, require_unchanged, stamp
+from regreport.errors import RegreportError
+from regreport.options import Options
+
+HEAD_BYTES = 2**20
+BLOCK_BYTES = 2**20
+# Left free, the detector takes a lone degree sign for Chinese or for Central European text.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+class DelimitedTable(GridTable):
+    def __init__(self, path: Path, options: Options) -> None:
+        self.path, self.stamp = path, stamp(path)
+        with pa.input_stream(path) as file:
+            head = file.read(HEAD_BYTES)
+        if len(head) == HEAD_BYTES:  # end on a whole line, and so on a whole character
+            head = head[: (max(head.rfind(b"\n"), head.rfind(b"\r")) + 1) // 2 * 2] or head
+        best = from_bytes(head, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+        self.encoding = options.encoding or (best.encoding if best else "utf_8")
+        text = head.decode(self.encoding).removeprefix("\ufeff")
+        if "\0" in text:
+            raise RegreportError(f"{path.name} is not text. Check its extension, or pass `--encoding`.")
+        lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS + (options.header_row or 0)))
+        self.sep = "\t" if options.sep in ("tab", "\\t") else options.sep or _separator(lines)
+        reader = csv.reader(lines, delimiter=self.sep)
+        records = [(record, reader.line_num) for record in reader]
+        super().__init__([record for record, _ in records], path.name, options)
+        self.skipped_lines = records[self.header][1]
+        self.has_rows = any(line.strip() for line in lines[self.skipped_lines :])
+        self.block_bytes = max(BLOCK_BYTES, 64 * max(map(len, lines)))
+        self.doubts_point = self.sep == ";"
+        self.ragged: Any = None
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        if not self.has_rows:
+            return
+        fields = [str(place) for place in range(len(self.names.all))]
+        with reading_file(self.path):
+            try:
+                for batch in arrow_csv.open_csv(
+                    pa.input_stream(self.path),
+                    arrow_csv.ReadOptions(
+                        column_names=fields,
+                        skip_rows=self.skipped_lines,
+                        encoding=self.encoding.replace("_", "-"),
+                        block_size=self.block_bytes,
+                    ),
+                    arrow_csv.ParseOptions(
+                        delimiter=self.sep, newlines_in_values=True, invalid_row_handler=self._odd_row
+                    ),
+                    arrow_csv.ConvertOptions(
+                        column_types=dict.fromkeys(fields, pa.string()), null_values=[""], strings_can_be_null=True
+                    ),
+                ):
+                    self._refuse_swallowed_rows(batch)
+                    yield batch
+            except pa.ArrowInvalid:
+                if (row := self.ragged) is None:
+                    raise
+                raise RegreportError(
+                    f"A row of {self.title} has {row.actual_columns} fields where the others have "
+                    f"{row.expected_columns}: {row.text[:80]!r}. Mend that row; if it is the last, "
+                    "the file may have been cut short."
+                ) from None
+        require_unchanged(self.path, self.stamp)
+
+    def _odd_row(self, row: Any) -> str:
+        if not row.text.strip(self.sep + ' \t"\x1a'):
+            return "skip"
+        if row.text.startswith("#") or (row.actual_columns == 1 and is_note([row.text])):
+            self.notes.append("Lines of notes were skipped.")
+            return "skip"
+        self.ragged = row
+        return "error"
+
+    def _refuse_swallowed_rows(self, batch: pa.RecordBatch) -> None:
+        """A quote left open in the last field takes in the rows below, and the field count still fits."""
+        last = batch.columns[-1]
+        for cell in last.filter(pc.match_substring(last, "\n")).to_pylist():
+            if any(line.count(self.sep) == batch.num_columns - 1 > 1 for line in cell.splitlines()[1:]):
+                raise RegreportError(f"A quote in {self.title} is never closed, at {cell[:40]!r}. Close it.")
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator under which most lines have one width. A comma may be a decimal mark, so it yields."""
+
+    def regular_lines(sep: str) -> int:
+        rows = [row for row in csv.reader(lines[:60], delimiter=sep) if row]
+        width = usual_width([row for row in rows if len(row) > 1])
+        return sum(len(row) == width for row in rows)
+
+    counts = {sep: regular_lines(sep) for sep in "\t;|,"}
+    enough = 0.8 * max(counts.values())
+    if 2 * enough < 0.8 * min(len(lines), 60) and regular_lines(" ") > 2 * max(counts.values()):
+        return " "
+    return next(sep for sep, count in counts.items() if count >= enough)

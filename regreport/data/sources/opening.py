@@ -1,0 +1,168 @@
+"""From whatever the user passed as `data` to one stream of raw rows."""
+
+import glob
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from regreport.data.engines import Dask, Threads
+from regreport.data.sources.frames import ArrowTable, PandasTable
+from regreport.data.sources.store import Store
+from regreport.data.sources.table import Loaded, Table, reading_file
+from regreport.data.stream import Stream
+from regreport.errors import RegreportError, flag, suggestion
+from regreport.options import Options
+
+PARQUET = (".parquet", ".pq", ".parq")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PACKAGES = (".dta", ".sav", ".zsav", ".xpt", ".sas7bdat")
+IN_FOLDERS = (*PARQUET, ".csv", ".tsv", ".gz", ".feather", ".arrow", ".jsonl", ".ndjson")
+
+
+@dataclass(frozen=True)
+class Source:
+    """One table, or several files with the same columns. The first speaks for all."""
+
+    tables: Sequence[Table]
+    options: Options
+    name: str | None = None  # of the file, without its folder
+    paths: Sequence[Path] = ()
+    dask: Dask | None = None
+    scratch: Any = field(default=None, repr=False)  # keeps a copy of standard input alive
+
+    @property
+    def first(self) -> Table:
+        return self.tables[0]
+
+    def stream(self, wanted: Sequence[str], as_text: Collection[str]) -> tuple[Stream, Loaded]:
+        loaded = self._load(wanted, as_text)
+        excluded, kept = self.options.exclude_rows, {value.casefold() for value in self.options.keep}
+        if max(excluded, default=0) > sum(loaded.sizes):
+            raise RegreportError(f"Cannot exclude row {max(excluded)}: the data has {sum(loaded.sizes)} rows.")
+        for position, label in loaded.totals:
+            if position + 1 not in excluded and label.casefold() not in kept:
+                raise totals_error(position, f"is labelled `{label}`", label)
+        parts = list(zip(loaded.parts, accumulate(loaded.sizes, initial=0)))
+        stream = Stream(parts, self.dask or Threads(), in_memory=loaded.in_memory, index=self.first.index)
+        return (stream.without(np.array(excluded) - 1) if excluded else stream), loaded
+
+    def _load(self, wanted: Sequence[str], as_text: Collection[str]) -> Loaded:
+        if self.dask and self.paths:
+            from regreport.data.sources.remote import load_on_workers
+
+            return load_on_workers(self.dask, self.tables, wanted, as_text)
+        loaded, store = Loaded(), Store(self.options.memory * 2**20)
+        for table in self.tables:
+            loaded.extend(table.load(wanted, as_text, store))
+        return loaded
+
+
+def totals_error(position: int, evidence: str, label: str) -> RegreportError:
+    return RegreportError(
+        f"Row {position + 1} {evidence}, so it looks like a totals row. Leave it out with "
+        f"{flag('exclude_rows', position + 1)}, or keep it with {flag('keep', label)}."
+    )
+
+
+def open_source(data: Any, options: Options) -> Source:
+    if isinstance(data, str | os.PathLike):
+        return _open_files(os.fspath(data), options)
+    if type(data).__module__.startswith("dask"):
+        from regreport.data.sources.remote import DaskTable
+
+        dask = Dask(options.scheduler)
+        return Source([DaskTable(data, dask)], options, dask=dask)
+    if options.scheduler:
+        raise RegreportError("`scheduler` needs files or a Dask frame; this data is in memory already.")
+    return Source([_in_memory(data)], options)
+
+
+def find_files(pattern: str) -> list[Path]:
+    """The files that a path, a folder or a glob stands for, in order of name."""
+    path = Path(pattern).expanduser()
+    if path.is_dir():
+        found = [file for file in path.rglob("*") if file.suffix.lower() in IN_FOLDERS and file.is_file()]
+        return sorted(file for file in found if not any(p[0] in "._" for p in file.relative_to(path).parts))
+    return [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+
+
+def _in_memory(data: Any) -> Table:
+    if isinstance(data, pd.DataFrame):
+        return PandasTable(data)
+    if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.Series):
+        return ArrowTable(pa.table(data))
+    try:
+        if isinstance(data, Mapping):
+            lone_row = all(np.ndim(value) == 0 for value in data.values())
+            return PandasTable(pd.DataFrame([data] if lone_row else dict(data)))
+        if isinstance(data, list) and all(isinstance(row, Mapping) for row in data):
+            return PandasTable(pd.DataFrame(data))
+    except ValueError as error:
+        raise RegreportError(f"These values do not form a table: {error}.") from None
+    raise RegreportError(
+        f"Data must be a path or a pandas, Polars, Arrow or Dask frame, not {type(data).__name__}. "
+        "For NumPy arrays, use `fit_arrays`; collect a lazy frame first."
+    )
+
+
+def _open_files(pattern: str, options: Options) -> Source:
+    if pattern == "-" or Path(pattern).is_fifo():  # a pipe can be read only once, and its head is read twice
+        scratch = tempfile.TemporaryDirectory()
+        path = Path(scratch.name, "standard input")
+        with reading_file(path), path.open("wb") as copy:
+            shutil.copyfileobj(sys.stdin.buffer if pattern == "-" else Path(pattern).open("rb"), copy)  # noqa: SIM115
+        return Source([_open_file(path, options)], options, scratch=scratch)
+    paths = find_files(pattern)
+    if not paths:
+        folder = Path(pattern).parent
+        near = [file.name for file in folder.iterdir()] if folder.is_dir() else []
+        hint = suggestion(Path(pattern).name, near)
+        raise RegreportError(f"There is no data file at {pattern}. {hint if hint[0] == 'D' else ''}".strip())
+    tables = [_open_file(path.resolve(), options) for path in paths]
+    dask = Dask(options.scheduler) if options.scheduler else None
+    return Source(tables, options, Path(pattern).resolve().name, paths, dask)
+
+
+def _open_file(path: Path, options: Options) -> Table:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    table: Table
+    with reading_file(path):
+        if suffix in PARQUET:
+            from regreport.data.sources.parquet import ParquetTable
+
+            table = ParquetTable(path)
+        elif suffix in WORKBOOKS:
+            from regreport.data.sources.workbook import WorkbookTable
+
+            table = WorkbookTable(path, options)
+        elif suffix in PACKAGES:
+            from regreport.data.sources.packages import read_package
+
+            table = read_package(path)
+        elif suffix in (".feather", ".arrow", ".ipc"):
+            from pyarrow import feather
+
+            table = ArrowTable(feather.read_table(path, memory_map=False))
+        elif suffix in (".jsonl", ".ndjson", ".json"):
+            frame = pd.read_json(
+                path, lines=suffix != ".json", dtype=False, convert_dates=False, convert_axes=False,
+                precise_float=True, encoding=options.encoding or "utf-8-sig",
+            )  # fmt: skip
+            table = PandasTable(frame)
+            table.index = None
+        else:
+            from regreport.data.sources.delimited import DelimitedTable
+
+            table = DelimitedTable(path, options)
+    table.title = path.name
+    return table

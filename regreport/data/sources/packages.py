@@ -1,0 +1,44 @@
+"""Stata, SPSS and SAS files, with their value labels and declared missing codes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyreadstat
+
+from regreport.data.chunks import Text
+from regreport.data.sources.frames import PandasTable
+
+
+def read_package(path: Path) -> PandasTable:
+    catalog = path.with_suffix(".sas7bcat")
+    readers = {
+        ".dta": pyreadstat.read_dta,
+        ".sav": pyreadstat.read_sav,
+        ".zsav": pyreadstat.read_sav,
+        ".xpt": pyreadstat.read_xport,
+        ".sas7bdat": pyreadstat.read_sas7bdat,
+    }
+    frame, meta = readers[path.suffix.lower()](str(path))
+    value_labels = meta.variable_value_labels
+    if catalog.exists():  # SAS keeps its value labels in a file of their own
+        formats = pyreadstat.read_sas7bcat(str(catalog))[1].value_labels
+        value_labels = {name: formats.get(form, {}) for name, form in meta.variable_to_label.items()}
+    columns = {place: _labelled(frame[name], value_labels.get(name, {})) for place, name in enumerate(frame)}
+    table = PandasTable(frame, {place: text for place, text in columns.items() if text})
+    table.index = None
+    return table
+
+
+def _labelled(column: "pd.Series[Any]", labels: Mapping[Any, str]) -> Text | None:
+    """A column is a category when all its values have labels. An amount may label only a code or two."""
+    if not labels:
+        return None
+    codes, values = pd.factorize(column.mask(column == ""), sort=True)
+    if len(values) == 0 or not all(value in labels for value in values):
+        return None
+    numbers = np.asarray(values, float) if values.dtype.kind in "fiu" else None
+    return Text(codes, pa.array([labels[value] for value in values]), declared=True, values=numbers)

@@ -1,0 +1,74 @@
+"""Tables whose rows stay on Dask's workers."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from regreport.data.chunks import Chunk, Raw
+from regreport.data.engines import Dask
+from regreport.data.sources.frames import PandasTable
+from regreport.data.sources.parquet import ParquetTable
+from regreport.data.sources.store import Store
+from regreport.data.sources.table import PREVIEW_ROWS, Loaded, Table
+from regreport.data.stream import Part
+
+
+class DaskTable(Table):
+    def __init__(self, frame: Any, engine: Dask) -> None:
+        self.frame, self.engine = frame, engine
+        self.empty = PandasTable(frame._meta)
+        self.names = self.empty.names
+
+    def preview(self) -> dict[str, Raw]:
+        others = [self.frame.columns[self.names.place(name)] for name in self.empty.preview()]
+        if not others:
+            return {}
+        head = self.frame[others].head(PREVIEW_ROWS, compute=False).compute(scheduler=self.engine.scheduler)
+        return PandasTable(head).preview()
+
+    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
+        chosen = self.frame[[self.frame.columns[place] for place in sorted({*self.places(wanted).values()})]]
+        partitions = [(partition,) for partition in chosen.to_delayed()]
+        pieces = self.engine.calls(lambda frame: _load(PandasTable(frame), wanted, as_text), partitions)
+        return _describe(self.engine, pieces)
+
+
+def load_on_workers(
+    engine: Dask, tables: Sequence[Table], wanted: Sequence[str], as_text: Collection[str]
+) -> Loaded:
+    """Workers read Parquet a row group at a time, and parse any other file once and keep it."""
+    loaded = Loaded(in_memory=False)
+    if all(isinstance(table, ParquetTable) for table in tables):
+        for table in tables:
+            loaded.extend(table.load(wanted, as_text, Store(-1)))
+        return loaded
+    pieces = engine.calls(partial(_load, wanted=wanted, as_text=as_text), [(table,) for table in tables])
+    return _describe(engine, engine.keep(pieces))
+
+
+def _load(table: Table, wanted: Sequence[str], as_text: Collection[str]) -> Loaded:
+    return table.load(wanted, as_text, Store(math.inf))
+
+
+def _describe(engine: Dask, pieces: list[Any]) -> Loaded:
+    """One part per piece, of which only the size and the notes come back."""
+    loaded = Loaded(in_memory=False)
+    outlines = engine.fold(
+        lambda piece: [Loaded([], [sum(piece.sizes)], False, piece.notes, piece.totals)],
+        [(piece,) for piece in pieces],
+    )
+    for outline in outlines:
+        loaded.extend(outline)
+    loaded.parts = engine.calls(_as_part, [(piece,) for piece in pieces])
+    return loaded
+
+
+def _as_part(piece: Loaded) -> Part:
+    def chunks() -> Iterator[Chunk[Any]]:
+        start = 0
+        for part, size in zip(piece.parts, piece.sizes):
+            yield from (Chunk(chunk.positions + start, chunk.columns) for chunk in part())
+            start += size
+
+    return chunks

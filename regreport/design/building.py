@@ -1,0 +1,138 @@
+"""Learning a recipe from a formula and the rows."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from formulaic import Formula as FormulaicFormula
+
+from regreport.arrays import Floats, Ints
+from regreport.data.chunks import Typed, spell
+from regreport.data.rows import Rows
+from regreport.data.summaries import Distinct, Totals
+from regreport.data.survey import MOST_LEVELS
+from regreport.design import limits
+from regreport.design.evaluation import Evaluator, State
+from regreport.design.expressions import Expression
+from regreport.design.factors import Category, Factor, Numeric, level_name
+from regreport.design.formula import Formula
+from regreport.design.functions import TRANSFORMS, WHOLE_TERMS, Functions
+from regreport.design.learning import learn
+from regreport.design.recipe import Piece, Recipe, Term
+from regreport.errors import RegreportError, listing, suggestion
+
+
+def learn_recipe(formula: Formula, rows: Rows, functions: Functions, most_columns: int) -> Recipe:
+    states: dict[str, State] = {}
+    evaluate = Evaluator(rows.readings, states, functions)
+    expressions = formula.factors
+    for expression in (formula.response, *expressions):
+        for node in expression.walk():
+            _require_numbers(node, rows)
+            if node.operation in TRANSFORMS and node.operation != "C" and node.text not in states:
+                states[node.text] = learn(node, partial(evaluate, node.arguments[0]), rows)
+    categories = _categories([e for e in expressions if _is_category(e, rows)], evaluate, rows)
+    factors: list[Factor] = [categories.get(e.text) or _numeric(e, evaluate, rows) for e in expressions]
+    place = {expression.text: i for i, expression in enumerate(expressions)}
+    places = [tuple(place[factor.text] for factor in term) for term in formula.terms]
+
+    widths = [len(f.levels) if isinstance(f, Category) else len(f.fields) or 1 for f in factors]
+    way_out = "Leave out a many-level column or an interaction."
+    reduced = [width - isinstance(factor, Category) for width, factor in zip(widths, factors)]
+    least = sum(math.prod(reduced[i] for i in term) for term in places)
+    limits.require(least, most_columns, f"The number of design columns, at least {least:,},", way_out)
+    terms = [Term(*pair) for pair in zip(places, _pieces(places, factors, formula.intercept))]
+    pieces = (piece for term in terms for piece in term.pieces)
+    total = sum(math.prod(widths[i] - omits for i, omits in piece) for piece in pieces)
+    limits.require(total, most_columns, f"The number of design columns, {total:,},", way_out)
+    return Recipe(formula.text, formula.response, formula.intercept, factors, terms, evaluate)
+
+
+def _is_category(expression: Expression, rows: Rows) -> bool:
+    bare = expression.operation == "column"
+    return expression.operation == "C" or (bare and rows.readings[expression.value].kind == "category")
+
+
+def _require_numbers(node: Expression, rows: Rows) -> None:
+    beside_text = any(argument.operation == "constant" and isinstance(argument.value, str) for argument in node.arguments)
+    for argument in node.arguments:
+        if _is_category(argument, rows) and node.operation != "C" and not beside_text:
+            raise RegreportError(f"`{node.text}` needs numbers, but `{argument.name}` is read as categories.")
+
+
+def _numeric(expression: Expression, evaluate: Evaluator, rows: Rows) -> Numeric:
+    if expression.operation not in WHOLE_TERMS:
+        return Numeric(expression)
+    first = 0 if expression.options.get("raw") else 1  # formulaic's numbering
+    return Numeric(expression, [str(first + i) for i in range(len(evaluate(expression, rows.pilot[:1])))])
+
+
+def _categories(expressions: Sequence[Expression], evaluate: Evaluator, rows: Rows) -> dict[str, Category]:
+    """The levels that occur among the rows used, with their counts."""
+    if not expressions:
+        return {}
+    inner = [(expression.arguments or (expression,))[0] for expression in expressions]
+    labels = [rows.readings[e.value].levels if e.operation == "column" else () for e in inner]
+    way_out = "It looks like an identifier or a measurement: leave it out, or group its values."
+    for expression, levels in zip(inner, labels):
+        limits.require(len(levels), MOST_LEVELS, f"The number of levels of `{expression.name}`", way_out)
+    if numeric := [expression for expression, levels in zip(inner, labels) if not levels]:
+        found = rows.stream.fold(lambda chunk: tuple(Distinct.of(evaluate(e, chunk), MOST_LEVELS) for e in numeric))
+        for expression, distinct in zip(numeric, found):
+            limits.require(len(distinct.values), MOST_LEVELS, f"The number of levels of `{expression.name}`", way_out)
+
+    def count(chunk: Typed) -> tuple[Ints | Totals, ...]:
+        values = (evaluate(expression, chunk) for expression in inner)
+        return tuple(
+            np.bincount(x.astype(np.intp), minlength=len(levels)) if levels else Totals.of(x, np.ones((1, len(x))))
+            for x, levels in zip(values, labels)
+        )
+
+    categories = {}
+    for expression, source, levels, counted in zip(expressions, inner, labels, rows.stream.fold(count)):
+        if isinstance(counted, Totals):
+            values, counts = counted.compact()[0], counted.compact()[1][0].astype(int)
+        else:
+            values, counts = np.flatnonzero(counted).astype(float), counted[counted > 0]
+        name = rows.readings[source.value].spell if source.operation == "column" else spell
+        categories[expression.text] = _ordered(expression, values, [*map(name, values)], counts, levels)
+    return categories
+
+
+def _ordered(expression: Expression, values: Floats, names: list[str], counts: Ints, labels: Sequence[str]) -> Category:
+    """Honour the `levels` and the reference level that the formula asks for."""
+    wanted = expression.options.get("levels", names)
+    wanted = [level_name(level) for level in wanted] if isinstance(wanted, list | tuple) else []
+    if left_out := set(names) - set(wanted):
+        raise RegreportError(f"The levels in `{expression.text}` must include {listing(sorted(left_out))}.")
+    base = expression.options.get("contrasts", (None, None))[1]
+    if base is not None and level_name(base) not in names:
+        raise RegreportError(f"`{expression.text}` has no level `{base}`. {suggestion(str(base), names)}")
+    place = {name: i for i, name in enumerate(names)}
+    order = [place[name] for name in dict.fromkeys(wanted) if name in place]
+    return Category(expression, values[order], [names[i] for i in order], counts[order], labels)
+
+
+def _pieces(terms: Sequence[tuple[int, ...]], factors: Sequence[Factor], intercept: bool) -> list[tuple[Piece, ...]]:
+    """Which categories omit a level in each term.
+
+    Beside an intercept, a category on its own omits one. Any other case depends on what earlier terms
+    span, which formulaic works out on two stand-in rows.
+    """
+    is_category = [isinstance(factor, Category) for factor in factors]
+    pieces = {term: (tuple((i, is_category[i]) for i in term),) for term in terms}
+    subtle = [term for term in terms if any(is_category[i] for i in term) and (len(term) > 1 or not intercept)]
+    if subtle:
+        involved = {i for term in subtle for i in term}
+        asked = [term for term in terms if involved.issuperset(term)]
+        stand_in = pd.DataFrame({f"f{i}": pd.Categorical([0, 1]) if is_category[i] else [0, 1] for i in involved})
+        written = [":".join(f"f{i}" for i in term) for term in asked]
+        spec = FormulaicFormula(["1"] * intercept + written).get_model_matrix(stand_in, output="numpy").model_spec
+        for term, structure in zip(asked, spec.structure[intercept:]):
+            pieces[term] = tuple(
+                tuple((int(scoped.factor.expr[1:]), scoped.reduced) for scoped in piece.factors)
+                for piece in structure.scoped_terms
+            )
+    return [tuple(piece for piece in pieces[term] if piece) for term in terms]

@@ -1,0 +1,104 @@
+"""Computing an expression on a chunk of rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from formulaic import transforms
+
+from regreport.arrays import Floats
+from regreport.data import dates
+from regreport.data.chunks import Typed
+from regreport.data.names import tidy
+from regreport.data.profile import LARGEST
+from regreport.data.readings import Reading
+from regreport.data.stream import RowError
+from regreport.design.expressions import Expression
+from regreport.design.functions import ELEMENTWISE, LOGARITHMS, OPERATORS, TRANSFORMS, Functions
+from regreport.errors import RegreportError, listing, suggestion
+
+State = dict[str, Any]  # what a transform learned; plain enough to save as JSON
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    readings: Mapping[str, Reading]
+    states: Mapping[str, State]
+    functions: Functions
+
+    def __call__(self, expression: Expression, chunk: Typed) -> Floats:
+        """The values, which are finite: a row where they are not is an error, and is never dropped."""
+        if expression.operation == "column":
+            return chunk.columns[expression.value]
+        values = self.unchecked(expression, chunk.columns)
+        if not np.abs(values).max() <= LARGEST:
+            row = int(np.argmin((np.abs(np.atleast_2d(values)) <= LARGEST).all(axis=0)))
+            raise self._undefined(expression, chunk[row : row + 1])
+        return values
+
+    def unchecked(self, expression: Expression, columns: Mapping[str, Floats]) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.asarray(self._compute(expression, columns), float)
+
+    def _compute(self, node: Expression, columns: Mapping[str, Floats]) -> Any:
+        name = node.operation
+        if name in ("column", "constant"):
+            return columns[node.value] if name == "column" else node.value
+        values = [self._compute(argument, columns) for argument in node.arguments]
+        if name in TRANSFORMS:
+            return values[0] if name == "C" else transform(name, values[0], self.states[node.text])
+        if name in OPERATORS:
+            if isinstance(values[1], str):
+                values[1] = self.value_of(values[1], self.readings[node.arguments[0].value], name)
+            return np.asarray(OPERATORS[name](*values), float)
+        return ELEMENTWISE[name][0](*values) if name in ELEMENTWISE else self.functions[name](*values)
+
+    def value_of(self, text: str, reading: Reading, comparison: str) -> float:
+        """The typed value of a level or a date that the formula names in quotes."""
+        if reading.kind == "category" and comparison in ("==", "!="):
+            if tidy(text) in reading.codes:
+                return reading.codes[tidy(text)]
+            raise RegreportError(f"Column `{reading.name}` has no level `{text}`. {suggestion(text, reading.levels)}")
+        if reading.kind == "date" and np.isfinite(day := dates.parse(pa.array([text]), reading.date_order)[0]):
+            return float(day)
+        raise RegreportError(f"Cannot compare the {reading.kind} column `{reading.name}` {comparison} {text!r}.")
+
+    def _undefined(self, expression: Expression, row: Typed) -> RowError:
+        culprit = next(
+            node
+            for node in expression.walk()
+            if node.arguments and not (np.abs(self.unchecked(node, row.columns)) <= LARGEST).all()
+        )
+        values = [f"`{name}` is {self.readings[name].spell(row.columns[name][0])}" for name in culprit.columns]
+        way_out = "Correct the value, or change the formula."
+        if culprit.operation in LOGARITHMS:
+            way_out = f"A logarithm needs positive values: for zeros, try `log1p({culprit.arguments[0].text})`."
+        where = f", where {listing(values, mark='')}" if values else ""
+        return RowError(int(row.positions[0]), f"`{culprit.text}` has no finite value", f"{where}. {way_out}")
+
+
+def transform(name: str, x: Floats, state: State) -> Floats:
+    """Replay a learned transform. formulaic's splines write to their state, so they get a copy."""
+    if name == "poly":
+        return polynomials(x, state)
+    if name == "bs":
+        columns = transforms.basis_spline(x, degree=state["degree"], extrapolation="extend", _state=dict(state))
+    elif name in ("cr", "cc"):
+        spline = transforms.cyclic_cubic_spline if name == "cc" else transforms.natural_cubic_spline
+        columns = spline(x, _state=dict(state))
+    else:
+        return np.asarray((x - state["center"]) / state["scale"])
+    return np.array(list(columns.values()))
+
+
+def polynomials(x: Floats, state: State) -> Floats:
+    """Raw powers, or orthonormal polynomials by their three-term recurrence."""
+    if "alpha" not in state:
+        return np.array([x**power for power in range(1, state["degree"] + 1)])
+    alpha, beta = state["alpha"], state["beta"]
+    rows = [np.zeros_like(x), np.full_like(x, 1 / beta[0])]
+    for k in range(len(alpha)):
+        rows.append(((x - alpha[k]) * rows[-1] - beta[k] * rows[-2]) / beta[k + 1])
+    return np.array(rows[2:])

@@ -1,0 +1,99 @@
+"""From the user's formula and data to a design that can be fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from regreport.data.names import tidy
+from regreport.data.rows import Rows, read_rows
+from regreport.data.sources.opening import Source
+from regreport.data.survey import Role
+from regreport.design import limits
+from regreport.design.blocks import Design
+from regreport.design.building import learn_recipe
+from regreport.design.factors import Category
+from regreport.design.formula import Formula, parse_formula
+from regreport.design.functions import Functions
+from regreport.errors import RegreportError, flag, listing
+from regreport.options import Options
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A model that is ready to fit. `options` spell each column as the formula does."""
+
+    formula: Formula
+    design: Design
+    options: Options
+
+    def on(self, rows: Rows) -> "Problem":
+        """The same formula, learned afresh from other rows."""
+        recipe = learn_recipe(self.formula, rows, self.design.recipe.evaluate.functions, limits.PENALISED_COLUMNS)
+        return replace(self, design=Design.of(rows, recipe, self.options.weights))
+
+
+def prepare(texts: Sequence[str], source: Source, functions: Functions) -> list[Problem]:
+    """One problem per formula, all on the same rows."""
+    options, names = source.options, source.first.names
+    reserved = [name for name in (options.weights, options.cluster, options.time) if name]
+    return prepare_parsed([parse_formula(text, names, functions, reserved) for text in texts], source, functions)
+
+
+def prepare_parsed(formulas: Sequence[Formula], source: Source, functions: Functions) -> list[Problem]:
+    roles: dict[str, Role] = {}
+    for formula in formulas:
+        roles |= {name: role for name, role in formula.roles().items() if roles.get(name) != "number"}
+    asked = {name for formula in formulas for name in formula.roles().keys() - set(formula.optional)}
+    options = _respelt(source, roles)
+    extra: dict[str | None, Role] = {options.cluster: "label", options.time: "number", options.weights: "number"}
+    roles |= {name: role for name, role in extra.items() if name and roles.get(name) != "number"}
+    roles |= {name: "category" for name in options.categorical if name in roles}
+    optional = [name for name in roles if name not in asked and name not in extra]
+    rows = read_rows(replace(source, options=options), roles, optional)
+    return [_problem(formula.without(rows.account.set_aside), rows, options, functions) for formula in formulas]
+
+
+def _respelt(source: Source, roles: dict[str, Role]) -> Options:
+    options, names = source.options, source.first.names
+    spelt = {names.place(name): name for name in roles}
+
+    def respell(name: str) -> str:
+        return spelt.get(names.place(name), tidy(name))
+
+    for code in options.na:
+        if column := code.rpartition("=")[0]:
+            names.place(column)
+    return replace(
+        options,
+        weights=options.weights and respell(options.weights),
+        cluster=options.cluster and respell(options.cluster),
+        time=options.time and respell(options.time),
+        categorical=tuple(map(respell, options.categorical)),
+        groups={group: tuple(map(respell, members)) for group, members in options.groups.items()},
+    )
+
+
+def _problem(formula: Formula, rows: Rows, options: Options, functions: Functions) -> Problem:
+    for name in (formula.response.value, options.weights, options.time):
+        if name in rows.readings and rows.readings[name].kind == "category":
+            raise RegreportError(f"Column `{name}` has to hold numbers, so it cannot be read as categories.")
+    if formula.optional and not formula.terms:
+        reasons = [f"`{name}` ({reason})" for name, reason in rows.account.set_aside.items()]
+        raise RegreportError(f"No usable predictor is left after setting aside {listing(reasons, mark='')}.")
+    recipe = learn_recipe(formula, rows, functions, limits.PENALISED_COLUMNS if options.penalty else limits.COLUMNS)
+    for factor in recipe.factors:
+        if isinstance(factor, Category) and len(factor.levels) < 2 and factor.expression.name not in formula.optional:
+            raise RegreportError(
+                f"`{factor.expression.name}` has the one level `{factor.levels[0]}` in the rows used, so it "
+                "cannot explain anything. Leave it out."
+            )
+    if not options.penalty and rows.n <= len(recipe.columns):
+        dropped = rows.account.total - rows.n
+        raise RegreportError(
+            f"There are {rows.n:,} rows{f' ({dropped:,} more have missing values)' * bool(dropped)} for "
+            f"{len(recipe.columns):,} coefficients, and least squares needs more rows than coefficients. "
+            f"Use fewer predictors, or pass {flag('penalty', 'ridge')}."
+        )
+    if len(recipe.columns) > limits.COLUMNS:
+        cells = rows.n * len(recipe.columns)
+        limits.require(cells, limits.PENALISED_CELLS, "Rows times columns", "Use fewer rows or columns.")
+    return Problem(formula, Design.of(rows, recipe, options.weights), options)

@@ -1,0 +1,127 @@
+"""The recipe: an immutable value that turns any rows into the same design columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from regreport.arrays import Floats, Ints
+from regreport.data.chunks import Typed
+from regreport.design.evaluation import Evaluator
+from regreport.design.expressions import Expression
+from regreport.design.factors import Category, Factor
+
+Piece = tuple[tuple[int, bool], ...]  # factors to multiply: each one's place, and whether it omits a level
+
+
+@dataclass(frozen=True)
+class Term:
+    factors: tuple[int, ...]
+    pieces: tuple[Piece, ...]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Column 0 is always the constant, whether or not the model has an intercept."""
+
+    formula: str
+    response: Expression
+    intercept: bool
+    factors: Sequence[Factor]
+    terms: Sequence[Term]
+    evaluate: Evaluator
+
+    @cached_property
+    def names(self) -> list[str]:
+        return ["Intercept", *(name for term in self._piece_names for piece in term for name in piece)]
+
+    @cached_property
+    def term_columns(self) -> list[range]:
+        ends = list(accumulate((sum(map(len, term)) for term in self._piece_names), initial=1))
+        return [range(start, stop) for start, stop in zip(ends, ends[1:])]  # noqa: RUF007
+
+    @cached_property
+    def term_names(self) -> list[str]:
+        return [":".join(self.factors[i].expression.name for i in term.factors) for term in self.terms]
+
+    @cached_property
+    def term_variables(self) -> list[frozenset[str]]:
+        columns = [factor.expression.columns for factor in self.factors]
+        return [frozenset(name for i in term.factors for name in columns[i]) for term in self.terms]
+
+    @cached_property
+    def variables(self) -> list[str]:
+        """The source columns behind the predictors."""
+        return list(dict.fromkeys(name for factor in self.factors for name in factor.expression.columns))
+
+    @property
+    def columns(self) -> range:
+        """The columns that have coefficients."""
+        return range(0 if self.intercept else 1, len(self.names))
+
+    def spell(self, term: Term) -> str:
+        """A term as it is written in a formula."""
+        return ":".join(self.factors[i].expression.text for i in term.factors)
+
+    def category(self, variable: str) -> Category | None:
+        """The factor that takes this variable's own values as levels, if there is one."""
+        return self._categories.get(variable)
+
+    def matrix(self, chunk: Typed, with_response: bool = True) -> Floats:
+        """The design, transposed so that each column is contiguous, with the response last."""
+        out = np.empty((len(self.names) + with_response, len(chunk)))
+        out[0] = 1.0
+        values: dict[int, Floats] = {}
+        for rows, piece, plain in self.layout:
+            if plain:
+                out[rows] = chunk.columns[plain]
+                continue
+            for i, _ in piece:
+                if i not in values:
+                    values[i] = self.evaluate(self.factors[i].expression, chunk)
+            out[rows] = self.multiply(piece, values, chunk.positions)
+        if with_response:
+            out[-1] = self.evaluate(self.response, chunk)
+        return out
+
+    def multiply(self, piece: Piece, values: Mapping[int, Floats], positions: Ints) -> Floats:
+        return product([self.factors[i].encode(values[i], reduced, positions) for i, reduced in piece])
+
+    @cached_property
+    def layout(self) -> list[tuple[slice, Piece, str | None]]:
+        """Where each piece goes, and the column's name if the piece is nothing but a column."""
+        layout, start = [], 1
+        for term, names in zip(self.terms, self._piece_names):
+            for piece, width in zip(term.pieces, map(len, names)):
+                first = self.factors[piece[0][0]]
+                plain = len(piece) == 1 and not isinstance(first, Category) and not first.expression.arguments
+                layout.append((slice(start, start + width), piece, first.expression.value if plain else None))
+                start += width
+        return layout
+
+    @cached_property
+    def _categories(self) -> dict[str, Category]:
+        categories = (factor for factor in self.factors if isinstance(factor, Category))
+        inner = (((c.expression.arguments or (c.expression,))[0], c) for c in categories)
+        return {expression.value: category for expression, category in inner if expression.operation == "column"}
+
+    @cached_property
+    def _piece_names(self) -> list[list[list[str]]]:
+        def names(piece: Piece) -> list[str]:
+            each = (self.factors[i].names(reduced) for i, reduced in piece)
+            return reduce(lambda left, right: [f"{a}:{b}" for b in right for a in left], each)
+
+        return [[names(piece) for piece in term.pieces] for term in self.terms]
+
+
+def product(factors: Sequence[Any]) -> Floats:
+    """Every product of one row from each factor. The first factor varies fastest, as in formulaic and R."""
+
+    def pair(left: Any, right: Any) -> Any:
+        both = left[None, :, :] * right[:, None, :]
+        return both.reshape(len(left) * len(right), both.shape[-1])
+
+    return np.asarray(reduce(pair, factors))

@@ -1,0 +1,30 @@
+"""The one exception that bad input raises, and the phrases its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RegreportError(ValueError):
+    """Bad input or usage. The message names the culprit and the way out."""
+
+
+def listing(items: Iterable[object], most: int = 8, mark: str = "`", last: str = "and") -> str:
+    """`a`, `b` and `c`, cut short after `most` items."""
+    words = [f"{mark}{item}{mark}" for item in items]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def suggestion(wanted: str, known: Iterable[str]) -> str:
+    """The nearest known name as a question, or else the choices."""
+    spellings = {name.casefold(): name for name in known}
+    if nearest := get_close_matches(wanted.casefold()[:200], spellings, n=1):
+        return f"Did you mean `{spellings[nearest[0]]}`?"
+    return f"Choose from {listing(spellings.values(), most=20, last='or')}."
+
+
+def flag(option: str, value: object) -> str:
+    """An option as it is typed on the command line and in Python."""
+    typed = f'"{value}"' if " " in str(value) else value
+    return f"`--{option.replace('_', '-')} {typed}` (in Python, `{option}={value!r}`)"

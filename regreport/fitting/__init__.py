@@ -1,0 +1,1 @@
+"""Coefficients and noise variance. This layer has never heard of a p-value."""

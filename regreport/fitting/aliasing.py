@@ -1,0 +1,42 @@
+"""Redundant columns: what each duplicates, and the minimum-norm solution."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regreport.arrays import Bools, Floats
+from regreport.fitting.solution import Solution
+
+
+@dataclass(frozen=True)
+class Aliasing:
+    """Each row of `relations` combines the columns, as written, to zero."""
+
+    columns: list[int]
+    relations: Floats
+    norms: Floats
+
+    @classmethod
+    def of(cls, solution: Solution, columns: range) -> "Aliasing":
+        redundant = sorted(set(columns) - set(solution.kept.tolist()))
+        relations = -solution.coordinates[:, redundant].T @ solution.basis
+        relations[range(len(redundant)), redundant] = 1.0
+        norms = np.linalg.norm(solution.factor, axis=0)
+        relations[np.abs(relations) * norms < 1e-7 * norms[redundant, None]] = 0.0
+        gross = np.abs(relations[:, 0]) + np.abs(relations) @ np.abs(solution.shift)
+        relations[:, 0] -= relations @ solution.shift
+        relations[np.abs(relations[:, 0]) < 1e-7 * gross, 0] = 0.0
+        return cls(redundant, relations, norms)
+
+    def duplicated(self) -> dict[int, list[int]]:
+        """For each redundant column, the kept columns of which it is a combination."""
+        return {j: [k for k in np.flatnonzero(row).tolist() if k != j] for j, row in zip(self.columns, self.relations)}
+
+    def estimable(self, contrasts: Floats) -> Bools:
+        """Whether each row's combination of coefficients is the same in every solution."""
+        moved, gross = contrasts @ self.relations.T, np.abs(contrasts) @ np.abs(self.relations).T
+        return np.asarray((np.abs(moved) <= 1e-6 * gross).all(axis=1))
+
+    def minimum_norm(self, estimates: Floats) -> Floats:
+        null = np.linalg.qr(self.relations.T)[0]
+        return np.asarray(estimates - null @ (null.T @ estimates))

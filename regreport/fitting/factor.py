@@ -1,0 +1,57 @@
+"""The triangular factor R of the shifted [1 X y], from which most of a fit follows.
+
+Forming Z'Z is several times quicker than QR, but squares the condition number: with a scaled condition
+of 500 it costs five of the sixteen digits. Up to there we keep it. Past there, or when a column is
+redundant or the fit is nearly perfect, a second pass factors the blocks by Householder QR.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.design.blocks import Block, Design
+
+SAFE_CONDITION = 500.0
+
+
+@dataclass(frozen=True)
+class Root:
+    """A short matrix with the same cross-products as all the rows that it stands for."""
+
+    rows: Floats
+
+    @classmethod
+    def of(cls, rows: Floats) -> "Root":
+        return cls(np.linalg.qr(rows, mode="r") if len(rows) > 2 * rows.shape[1] else rows)
+
+    def __add__(self, other: "Root") -> "Root":
+        return Root.of(np.vstack([self.rows, other.rows]))
+
+    def triangle(self) -> Floats:
+        square = np.zeros((self.rows.shape[1],) * 2)
+        square[: len(self.rows)] = np.linalg.qr(self.rows, mode="r")
+        return square
+
+
+@dataclass(frozen=True)
+class Factor:
+    r: Floats
+    sum_log_weights: float
+    by_qr: bool
+
+
+def factorise(design: Design) -> Factor:
+    weighted = design.encode.weights is not None
+
+    def cross_products(block: Block) -> tuple[Floats, float]:
+        return block.z @ block.z.T, 2 * float(np.log(block.root_weights).sum()) if weighted else 0.0
+
+    gram, sum_log_weights = design.fold(cross_products)
+    norms = np.sqrt(gram.diagonal())
+    if norms.all():
+        scaled = gram / np.outer(norms, norms)
+        eigenvalues = np.linalg.eigvalsh(scaled)
+        if eigenvalues[0] * SAFE_CONDITION**2 > eigenvalues[-1]:
+            return Factor(np.linalg.cholesky(scaled).T * norms, sum_log_weights, by_qr=False)
+    return Factor(design.fold(lambda block: Root.of(block.z.T)).triangle(), sum_log_weights, by_qr=True)

@@ -1,0 +1,47 @@
+"""The rows split ten ways for cross-validation, each fold reduced to a root in one pass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regreport.arrays import Floats, Ints
+from regreport.data.stream import scatter
+from regreport.design.blocks import Block, Design
+
+FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Folds:
+    """`rows[fold == k]` has the same cross-products as the blocks' rows in fold k."""
+
+    rows: Floats
+    fold: Floats
+
+    @classmethod
+    def of(cls, design: Design) -> "Folds":
+        if design.rows.n <= max(FOLDS * len(design.encode.shift), 200) // 2 or len(design.encode.shift) > 6002:
+            blocks = list(design.map(lambda block: (block.z.T, fold_of(block.rows.positions))))
+            return cls(np.vstack([z for z, _ in blocks]), np.concatenate([fold for _, fold in blocks]) * 1.0)
+        grams = design.fold(_cross_products)
+        roots = {k: _root(gram) for k, gram in enumerate(grams) if gram[0, 0]}
+        return cls(np.vstack(list(roots.values())), np.repeat(list(roots), len(grams[0])) * 1.0)
+
+
+def fold_of(positions: Ints) -> Ints:
+    """Each run of ten rows is dealt out from a random start, so folds are even and follow no pattern."""
+    return np.asarray((positions + (scatter(positions // FOLDS, seed=1) * FOLDS).astype(int)) % FOLDS)
+
+
+def _cross_products(block: Block) -> Floats:
+    fold = fold_of(block.rows.positions).astype(np.int8)
+    dealt = block.z.take(np.argsort(fold, kind="stable"), axis=1)
+    parts = np.split(dealt, np.cumsum(np.bincount(fold, minlength=FOLDS))[:-1], axis=1)
+    return np.array([part @ part.T for part in parts])
+
+
+def _root(gram: Floats) -> Floats:
+    norms = np.sqrt(gram.diagonal())
+    norms[norms == 0] = 1.0
+    values, vectors = np.linalg.eigh(gram / np.outer(norms, norms))
+    return np.asarray(np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * norms)

@@ -1,0 +1,40 @@
+"""Which columns are redundant. Decided once, in formula order, so that the later one goes, as in R."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from regreport.arrays import EPSILON, Floats
+
+# R's 1e-7 would drop the last column of a tenth-degree polynomial that is perfectly estimable.
+TOLERANCE = 1e-9
+
+
+def independent_columns(r: Floats, candidates: Sequence[int], magnitudes: Floats) -> list[int]:
+    """The candidates that earlier ones do not span.
+
+    A column is redundant if what remains of it is a negligible share of its spread, or no more than
+    rounding leaves in a combination of columns of these raw `magnitudes`. Neither depends on units.
+    """
+    basis, triangle = np.zeros((len(candidates), len(r))), np.zeros((len(candidates),) * 2, order="F")
+    kept: list[int] = []
+    for column in candidates:
+        rank, rest = len(kept), r[:, column].copy()
+        along = np.zeros(rank)
+        for _ in range(2):  # Gram-Schmidt is orthogonal to working precision when run twice
+            step = basis[:rank] @ rest
+            rest -= step @ basis[:rank]
+            along += step
+        remains, spread = np.linalg.norm(rest), np.linalg.norm(r[:, column])
+        if remains <= TOLERANCE * spread:
+            continue
+        if remains < 1e-3 * spread:
+            weights = solve_triangular(triangle[:rank, :rank], along, check_finite=False)
+            if remains <= 8 * EPSILON * (magnitudes[column] + np.abs(weights) @ magnitudes[kept]):
+                continue
+        elif remains <= EPSILON * magnitudes[column]:
+            continue
+        basis[rank], triangle[:rank, rank], triangle[rank, rank] = rest / remains, along, remains
+        kept.append(column)
+    return kept

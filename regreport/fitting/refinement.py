@@ -1,0 +1,47 @@
+"""Iterative refinement, with the residuals and the normal equations in double-double arithmetic."""
+
+from functools import partial, reduce
+
+import numpy as np
+
+from regreport.arrays import EPSILON, Floats
+from regreport.data.chunks import Typed
+from regreport.data.summaries import merge
+from regreport.design.blocks import Design, Encoder
+from regreport.fitting.twofold import Twofold
+
+MOST_STEPS = 6
+
+
+def refine(design: Design, basis: Floats, slopes: Floats, contraction: float) -> tuple[Twofold, float]:
+    """Better coefficients for the shifted columns, and their residual sum of squares.
+
+    `basis` maps the columns to orthonormal ones, and each step shrinks the error by `contraction`.
+    """
+    current, scale = Twofold(slopes, np.zeros_like(slopes)), np.abs(slopes)
+    for step in range(1, MOST_STEPS + 1):
+        gradient, squares = design.rows.stream.fold(partial(_defect, design.encode, current))
+        along = basis @ gradient.value
+        correction = basis.T @ along
+        current = current + Twofold(correction)
+        if contraction**step < EPSILON**0.5 and (contraction * np.abs(correction) <= EPSILON * scale).all():
+            break
+        if contraction**step < EPSILON:
+            break
+    return current, max(squares - float(along @ along), 0.0)
+
+
+def _defect(encode: Encoder, slopes: Twofold, chunk: Typed) -> tuple[Twofold, float]:
+    # The response is the last column, so a coefficient of one on it turns a fit into a residual.
+    high, low = -slopes.high, -slopes.low
+    high[-1] = 1.0
+    coefficients = Twofold(high[:, None], low[:, None])
+
+    def of(rows: Typed) -> tuple[Twofold, float]:
+        z = Twofold(encode.recipe.matrix(rows)) + Twofold(-encode.shift[:, None])
+        residuals = (z * coefficients).sum(axis=0)
+        weighted = residuals * Twofold(rows.columns[encode.weights]) if encode.weights else residuals
+        return (z * weighted).sum(axis=1), float(weighted.value @ residuals.value)
+
+    defect: tuple[Twofold, float] = reduce(merge, map(of, encode.split(chunk)))
+    return defect

@@ -1,0 +1,116 @@
+"""The least-squares solution, as a value that holds no rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from regreport.arrays import Bools, Floats, Ints
+from regreport.design.blocks import Block
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Arrays run over the rows of a block: the constant, the design columns and the response.
+
+    Q is the orthonormal basis of the model, and `basis @ block.z` its rows. Any linear function of the
+    coefficients is a direction in Q's coordinates, which is how `inference` sees it.
+    """
+
+    n: int
+    kept: Ints  # the columns that are not redundant
+    shift: Floats
+    factor: Floats  # R of every column
+    basis: Floats
+    coordinates: Floats  # of every column in Q
+    slopes: Floats  # coefficients of the shifted columns; zero where not kept
+    estimates: Floats  # coefficients of the columns as written; zero where not kept
+    rss: float
+    sum_log_weights: float
+    spans_constant: bool
+    condition: float
+    method: str
+    descent: Floats | None = None  # (iteration, excess loss), if found by gradient descent
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    @property
+    def df_resid(self) -> int:
+        return self.n - self.rank
+
+    @property
+    def sigma2(self) -> float:
+        return self.rss / self.df_resid
+
+    @property
+    def sigma2_mle(self) -> float:
+        return self.rss / self.n
+
+    @property
+    def log_likelihood(self) -> float:
+        if not self.rss:
+            return np.inf
+        return float(self.sum_log_weights - self.n * (np.log(2 * np.pi * self.sigma2_mle) + 1)) / 2
+
+    @property
+    def tss(self) -> float:
+        """About the mean if the model can fit a constant, and about zero if it cannot."""
+        return float(np.square(self.factor[int(self.spans_constant) :, -1]).sum())
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.factor[0, 0] ** 2)
+
+    @cached_property
+    def is_kept(self) -> Bools:
+        return np.isin(np.arange(len(self.shift)), self.kept)
+
+    @cached_property
+    def means(self) -> Floats:
+        return np.asarray(self.shift + self.factor[0] / self.factor[0, 0])
+
+    @cached_property
+    def effects(self) -> Floats:
+        """The fitted values in Q's coordinates."""
+        return self.coordinates @ self.slopes
+
+    @cached_property
+    def directions(self) -> Floats:
+        """Row j is the direction of coefficient j: `estimates[j]` moves with `directions[j] @ effects`."""
+        directions = self.basis.T.copy()
+        directions[0] -= self.shift @ self.basis.T
+        return directions
+
+    @cached_property
+    def _to_residual(self) -> Floats:
+        return np.append(-self.slopes[:-1], 1.0) * bool(self.rss)
+
+    def residuals(self, block: Block) -> Floats:
+        """Multiplied by the root of the weights, and exactly zero for a perfect fit."""
+        return np.asarray(self._to_residual @ block.z)
+
+    def without(self, z: Floats) -> "Solution | None":
+        """The exact refit without the rows in `z`, or `None` if some coefficient needs those rows.
+
+        Only what tests use is brought up to date: not `factor` or `estimates`.
+        """
+        q, residuals = self.basis @ z, self._to_residual @ z
+        turns, sizes, _ = np.linalg.svd(q, full_matrices=False)
+        if sizes[0] ** 2 > 1 - 1e-6 or z.shape[1] >= self.df_resid:
+            return None
+
+        def rescale(matrix: Floats) -> Floats:
+            """Multiply by (I - qq')^(-1/2), which makes the remaining rows of Q orthonormal again."""
+            return np.asarray(matrix + (turns * (1 / np.sqrt(1 - sizes**2) - 1)) @ (turns.T @ matrix))
+
+        basis, pull = rescale(self.basis), rescale(q @ residuals)
+        return replace(
+            self,
+            n=self.n - z.shape[1],
+            basis=basis,
+            coordinates=rescale(self.coordinates - q @ z.T),
+            slopes=self.slopes - pull @ basis,
+            rss=max(self.rss - float(residuals @ residuals + pull @ pull), 0.0),
+        )

@@ -1,0 +1,87 @@
+"""Weighted least squares, which is also Gaussian maximum likelihood."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import lapack
+
+from regreport.arrays import EPSILON, Floats
+from regreport.design.blocks import Design
+from regreport.errors import RegreportError
+from regreport.fitting.descent import descend
+from regreport.fitting.factor import factorise
+from regreport.fitting.rank import independent_columns
+from regreport.fitting.refinement import refine
+from regreport.fitting.solution import Solution
+from regreport.fitting.twofold import Twofold
+from regreport.options import Options
+
+ALWAYS_REFINE = 20_000  # cells; this few cost less to refine than to reason about
+ACCEPTABLE_ERROR = 1e-10  # in a coefficient, relative to its size or its standard error
+
+
+def solve(design: Design) -> Solution:
+    factor, shift, n = factorise(design), design.encode.shift, design.rows.n
+    r, columns = factor.r, list(design.recipe.columns)
+    magnitudes = np.linalg.norm(r + np.outer(r[:, 0], shift), axis=0)
+    if np.linalg.norm(r[1:, -1]) <= 4 * EPSILON * magnitudes[-1]:
+        raise RegreportError(
+            f"The response `{design.recipe.response.name}` is constant, so there is nothing to explain."
+        )
+    # Without an intercept the constant goes last, only to learn whether the model spans it anyway.
+    candidates = columns if design.recipe.intercept else [*columns, 0]
+    independent = independent_columns(r, candidates, magnitudes) if factor.by_qr else candidates
+    spans_constant = design.recipe.intercept or 0 not in independent
+    kept = np.array([column for column in independent if column >= columns[0]], int)
+    if not len(kept):
+        raise RegreportError("Every predictor is zero in every row, so there is nothing to fit.")
+
+    rotated = r if len(kept) == len(r) - 1 else np.linalg.qr(r[:, kept], mode="complete")[0].T @ r
+    coordinates, rss = rotated[: len(kept)], float(np.square(rotated[len(kept) :, -1]).sum())
+    triangle = np.triu(coordinates[:, kept])
+    basis = np.zeros_like(coordinates)
+    basis[:, kept] = lapack.dtrtri(triangle)[0].T
+    norms = np.linalg.norm(triangle, axis=0)
+    condition = float(np.linalg.norm(basis[:, kept] * norms))  # Frobenius: within √rank of the spectral
+
+    slopes = Twofold(basis.T @ coordinates[:, -1], np.zeros(len(r)))
+    method = "blocked QR" if factor.by_qr else "Cholesky on blocked cross-products"
+    solution = Solution(
+        n, kept, shift, r, basis, coordinates, slopes.value, _unshifted(slopes, shift), rss,
+        factor.sum_log_weights, spans_constant, condition, method,
+    )  # fmt: skip
+    error = EPSILON * (condition if factor.by_qr else condition**2)
+    if n * len(r) <= ALWAYS_REFINE or _inaccurate(solution, error):
+        slopes, rss = refine(design, basis, slopes.value, min(10 * error, 0.5))
+        solution = replace(
+            solution, slopes=slopes.value, estimates=_unshifted(slopes, shift), rss=rss,
+            method=f"{method}, refined in double-double arithmetic",
+        )  # fmt: skip
+    rounding = 2 * EPSILON * (magnitudes[-1] + np.abs(solution.slopes) @ magnitudes)
+    return replace(solution, rss=0.0) if rss <= max(rounding**2, 1e-26 * solution.tss) else solution
+
+
+def solve_with(design: Design, options: Options) -> Solution:
+    solution = solve(design)
+    if options.solver == "direct":
+        return solution
+    slopes, history = descend(solution, options.learning_rate, options.max_iterations)
+    estimates = _unshifted(Twofold(slopes), solution.shift)
+    method = f"gradient descent, {history[-1, 0]:,.0f} steps"
+    return replace(solution, slopes=slopes, estimates=estimates, method=method, descent=history)
+
+
+def _inaccurate(solution: Solution, error: float) -> bool:
+    spread = np.linalg.norm(solution.directions[solution.kept], axis=1)
+    size = np.maximum(np.abs(solution.estimates[solution.kept]), spread * solution.sigma2**0.5)
+    typical = spread * np.linalg.norm(solution.factor[:, -1]) / solution.condition
+    return bool((error * typical > ACCEPTABLE_ERROR * size).any()) or solution.rss < 1e-12 * solution.tss
+
+
+def _unshifted(slopes: Twofold, shift: Floats) -> Floats:
+    """Shifting the columns moves only the intercept, by a sum that can cancel almost entirely."""
+    estimates = np.array(slopes.value)
+    low = np.broadcast_to(slopes.low, estimates.shape)
+    moved = (slopes * Twofold(-shift)).sum(axis=0)
+    estimates[0] = (moved + Twofold(slopes.high[0], low[0]) + Twofold(shift[-1])).value
+    return estimates

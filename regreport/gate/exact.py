@@ -1,0 +1,57 @@
+"""Exact mode: the same data must give the same numbers."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from regreport.gate.findings import Finding
+from regreport.models.linear import LinearModel
+from regreport.models.loaded import LoadedModel
+from regreport.models.penalised import PenalisedModel
+
+COEFFICIENT_COLUMNS = ("estimate", "std_error", "robust_std_error")
+# Each statistic's tolerance is relative to its size, or to this floor where that is near zero.
+FLOORS = {"n": 0.0, "n_dropped": 0.0, "rank": 0.0, "sigma2": 0.0, "r_squared": 1.0, "predicted_r_squared": 1.0, "f": 1.0}
+
+
+def exact_findings(before: LoadedModel, after: LinearModel | PenalisedModel, tolerance: float) -> Iterator[Finding]:
+    limit = f"relative {tolerance:.0e}"
+
+    def close(what: str, old: float, new: float, floor: float) -> Finding:
+        same = old == new or (math.isnan(old) and math.isnan(new))
+        broken = not same and not abs(new - old) <= tolerance * max(abs(old), floor if floor == floor else 0)
+        # Enough digits to show where the two part.
+        digits = 3 + max(0, -int(math.log10(abs(new / old - 1)))) if broken and old and 0 < abs(new / old - 1) < 1 else 4
+        return Finding.of(broken, what, old, new, limit, digits)
+
+    old_stats, new_stats = asdict(before.stats), asdict(after.stats)
+    for key, floor in (FLOORS | {"log_likelihood": after.stats.n}).items():
+        if key in old_stats and key in new_stats:
+            yield close(key, old_stats[key], new_stats[key], floor)
+    old, new = before.coefficients.to_dict("index"), after.coefficients.to_dict("index")
+    for name in old | new:
+        if name not in old or name not in new:
+            yield Finding.of(True, f"coefficient {name}", *("present" if name in t else "absent" for t in (old, new)), "the same columns")  # type: ignore[call-arg]
+            continue
+        floor = _floor(after, str(name), old[name])
+        for key in COEFFICIENT_COLUMNS:
+            if key in old[name] and key in new[name]:
+                yield close(f"{name}: {key}", old[name][key], new[name][key], floor)
+    if "verdict" in before.predictors and "verdict" in after.predictors:
+        verdicts = after.predictors.verdict
+        for name, verdict in before.predictors.verdict.items():
+            now = verdicts.get(name, "absent")
+            yield Finding.of(now != verdict, f"{name}: verdict", verdict, now, "the same")
+
+
+def _floor(model: LinearModel | PenalisedModel, name: str, row: dict[object, float]) -> float:
+    """The size below which a coefficient is as good as zero: its standard error, if the fit has noise."""
+    if row.get("std_error", 0) > 0:
+        return row["std_error"]
+    column = model.problem.design.recipe.names.index(name)
+    if isinstance(model, PenalisedModel):
+        data = model.shrinkage.data
+        spread = math.sqrt(data.y @ data.y / (data.constant @ data.constant))
+        return spread / float(data.scales[column - 1]) if column else spread
+    solution = model.analysis.fit.solution
+    return math.sqrt(solution.tss * solution.directions[column] @ solution.directions[column])

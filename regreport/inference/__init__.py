@@ -1,0 +1,1 @@
+"""Covariances, tests, influence, importance, checks and intervals: values, not sentences."""

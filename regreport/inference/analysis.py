@@ -1,0 +1,70 @@
+"""Every result for one fit. Each is computed on first use, and once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from regreport.inference import tables
+from regreport.inference.checks import Case, Check, run_checks
+from regreport.inference.fit import Fit
+from regreport.inference.misfit import Misfit, find_misfit
+from regreport.inference.noise import Noise
+from regreport.inference.prediction import Forecaster, fit_noise, forecaster
+from regreport.inference.predictors import Ranking, rank_predictors
+
+
+@dataclass(frozen=True)
+class ErrorBudget:
+    """The expected squared error of a prediction, in three parts."""
+
+    misfit: float  # which the curves and interactions that the checks found would remove
+    estimation: float  # which more rows would shrink
+    remainder: float  # an upper bound on the irreducible noise
+
+    @property
+    def total(self) -> float:
+        return self.misfit + self.estimation + self.remainder
+
+
+@dataclass(frozen=True)
+class Analysis:
+    fit: Fit
+
+    @cached_property
+    def stats(self) -> tables.Stats:
+        return tables.stats(self.fit)
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        return tables.coefficients(self.fit)
+
+    @cached_property
+    def terms(self) -> pd.DataFrame:
+        return tables.terms(self.fit)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return rank_predictors(self.fit)
+
+    @cached_property
+    def misfit(self) -> Misfit:
+        return find_misfit(self.fit, [name for p in self.ranking.predictors for name in p.player.variables])
+
+    @cached_property
+    def noise(self) -> Noise:
+        return fit_noise(self.fit)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return run_checks(Case(self.fit, self.stats, self.coefficients, self.ranking.predictors, self.misfit, self.noise))
+
+    @cached_property
+    def forecaster(self) -> Forecaster:
+        return forecaster(self.fit, self.noise, self.coefficients.robust_df.to_numpy())
+
+    @cached_property
+    def error_budget(self) -> ErrorBudget:
+        noise = self.stats.sigma2 * self.stats.n / self.fit.solution.total_weight
+        estimation = max(self.stats.loo_rmse**2 - noise, 0.0)
+        return ErrorBudget(noise * self.misfit.share, estimation, noise * (1 - self.misfit.share))

@@ -1,0 +1,135 @@
+"""The values behind the plots: fitted effects with their bands, and the normal quantile plot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from regreport.arrays import Floats
+from regreport.data.chunks import Chunk, Typed
+from regreport.data.readings import Reading
+from regreport.design.averaging import average_rows
+from regreport.errors import RegreportError
+from regreport.inference.distributions import t_critical
+from regreport.inference.effects import levels_of
+from regreport.inference.fit import Fit
+from regreport.inference.predictors import Predictor
+
+MOST_LEVELS = 12
+AVERAGED_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The average prediction, had every row taken each value in `grid`."""
+
+    reading: Reading
+    grid: Floats
+    is_category: bool
+    mean: Floats
+    margin: Floats
+    label: str = ""  # the value of a second variable
+    x: Floats | None = None  # partial residuals; for a category, x is the level's place in `grid`
+    y: Floats | None = None
+
+
+def effect_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 6) -> list[Curve]:
+    found = []
+    for predictor in [p for p in predictors if p.effect and np.isfinite(p.effect.change)][:most]:
+        variable = predictor.player.variables[0]
+        values, residuals = fit.sample.column(variable), fit.sample.rows.residual
+        if curve := _curve(fit, predictor, _rows_to_average(fit)):
+            if curve.is_category:
+                matches = values[:, None] == curve.grid
+                values, residuals = matches.argmax(axis=1)[matches.any(axis=1)] * 1.0, residuals[matches.any(axis=1)]
+            along = np.arange(len(curve.grid)) if curve.is_category else curve.grid
+            found.append(replace(curve, x=values, y=np.interp(values, along, curve.mean) + residuals))
+    return found
+
+
+def interaction_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 3) -> list[tuple[str, list[Curve]]]:
+    """For the leading two-way interactions: the second variable's name, and a curve at several of its values."""
+    single = {p.name: p for p in predictors if p.player.variables == (p.name,)}
+    order = list(single)
+    pairs = {names for names in fit.recipe.term_variables if len(names) == 2 and names <= single.keys()}
+    found, rows = [], _rows_to_average(fit)
+    for pair in sorted(pairs, key=lambda names: sorted(map(order.index, names)))[:most]:
+        along, by = sorted(pair, key=lambda name: (levels_of(fit, name) is not None, order.index(name)))
+        if levels := levels_of(fit, by):
+            values = levels[0][np.sort(np.argsort(-levels[1], kind="stable")[:4])]
+        else:
+            values = np.unique(np.quantile(fit.sample.column(by), [0.1, 0.5, 0.9], method="inverted_cdf"))
+        curves = []
+        for value in values:
+            fixed = Chunk(rows.positions, {**rows.columns, by: np.full(len(rows), value)})
+            if curve := _curve(fit, single[along], fixed):
+                curves.append(replace(curve, label=fit.design.rows.readings[by].spell(value)))
+        if curves:
+            found.append((by, curves))
+    return found
+
+
+def _rows_to_average(fit: Fit) -> Typed:
+    return fit.sample.block.rows[:: max(1, fit.sample.size // AVERAGED_ROWS)]
+
+
+def _curve(fit: Fit, predictor: Predictor, rows: Typed) -> Curve | None:
+    variable, solution = predictor.player.variables[0], fit.solution
+    values = fit.sample.column(variable)
+    if levels := levels_of(fit, variable):
+        grid = levels[0][np.sort(np.argsort(-levels[1], kind="stable")[:MOST_LEVELS])]
+    else:
+        grid = np.linspace(values.min(), values.max(), 40)
+    try:
+        typical = np.append(fit.recipe.matrix(rows, with_response=False).mean(axis=1), 0.0)
+        averages = average_rows(fit.recipe, {variable: grid}, fit.design.rows.only(rows))[variable]
+    except RegreportError:  # the formula is undefined for some value that no row really has
+        return None
+    typical[list(predictor.player.columns)] = 0.0
+    contrasts = typical + np.pad(averages, ((0, 0), (0, 1)))
+    if not np.isfinite(contrasts).all():
+        return None
+    directions = contrasts @ solution.directions
+    variance = np.maximum(np.einsum("ij,ij->i", directions @ fit.sandwich.meat, directions), 0)
+    df = np.fmin(predictor.evidence.test.spread.df, fit.sandwich.most_df)
+    if levels:
+        counts = levels[1][np.isin(levels[0], grid)]
+        df = np.minimum(fit.sandwich.most_df, np.maximum(counts - 1, 1))
+    margin = t_critical(fit.options.level, df) * np.sqrt(variance)
+    return Curve(fit.design.rows.readings[variable], grid, bool(levels), contrasts @ solution.estimates, margin)
+
+
+@dataclass(frozen=True)
+class Quantiles:
+    """Ordered residuals against a normal sample's, with a band that holds all of such a sample 95% of the time."""
+
+    expected: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+
+
+def normal_quantiles(residuals: Floats, most: int = 300) -> Quantiles:
+    ordered = np.sort(residuals[np.isfinite(residuals)])
+    n = len(ordered)
+    ranks = np.arange(1, n + 1)
+    if n > most:  # evenly spaced on the plot, which keeps every rank in the tails
+        edge = special.ndtri(1 - 0.5 / n)
+        ranks = np.unique(np.clip(np.round(special.ndtr(np.linspace(-edge, edge, most)) * n + 0.5), 1, n)).astype(int)
+    # Equal local levels, by Gontscharuk and Finner's (2017) approximation.
+    log_n = np.log(max(n, 16))
+    local = -np.log(0.95) / (2 * np.log(log_n) * log_n) * (1 - 1.3 * np.log(np.log(log_n)) / np.log(log_n))
+    low, high = (special.ndtri(special.betaincinv(ranks, n + 1 - ranks, p)) for p in (local / 2, 1 - local / 2))
+    return Quantiles(special.ndtri((ranks - 0.5) / max(n, 1)), ordered[ranks - 1], low, high)
+
+
+def running_mean(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The means of overlapping windows of rows, in order of x."""
+    known = np.isfinite(y)
+    order = np.argsort(x[known], kind="stable")
+    sums = np.pad(np.cumsum([x[known][order], y[known][order]], axis=1), ((0, 0), (1, 0)))
+    width = max(min(len(order) // 3, 30), len(order) // 8, 1)
+    starts = np.linspace(0, len(order) - width, 16).astype(int)
+    means = (sums[:, starts + width] - sums[:, starts]) / width
+    return means[0], means[1]

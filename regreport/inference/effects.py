@@ -1,0 +1,99 @@
+"""A variable's effect in the data's own units: the average change in prediction between two of its values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.design.averaging import average_rows
+from regreport.inference.fit import Fit
+from regreport.inference.testing import estimate
+
+FEWEST_ROWS = 5  # in a level, for its noise to be estimated at all well
+
+
+@dataclass(frozen=True)
+class Effect:
+    """From `start` to `end`, averaged over the other variables as they are in the data."""
+
+    variable: str
+    start: str
+    end: str
+    distance: float  # from start to end; missing between levels
+    change: float
+    low: float
+    high: float
+    p_value: float
+    straight: bool  # the same per unit everywhere
+
+
+def levels_of(fit: Fit, variable: str) -> tuple[Floats, Floats, int] | None:
+    """The values and row counts of a categorical variable, and its reference level's place."""
+    if category := fit.recipe.category(variable):
+        return category.values, category.counts * 1.0, category.reference
+    if fit.design.rows.readings[variable].kind != "category":
+        return None
+    values, counts = np.unique(fit.sample.column(variable), return_counts=True)
+    return values, counts * fit.solution.n / fit.sample.size, 0
+
+
+def effects(fit: Fit, variables: Sequence[str]) -> tuple[dict[str, Effect], list[Effect]]:
+    """Each variable's headline effect, and every level's contrast with its reference level."""
+    recipe, level = fit.recipe, fit.options.level
+    levels = {variable: levels_of(fit, variable) for variable in variables}
+    grids = {name: found[0] if found else _typical_range(fit, name) for name, found in levels.items()}
+    averages = average_rows(recipe, grids, fit.design.rows)
+
+    headlines, contrasts = [], []  # variable, from, to, confidence
+    for name, found in levels.items():
+        if not found:
+            headlines.append((name, 0, 1, level))
+            continue
+        values, counts, reference = found
+        contrasts += [(name, reference, i, level) for i in range(len(values)) if i != reference]
+        if len(values) == 2:
+            headlines.append(contrasts[-1])
+        elif len(values) > 2:
+            headlines.append((name, *_widest_gap(fit, averages[name], counts, level)))
+    wanted = headlines + contrasts
+    if not wanted:
+        return {}, []
+
+    rows = np.array([np.append(averages[name][end] - averages[name][start], 0.0) for name, start, end, _ in wanted])
+    known = np.isfinite(rows).all(axis=1) & fit.aliasing.estimable(rows) & rows.any(axis=1)
+    rows[~known] = 0.0
+    values = np.where(known, rows @ fit.solution.estimates, np.nan)
+    result = estimate(fit.sandwich, values, rows @ fit.solution.directions, np.array([want[3] for want in wanted]))
+    curved = {name for term, names in zip(recipe.terms, recipe.term_variables) for name in names
+              if len(term.factors) > 1 or recipe.factors[term.factors[0]].expression.arguments}  # fmt: skip
+    found_effects = []
+    for i, (name, start, end, _) in enumerate(wanted):
+        grid, spell = grids[name], fit.design.rows.readings[name].spell
+        distance = np.nan if levels[name] else float(grid[end] - grid[start])
+        numbers = map(float, (values[i], result.ci_low[i], result.ci_high[i], result.p_value[i]))
+        found_effects.append(Effect(name, spell(grid[start]), spell(grid[end]), distance, *numbers, name not in curved))  # type: ignore[call-arg]
+    return {effect.variable: effect for effect in found_effects[: len(headlines)]}, found_effects[len(headlines) :]
+
+
+def _typical_range(fit: Fit, variable: str) -> Floats:
+    """The quartiles or, where most rows share one value, a wider range that does vary."""
+    values = np.sort(fit.sample.column(variable))
+    for tail in (0.25, 0.05):
+        ends = np.quantile(values, [tail, 1 - tail], method="inverted_cdf")
+        if ends[0] < ends[1]:
+            return ends
+    column = fit.design.rows.account.columns[variable]
+    return values[[0, -1]] if fit.sample.is_whole else np.array([column.low, column.high])
+
+
+def _widest_gap(fit: Fit, averages: Floats, counts: Floats, level: float) -> tuple[int, int, float]:
+    """The lowest and highest of the common levels. Chosen by looking, so the interval covers every pair."""
+    common = np.flatnonzero(counts >= max(FEWEST_ROWS, counts.sum() / max(100, 2 * len(counts))))
+    common = common if len(common) > 1 else np.argsort(-counts, kind="stable")[:2]
+    rows = np.pad(averages[common] - averages[counts.argmax()], ((0, 0), (0, 1)))
+    estimable = fit.aliasing.estimable(rows)
+    if estimable.sum() > 1:
+        common, rows = common[estimable], rows[estimable]
+    order = common[np.argsort(rows @ fit.solution.estimates, kind="stable")]
+    return int(order[0]), int(order[-1]), 1 - (1 - level) / (len(common) * (len(common) - 1) / 2)

@@ -1,0 +1,68 @@
+"""A solved problem, with the shared results that several analyses need, each computed on first use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from regreport.design.blocks import Design
+from regreport.design.preparation import Problem
+from regreport.design.recipe import Recipe
+from regreport.errors import RegreportError, listing
+from regreport.fitting.aliasing import Aliasing
+from regreport.fitting.solution import Solution
+from regreport.fitting.solver import solve_with
+from regreport.inference.choosing import choose_errors, make_sandwich
+from regreport.inference.influence import Diagnostics, diagnose
+from regreport.inference.sample import Sample, draw_sample
+from regreport.inference.sandwich import Sandwich
+from regreport.options import Options
+
+
+@dataclass(frozen=True)
+class Fit:
+    problem: Problem
+    solution: Solution
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Fit":
+        fit = cls(problem, solve_with(problem.design, problem.options))
+        if problem.options.aliased == "raise" and fit.redundant:
+            name, others = next(iter(fit.redundant.items()))
+            raise RegreportError(
+                f"`{name}` is redundant: it is {f'a combination of {listing(others)}' if others else 'always zero'}. "
+                "Leave it out, or set `aliased` to drop or pinv."
+            )
+        return fit
+
+    @property
+    def design(self) -> Design:
+        return self.problem.design
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.problem.design.recipe
+
+    @property
+    def options(self) -> Options:
+        return self.problem.options
+
+    @cached_property
+    def aliasing(self) -> Aliasing:
+        return Aliasing.of(self.solution, self.recipe.columns)
+
+    @cached_property
+    def redundant(self) -> dict[str, list[str]]:
+        """Each redundant column, with the columns that it duplicates."""
+        names = self.recipe.names
+        return {names[j]: [names[k] for k in others] for j, others in self.aliasing.duplicated().items()}
+
+    @cached_property
+    def sandwich(self) -> Sandwich:
+        return make_sandwich(self.design, self.solution, choose_errors(self.design, self.solution, self.options))
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        return diagnose(self.design, self.solution)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return draw_sample(self.design, self.solution)

@@ -1,0 +1,135 @@
+"""What each row does to the fit, in closed form (Belsley, Kuh and Welsch, 1980)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from regreport.arrays import Floats, Ints, ratio
+from regreport.data.summaries import Span, Steps, Top
+from regreport.design.blocks import Block, Design
+from regreport.fitting.solution import Solution
+from regreport.inference.sandwich import is_lone, project
+
+EXTREMES = 25  # rows kept by each measure
+
+
+@dataclass(frozen=True)
+class Influence:
+    """Per-row measures. Those that need the row's deletion are missing where its leverage is one."""
+
+    solution: Solution
+    positions: Ints
+    fitted: Floats
+    residual: Floats
+    weighted: Floats  # the residual times the root of the weight
+    leverage: Floats
+
+    @classmethod
+    def of(cls, solution: Solution, block: Block, weighted: Floats, leverage: Floats) -> "Influence":
+        residual = weighted / block.root_weights
+        fitted = block.z[-1] / block.root_weights + solution.shift[-1] - residual
+        leverage = np.where(is_lone(solution, leverage), 1.0, leverage)
+        return cls(solution, block.rows.positions, fitted, residual, weighted, leverage)
+
+    @property
+    def left_out(self) -> Floats:
+        """The weighted residual from a fit without the row."""
+        return np.asarray(ratio(self.weighted, 1 - self.leverage))
+
+    @property
+    def standardized(self) -> Floats:
+        return np.asarray(ratio(self.weighted, np.sqrt(self.solution.sigma2 * (1 - self.leverage))))
+
+    @property
+    def sigma_without(self) -> Floats:
+        rss = np.maximum(self.solution.rss - self.weighted * self.left_out, 1e-24 * self.solution.rss)
+        return np.asarray(np.sqrt(ratio(rss, self.solution.df_resid - 1)))
+
+    @property
+    def studentized(self) -> Floats:
+        return np.asarray(ratio(self.weighted, self.sigma_without * np.sqrt(1 - self.leverage)))
+
+    @property
+    def cooks_distance(self) -> Floats:
+        return np.asarray(ratio(self.left_out**2 * self.leverage, self.solution.rank * self.solution.sigma2))
+
+    @property
+    def dffits(self) -> Floats:
+        return np.asarray(ratio(self.left_out * np.sqrt(self.leverage), self.sigma_without))
+
+    def records(self) -> Floats:
+        return np.array([self.positions, self.fitted, self.residual, self.weighted, self.leverage])
+
+
+OBSERVATION_COLUMNS = ("fitted", "residual", "leverage", "standardized", "studentized", "cooks_distance", "dffits")
+
+
+def observations(design: Design, solution: Solution) -> Iterator[tuple[Ints, Floats]]:
+    """Positions and OBSERVATION_COLUMNS, a block at a time."""
+
+    def of(block: Block) -> tuple[Ints, Floats]:
+        rows = Influence.of(solution, block, *project(solution, block)[1:])
+        return rows.positions, np.array([getattr(rows, name) for name in OBSERVATION_COLUMNS])
+
+    return design.map(of)
+
+
+def dfbetas(design: Design, solution: Solution) -> Iterator[tuple[Ints, Floats]]:
+    """How far each row moves each coefficient, in standard errors."""
+    directions = solution.directions[list(design.recipe.columns)]
+    directions = ratio(directions, np.linalg.norm(directions, axis=1, keepdims=True))
+
+    def of(block: Block) -> tuple[Ints, Floats]:
+        q, residuals, leverage = project(solution, block)
+        rows = Influence.of(solution, block, residuals, leverage)
+        return rows.positions, directions @ q * ratio(rows.left_out, rows.sigma_without)
+
+    return design.map(of)
+
+
+class Diagnostics(NamedTuple):
+    """Sums over all rows, where e is the weighted residual."""
+
+    press: float  # squared leave-one-out residuals
+    lone: int
+    cubes: float
+    fourths: float
+    squares_along: Floats  # Q'e²
+    ones_along: Floats  # Q'1
+    gradient: Floats  # Z'e, which least squares makes zero
+    steps: Steps
+    reach: Span  # of the leverage that a row would have with weight one
+    outlying: Top
+    influential: Top
+    remote: Top
+
+    def extremes(self, solution: Solution, *tops: Top) -> Influence:
+        """The rows in the given lists, or in any, without repeats and in their order there."""
+        records = np.hstack([top.records for top in tops or (self.influential, self.outlying, self.remote)])
+        positions, *measures = records[:, np.sort(np.unique(records[0], return_index=True)[1])]
+        return Influence(solution, positions.astype(int), *measures)
+
+
+def diagnose(design: Design, solution: Solution) -> Diagnostics:
+    def of(block: Block) -> Diagnostics:
+        q, residuals, leverage = project(solution, block)
+        rows = Influence.of(solution, block, residuals, leverage)
+        squares, left_out, records = residuals * residuals, rows.left_out, rows.records()
+        return Diagnostics(
+            press=np.nansum(left_out * left_out),
+            lone=int(np.isnan(left_out).sum()),
+            cubes=squares @ residuals,
+            fourths=squares @ squares,
+            squares_along=q @ squares,
+            ones_along=q.sum(axis=1),
+            gradient=block.z @ residuals,
+            steps=Steps.of(residuals),
+            reach=Span.of(leverage / block.root_weights**2),
+            outlying=Top.of(EXTREMES, residuals * left_out, records),
+            influential=Top.of(EXTREMES, left_out * left_out * leverage, records),
+            remote=Top.of(EXTREMES, leverage, records),
+        )
+
+    return design.fold(of, scale=2)

@@ -1,0 +1,26 @@
+"""Testing a model against a smaller one inside it."""
+
+import numpy as np
+
+from regreport.inference.fit import Fit
+from regreport.inference.sandwich import Errors, Sandwich
+from regreport.inference.spaces import orthogonal_part, span
+from regreport.inference.testing import Test, test_spaces
+
+
+def nested_tests(small: Fit, large: Fit) -> tuple[Test, Test] | None:
+    """The classical and robust tests of what `large` adds, or `None` if it does not contain `small`.
+
+    Nesting is read from the columns themselves, so `x + I(x**2)` is found inside `poly(x, 3)`.
+    """
+    if small.solution.rank >= large.solution.rank:
+        return None
+    if not set(small.recipe.variables) <= large.design.rows.readings.keys():
+        return None
+    encode, inner, outer = small.design.encode, small.solution.basis, large.solution.basis
+    shared = large.design.fold(lambda block: (inner @ encode(block.rows).z) @ (outer @ block.z).T)
+    if np.abs(np.vecdot(shared, shared) - 1).max() > 1e-8:
+        return None
+    added = orthogonal_part(np.eye(large.solution.rank), span(shared), 0.5)
+    classical = Sandwich(large.design, large.solution, Errors("classical"))
+    return test_spaces(classical, [added])[0], test_spaces(large.sandwich, [added])[0]

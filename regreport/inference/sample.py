@@ -1,0 +1,42 @@
+"""A seeded sample of rows, for plots and for questions about size that need no more precision."""
+
+from dataclasses import dataclass
+
+from regreport.arrays import Floats
+from regreport.design.blocks import Block, Design
+from regreport.fitting.solution import Solution
+from regreport.inference.influence import Influence
+from regreport.inference.sandwich import project
+
+SAMPLE_ROWS = 20_000
+SAMPLE_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    design: Design  # of the sampled rows alone
+    block: Block
+    q: Floats
+    rows: Influence
+
+    @property
+    def size(self) -> int:
+        return self.design.rows.n
+
+    @property
+    def is_whole(self) -> bool:
+        return self.size == self.rows.solution.n
+
+    def column(self, name: str) -> Floats:
+        return self.block.rows.columns[name]
+
+
+def sample_size(columns: int) -> int:
+    return max(min(SAMPLE_ROWS, SAMPLE_CELLS // columns), 10 * columns)
+
+
+def draw_sample(design: Design, solution: Solution) -> Sample:
+    chunk = design.rows.sample(sample_size(solution.rank))
+    block = design.encode(chunk)
+    q, residuals, leverage = project(solution, block)
+    return Sample(design.only(chunk), block, q, Influence.of(solution, block, residuals, leverage))

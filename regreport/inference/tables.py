@@ -1,0 +1,121 @@
+"""The textbook results: fit statistics, coefficients and terms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from regreport.arrays import Floats, ratio
+from regreport.inference.distributions import f_p_value
+from regreport.inference.fit import Fit
+from regreport.inference.spaces import orthogonal_part, unique_space
+from regreport.inference.testing import estimate, intervals, test_spaces
+
+COEFFICIENT_COLUMNS = pd.Index(
+    [
+        *("estimate", "std_error", "t", "p_value", "ci_low", "ci_high"),
+        *("robust_std_error", "robust_df", "robust_p_value", "robust_ci_low", "robust_ci_high"),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Stats:
+    """AIC and BIC count the coefficients and not the variance, as statsmodels does."""
+
+    n: int
+    n_dropped: int
+    rank: int
+    df_resid: int
+    rss: float
+    sigma2: float
+    sigma2_mle: float
+    sigma: float
+    r_squared: float
+    adj_r_squared: float
+    predicted_r_squared: float
+    loo_rmse: float
+    f: float
+    f_p_value: float
+    log_likelihood: float
+    aic: float
+    bic: float
+
+
+def stats(fit: Fit) -> Stats:
+    solution, diagnostics = fit.solution, fit.diagnostics
+    n, rank, rss, tss = solution.n, solution.rank, solution.rss, solution.tss
+    df_model = rank - solution.spans_constant
+    f = float(ratio(max(tss - rss, 0.0), df_model * solution.sigma2))
+    press = diagnostics.press * n / (n - diagnostics.lone)  # a lone row cannot be predicted from the others
+    return Stats(
+        n=n,
+        n_dropped=fit.design.rows.account.total - n,
+        rank=rank,
+        df_resid=solution.df_resid,
+        rss=rss,
+        sigma2=solution.sigma2,
+        sigma2_mle=solution.sigma2_mle,
+        sigma=solution.sigma2**0.5,
+        r_squared=max(1 - rss / tss, 0.0),
+        adj_r_squared=1 - solution.sigma2 / (tss / (n - solution.spans_constant)),
+        predicted_r_squared=float(1 - press / tss),
+        loo_rmse=float(press / solution.total_weight) ** 0.5,
+        f=f,
+        f_p_value=float(f_p_value(f, df_model, solution.df_resid)),
+        log_likelihood=solution.log_likelihood,
+        aic=2 * rank - 2 * solution.log_likelihood,
+        bic=float(np.log(n)) * rank - 2 * solution.log_likelihood,
+    )
+
+
+def coefficients(fit: Fit) -> pd.DataFrame:
+    solution, level, columns = fit.solution, fit.options.level, list(fit.recipe.columns)
+    values, identified = np.where(solution.is_kept, solution.estimates, np.nan), solution.is_kept
+    if fit.options.aliased == "pinv" and fit.aliasing.columns:
+        values, identified = fit.aliasing.minimum_norm(solution.estimates), ~fit.aliasing.relations.any(axis=0)
+    values, directions = values[columns], (solution.directions * identified[:, None])[columns]
+    std_error = np.where(identified[columns], np.linalg.norm(directions, axis=1) * solution.sigma2**0.5, np.nan)
+    classical = intervals(values, std_error, np.full(len(values), float(solution.df_resid)), level)
+    robust = estimate(fit.sandwich, values, directions, level)
+    table = np.array([values, std_error, ratio(values, std_error), *classical[3:], *robust[1:]])
+    index = pd.Index([fit.recipe.names[column] for column in columns], name="name")
+    return pd.DataFrame(table.T, index, COEFFICIENT_COLUMNS, copy=False)
+
+
+def terms(fit: Fit) -> pd.DataFrame:
+    solution, spaces = fit.solution, _type_two_spaces(fit)
+    df = np.array([len(space) for space in spaces], int)
+    sum_sq = np.array([np.square(space @ solution.effects).sum() for space in spaces], float)
+    f = ratio(sum_sq, df * solution.sigma2)
+    inflation = [_gvif(fit, columns) if size else np.inf for columns, size in zip(fit.recipe.term_columns, df)]
+    table = {
+        "sum_sq": sum_sq,
+        "df": df,
+        "f": f,
+        "p_value": f_p_value(f, df, solution.df_resid),
+        "robust_p_value": np.array([test.p_value for test in test_spaces(fit.sandwich, spaces)], float),
+        "gvif": np.array(inflation, float),
+    }
+    return pd.DataFrame(table, pd.Index(fit.recipe.term_names, name="name"))
+
+
+def _type_two_spaces(fit: Fit) -> list[Floats]:
+    """Each term after all the others, except those that contain it."""
+    recipe, redundant = fit.recipe, fit.aliasing.columns
+    interactions = [(set(t.factors), c) for t, c in zip(recipe.terms, recipe.term_columns) if len(t.factors) > 1]
+    spaces = []
+    for term, own in zip(recipe.terms, recipe.term_columns):
+        above = [column for factors, columns in interactions if factors > set(term.factors) for column in columns]
+        together = unique_space(fit.solution, [*own, *above], redundant)
+        spaces.append(orthogonal_part(together, unique_space(fit.solution, above, redundant), 0.5))
+    return spaces
+
+
+def _gvif(fit: Fit, columns: range) -> float:
+    """Fox and Monette (1992): the volume of the term's confidence region, against an orthogonal design's."""
+    solution = fit.solution
+    kept = [column for column in columns if solution.is_kept[column]]
+    centred, covariance_root = solution.coordinates[int(fit.recipe.intercept) :, kept], solution.basis[:, kept]
+    diagonals = [np.linalg.qr(root, mode="r").diagonal() for root in (centred, covariance_root)]
+    return float(np.exp(min(2 * np.log(np.abs(diagonals)).sum(), 700))) if kept else np.inf

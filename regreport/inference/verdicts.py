@@ -1,0 +1,98 @@
+"""Whether each variable matters, is small, is entangled with others, or is unclear."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.data.summaries import Span
+from regreport.design.blocks import Block
+from regreport.inference.distributions import f_critical, holm
+from regreport.inference.players import Geometry, Overlap
+from regreport.inference.sandwich import Sandwich
+from regreport.inference.testing import Test, test_spaces
+from regreport.options import Options
+
+ROW_ALLOWANCE = 5  # no single row's contribution may exceed this many thresholds
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Sizes are standard deviations of the variable's contribution, over those of the response."""
+
+    test: Test
+    size: float = np.nan
+    margin: float = np.nan  # bounds `size` over the joint confidence region
+    small: bool = False
+    tangled: bool = False  # it is a combination of others, or would matter without its partners
+    certain: bool = False  # the fit is perfect and needs it
+    adjusted_p_value: float = np.nan
+
+    def verdict(self, alpha: float) -> str:
+        if self.small:
+            return "small"
+        if self.certain or self.adjusted_p_value < alpha:
+            return "matters"
+        return "entangled" if self.tangled else "unclear"
+
+
+def weigh(
+    sandwich: Sandwich, places: Sequence[Geometry], overlaps: Sequence[Overlap], options: Options
+) -> list[Evidence]:
+    freed = [place.space[:0] if o.space is None else o.space for place, o in zip(places, overlaps)]
+    tests = test_spaces(sandwich, [place.space for place in places] + freed)
+    own, without_partners = tests[: len(places)], tests[len(places) :]
+    adjusted = holm(np.array([test.p_value for test in own]))
+    alpha = (1 - options.level) / len(places)
+    return [
+        replace(
+            evidence,
+            adjusted_p_value=p_value,
+            tangled=alone.p_value < alpha or (bool(overlap.partners) and not len(place.space)),
+        )
+        for evidence, p_value, alone, overlap, place in zip(
+            measure(sandwich, places, own, options), adjusted, without_partners, overlaps, places
+        )
+    ]
+
+
+def measure(sandwich: Sandwich, places: Sequence[Geometry], tests: Sequence[Test], options: Options) -> list[Evidence]:
+    """How large each variable's contribution is, and whether it is certainly small."""
+    solution, found = sandwich.solution, []
+    candidates: dict[int, Floats] = {}
+    for place, test in zip(places, tests):
+        if not (columns := len(place.space)):
+            found.append(Evidence(test))
+            continue
+        lift = place.lift @ place.space / solution.tss**0.5
+        contribution = lift @ solution.effects
+        size = float(np.linalg.norm(contribution))
+        if not solution.rss:
+            found.append(Evidence(test, size, 0.0, small=size < 1e-9, certain=True))
+            continue
+        covariance = lift @ lift.T * test.spread.trace if columns == 1 else lift @ sandwich.meat @ lift.T
+        variances, axes = np.linalg.eigh(np.nan_to_num(covariance))
+        radii = np.sqrt(np.maximum(variances, 0) * columns * f_critical(options.level, columns, test.spread.df))
+        if size + radii[-1] < options.threshold:
+            candidates[len(found)] = np.vstack([contribution, (axes * radii).T]) @ place.contribution
+        found.append(Evidence(test, size, float(radii[-1])))
+    for i, largest in zip(candidates, _largest_contributions(sandwich, list(candidates.values()))):
+        found[i] = replace(found[i], small=bool(largest < ROW_ALLOWANCE * options.threshold))
+    return found
+
+
+def _largest_contributions(sandwich: Sandwich, maps: Sequence[Floats]) -> Floats:
+    """The most that any row's contribution could be. Each map gives its estimate, then its radii."""
+    if not maps:
+        return np.zeros(0)
+    stacked = np.vstack(maps) @ sandwich.solution.basis * sandwich.solution.total_weight**0.5
+    splits = np.cumsum([len(rows) for rows in maps])[:-1]
+
+    def of(block: Block) -> Span:
+        parts = np.split(stacked @ block.z, splits)
+        bounds = (np.abs(part[0]) + np.sqrt(np.einsum("ij,ij->j", part[1:], part[1:])) for part in parts)
+        largest = np.array([(bound / block.root_weights).max() for bound in bounds])
+        return Span(largest, largest)
+
+    return np.asarray(sandwich.design.fold(of, scale=2).high)

@@ -1,0 +1,1 @@
+"""Sentences, figures and pages. This layer computes no statistics."""

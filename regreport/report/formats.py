@@ -1,0 +1,76 @@
+"""Numbers and names as a reader sees them."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from regreport.errors import listing
+
+MISSING = "–"
+
+
+def number(value: Any, digits: int = 3) -> str:
+    """At least `digits` significant digits, with digit groups, and an exponent only at the extremes."""
+    if value is None or value != value:
+        return MISSING
+    if math.isinf(value):
+        text = "∞" if value > 0 else "-∞"
+    elif value == 0:
+        text = "0"
+    elif 1e-5 <= abs(value) < 1e12:
+        magnitude = math.floor(math.log10(abs(float(f"{value:.{digits - 1}e}"))))
+        text = f"{value:,.{max(digits - 1 - magnitude, 0)}f}"
+    else:
+        text = f"{value:.{digits - 1}e}".replace("e+", "e").replace("e-0", "e-")
+    return text.replace("-", "−")
+
+
+def signed(value: float) -> str:
+    return "+" * bool(value > 0) + number(value)
+
+
+def short(text: str) -> str:
+    """A value from the data, with a long decimal tail rounded off."""
+    try:
+        rounded = number(float(text), 4)
+    except ValueError:
+        return text
+    return rounded if "." in text and len(text) > len(rounded) else text
+
+
+def fixed(value: float, places: int = 3) -> str:
+    return number(value) if not abs(value) < 1e6 else f"{round(value, places) + 0:,.{places}f}".replace("-", "−")
+
+
+def p_value(value: float) -> str:
+    return MISSING if value != value else "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def p_clause(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
+
+
+def percent(share: float) -> str:
+    """A share, never rounded to none or all unless it is."""
+    if share != share:
+        return MISSING
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.{int(0 < abs(share) < 0.0995 or 0.99 < share < 1)}%}".replace("-", "−")
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'s' * (amount != 1)}"
+
+
+def name(text: str) -> str:
+    """Backticks mark a name in a sentence, and each output shows them its own way."""
+    return f"`{text.replace('`', '')}`"
+
+
+def names(texts: Iterable[str], most: int = 5) -> str:
+    return listing(map(name, texts), most, mark="")
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"

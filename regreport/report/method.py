@@ -1,0 +1,76 @@
+"""The report's account of its data and method."""
+
+import shlex
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from regreport.data import screening
+from regreport.data.rows import Column
+from regreport.design.preparation import Problem
+from regreport.report.formats import count, names, short
+from regreport.version import __version__
+
+LIBRARIES = ("numpy", "scipy", "pandas", "formulaic", "statsmodels")
+
+
+@dataclass(frozen=True)
+class Method:
+    problem: Problem
+
+    @property
+    def account(self) -> Any:
+        return self.problem.design.rows.account
+
+    @property
+    def versions(self) -> str:
+        return ", ".join([f"regreport {__version__}", *(f"{name} {version(name)}" for name in LIBRARIES)])
+
+    @property
+    def python_call(self) -> str:
+        options = "".join(f", {name}={_literal(value)!r}" for name, value in self.problem.options.portable().items())
+        data = repr(self.account.name) if self.account.name else "data"
+        return f"regreport.fit({self.problem.formula.text!r}, {data}{options})"
+
+    @property
+    def command(self) -> str:
+        words = ["regreport", "report", self.account.name or "DATA", self.problem.formula.text]
+        for name, value in self.problem.options.portable().items():
+            option = "--" + name.replace("_", "-")
+            if name == "groups":
+                words += [word for group, members in value.items() for word in ("--group", f"{group}={','.join(members)}")]
+            elif value is False:
+                words.append(f"--no-{option[2:]}")
+            else:
+                values = value if isinstance(value, tuple) else ["none" if value is None else value]
+                words += [word for item in values for word in (option, str(item))]
+        return shlex.join(words)
+
+    @property
+    def code_like(self) -> list[str]:
+        """Predictors that were taken as amounts but look like category codes."""
+        design = self.problem.design
+        return [
+            name
+            for name in design.recipe.variables[:1000]
+            if (column := self.account.columns[name]).reading.kind == "number" and not design.recipe.category(name)
+            if screening.looks_like_codes(name, design.rows.pilot.columns[name], column.low, column.high)
+        ]
+
+    def as_categories(self, columns: list[str]) -> str:
+        return shlex.join(word for column in columns for word in ("--categorical", column))
+
+    def read_as(self, column: Column) -> str:
+        reading, category = column.reading, self.problem.design.recipe.category(column.reading.name)
+        span = f"{short(reading.spell(column.low))} to {short(reading.spell(column.high))}"
+        if category or reading.kind == "category":
+            levels = category.levels if category else reading.levels
+            text = f"Category with {count(len(levels), 'level')}" + f": {names(levels, 4)}" * bool(category)
+        else:
+            text = f"Date, as a number of days: {span}" if reading.kind == "date" else f"Number: {span}"
+        declared = [f"{names(reading.missing)} as missing"] * bool(reading.missing and column.missing)
+        return "; ".join([text, *reading.notes, *declared])
+
+
+def _literal(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value

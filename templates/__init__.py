@@ -1,0 +1,1 @@
+"""The built-in templates. This file lets the folder ship as `regreport.templates`."""
