@@ -27,9 +27,13 @@ from regreport.options import Options
 
 
 @overload
-def fit(formula: str, data: Any, *, penalty: None = None, functions: Functions | None = None, **options: Any) -> LinearModel: ...
+def fit(
+    formula: str, data: Any, *, penalty: None = None, functions: Functions | None = None, **options: Any
+) -> LinearModel: ...
 @overload
-def fit(formula: str, data: Any, *, penalty: str, functions: Functions | None = None, **options: Any) -> PenalisedModel: ...
+def fit(
+    formula: str, data: Any, *, penalty: str, functions: Functions | None = None, **options: Any
+) -> PenalisedModel: ...
 def fit(
     formula: str, data: Any, *, penalty: str | None = None, functions: Functions | None = None, **options: Any
 ) -> LinearModel | PenalisedModel:
@@ -56,9 +60,15 @@ def fit_arrays(
     given = list(getattr(X, "columns", []) if names is None else names)
     if given and len(given) != width:
         raise RegreportError(f"There are {len(given)} names for the {width} columns of X.")
-    extras = {key: np.asarray(options[key]) for key in ("weights", "cluster", "time") if options.get(key) is not None}
+    extras = {
+        key: np.asarray(options[key])
+        for key in ("weights", "cluster", "time")
+        if options.get(key) is not None
+    }
     if wrong := [key for key, values in extras.items() if values.shape != (len(table),)]:
-        raise RegreportError(f"`{wrong[0]}` must be an array with one value for each of the {len(table):,} rows.")
+        raise RegreportError(
+            f"`{wrong[0]}` must be an array with one value for each of the {len(table):,} rows."
+        )
     settings = Options.of(options | {key: key for key in extras})
 
     def labels() -> list[str]:
@@ -94,7 +104,9 @@ def model_of(problem: Problem) -> LinearModel | PenalisedModel:
         return LinearModel(Analysis(Fit.of(problem)))
     data = Standardised.of(Folds.of(design), design.recipe.intercept)
     counts = design.rows.n, design.rows.account.total - design.rows.n
-    return PenalisedModel(Shrinkage.of(data, design.encode.shift, options, counts, lambda: design.recipe.names, lambda: problem))
+    return PenalisedModel(
+        Shrinkage.of(data, design.encode.shift, options, counts, lambda: design.recipe.names, lambda: problem)
+    )
 
 
 def _stacked(X: Any, y: Any) -> Floats:
@@ -105,7 +117,9 @@ def _stacked(X: Any, y: Any) -> Floats:
         raise RegreportError(f"X and y must hold numbers ({error}). For categories, use `fit`.") from None
     x = x[:, None] if x.ndim == 1 else x
     if x.ndim != 2 or response.shape not in ((len(x),), (len(x), 1)):
-        raise RegreportError(f"X must have one row for each value of y, but their shapes are {x.shape} and {response.shape}.")
+        raise RegreportError(
+            f"X must have one row for each value of y, but their shapes are {x.shape} and {response.shape}."
+        )
     table = np.empty((len(x), x.shape[1] + 2), order="C" if x.shape[1] >= len(x) else "F")
     table[:, 0], table[:, -1] = 1.0, response.ravel()
     for start in range(0, len(x), 2048):  # transposing a block at a time stays in the cache

@@ -34,7 +34,9 @@ class Comparison:
     @property
     def coefficients(self) -> pd.DataFrame:
         """Estimates, with a column per model."""
-        return pd.concat([model.coefficients.estimate for model in self.models], axis=1, keys=self.table.index)
+        return pd.concat(
+            [model.coefficients.estimate for model in self.models], axis=1, keys=self.table.index
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {"models": saved.plain(records(self.table))}
@@ -43,7 +45,9 @@ class Comparison:
         """Write the comparison as HTML, or return it. `page` takes `title`, `author`, `date` and `templates`."""
         from regreport.report.pages import Page
 
-        html = Page(**page).render("comparison.html", **self._values(), crosschecks=[m.crosscheck() for m in self.models])
+        html = Page(**page).render(
+            "comparison.html", **self._values(), crosschecks=[m.crosscheck() for m in self.models]
+        )
         if path is None:
             return html
         write_text(path, html, [file for model in self.models for file in model.inputs])
@@ -77,19 +81,28 @@ def compare(*models: Any, data: Any = None, functions: Functions | None = None, 
     if len(models) < 2:
         raise RegreportError("Give at least two models or formulas to compare.")
     if data is not None:
-        models = tuple(map(model_of, prepare(models, open_source(data, Options.of(options)), functions or {})))
+        models = tuple(
+            map(model_of, prepare(models, open_source(data, Options.of(options)), functions or {}))
+        )
     elif options or not all(isinstance(model, LinearModel) for model in models):
-        raise RegreportError("Pass fitted least-squares models, or else formulas with `data` and any options.")
+        raise RegreportError(
+            "Pass fitted least-squares models, or else formulas with `data` and any options."
+        )
     if not all(isinstance(model, LinearModel) for model in models):
         raise RegreportError("Only least-squares models can be compared. Leave `penalty` out.")
     if len({model.problem.formula.response.text for model in models}) > 1:
-        raise RegreportError("The models have different responses, so their errors and likelihoods do not compare.")
+        raise RegreportError(
+            "The models have different responses, so their errors and likelihoods do not compare."
+        )
     if data is None and len(set(map(_rows_digest, models))) > 1:
         raise RegreportError(
             f"The models were fitted to different rows or weights ({', '.join(f'{m.stats.n:,}' for m in models)} "
             "rows). Pass their formulas and `data` instead, to fit them all to the same rows."
         )
-    rows = [{"formula": m.formula} | {key: getattr(m.stats, key) for key in STATS} | _test(m, models) for m in models]
+    rows = [
+        {"formula": m.formula} | {key: getattr(m.stats, key) for key in STATS} | _test(m, models)
+        for m in models
+    ]
     table = pd.DataFrame(rows, pd.RangeIndex(1, len(models) + 1, name="model"))
     return Comparison(models, table.astype({"against": "Int64", "df": "Int64"}))
 

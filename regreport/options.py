@@ -162,12 +162,14 @@ class Options:
             f"`robust={self.robust}` needs `cluster` to name a column.": (
                 self.robust in CLUSTER_ERRORS and not self.cluster
             ),
-            "`time` and `lags` ask for Newey-West errors; leave `robust` out.": serial and self.robust != "HC3",
+            "`time` and `lags` ask for Newey-West errors; leave `robust` out.": serial
+            and self.robust != "HC3",
             "`strength` needs a `penalty`: ridge, lasso or elastic-net.": self.strength and not self.penalty,
             "`l1_ratio` needs `penalty=elastic-net`.": self.l1_ratio != 0.5 and self.penalty != "elastic-net",
             "`learning_rate` needs `solver=gradient-descent`.": self.learning_rate and not descends,
             "A penalised fit has its own solver; leave `solver` out.": self.penalty and descends,
-            "A penalised fit has no errors for `cluster`, `time` or `lags` to correct.": self.penalty and dependent,
+            "A penalised fit has no errors for `cluster`, `time` or `lags` to correct.": self.penalty
+            and dependent,
         }
         for message, applies in conflicts.items():
             if applies:

@@ -65,7 +65,9 @@ def read(path: Destination) -> Document:
             f"{path} is in format version {document['version']}, newer than the {VERSION} that regreport "
             f"{__version__} reads. Upgrade regreport."
         )
-    if document.get("version") != VERSION or document.get("checksum") != _checksum(document.get("forecaster")):
+    if document.get("version") != VERSION or document.get("checksum") != _checksum(
+        document.get("forecaster")
+    ):
         raise damaged(path, "its version or checksum does not match its contents")
     return document
 
@@ -77,8 +79,12 @@ def damaged(path: Destination, reason: str) -> RegreportError:
 def revive(value: Any) -> Any:
     """The numbers that `plain` had to disguise."""
     if isinstance(value, dict):
-        return float(value["float"]) if value.keys() == {"float"} else {k: revive(v) for k, v in value.items()}
-    return [revive(item) for item in value] if isinstance(value, list) else math.nan if value is None else value
+        return (
+            float(value["float"]) if value.keys() == {"float"} else {k: revive(v) for k, v in value.items()}
+        )
+    return (
+        [revive(item) for item in value] if isinstance(value, list) else math.nan if value is None else value
+    )
 
 
 def restore(stored: Document, formula: str, functions: Functions) -> Forecaster:
@@ -92,11 +98,15 @@ def restore(stored: Document, formula: str, functions: Functions) -> Forecaster:
         if "levels" not in entry:
             return Numeric(parsed, entry["fields"])
         labels = readings[parsed.columns[0]].levels if entry["text"] else ()
-        return Category(parsed, np.array(entry["values"], float), entry["levels"], np.array(entry["counts"]), labels)
+        return Category(
+            parsed, np.array(entry["values"], float), entry["levels"], np.array(entry["counts"]), labels
+        )
 
     def unavailable(name: str) -> Any:
         def refuse(*_: Any) -> None:
-            raise RegreportError(f"The model calls `{name}`. Pass it to `load`, as `functions={{'{name}': ...}}`.")
+            raise RegreportError(
+                f"The model calls `{name}`. Pass it to `load`, as `functions={{'{name}': ...}}`."
+            )
 
         return refuse
 
@@ -106,7 +116,9 @@ def restore(stored: Document, formula: str, functions: Functions) -> Forecaster:
     }
     available = {name: functions.get(name) or unavailable(name) for name in stored["functions"]}
     terms = [
-        Term(tuple(term["factors"]), tuple(tuple((i, omits) for i, omits in piece) for piece in term["pieces"]))
+        Term(
+            tuple(term["factors"]), tuple(tuple((i, omits) for i, omits in piece) for piece in term["pieces"])
+        )
         for term in stored["terms"]
     ]
     recipe = Recipe(
@@ -127,7 +139,11 @@ def restore(stored: Document, formula: str, functions: Functions) -> Forecaster:
 def _store(forecaster: Forecaster) -> Document:
     recipe = forecaster.encode.recipe
     used = dict.fromkeys([*recipe.response.columns, *recipe.variables])
-    called = {node.operation for e in (recipe.response, *(f.expression for f in recipe.factors)) for node in e.walk()}
+    called = {
+        node.operation
+        for e in (recipe.response, *(f.expression for f in recipe.factors))
+        for node in e.walk()
+    }
 
     def factor(item: Factor) -> Document:
         if isinstance(item, Numeric):
@@ -148,14 +164,18 @@ def _store(forecaster: Forecaster) -> Document:
         "factors": list(map(factor, recipe.factors)),
         "terms": list(map(asdict, recipe.terms)),
         "shift": forecaster.encode.shift,
-        **{key: getattr(forecaster, key) for key in ("slopes", "level", "typical_weight", "reach", "spreads")},
+        **{
+            key: getattr(forecaster, key) for key in ("slopes", "level", "typical_weight", "reach", "spreads")
+        },
         "noise": asdict(forecaster.noise),
         "uncertainty": forecaster.uncertainty and asdict(forecaster.uncertainty),
     }
 
 
 def _arrays(entries: Document) -> Document:
-    return {key: np.array(value, float) if isinstance(value, list) else value for key, value in entries.items()}
+    return {
+        key: np.array(value, float) if isinstance(value, list) else value for key, value in entries.items()
+    }
 
 
 def _checksum(machinery: Any) -> str:
@@ -167,8 +187,15 @@ def _checksum(machinery: Any) -> str:
 def _layout(value: Any, indent: str) -> str:
     """A table's row or a matrix's row on each line, so that a diff shows what changed."""
     inner = indent + "  "
-    if isinstance(value, dict) and value and (len(indent) < 4 or any(isinstance(v, dict) for v in value.values()) or "basis" in value):
-        lines = (f"{inner}{json.dumps(key, ensure_ascii=False)}: {_layout(item, inner)}" for key, item in value.items())
+    if (
+        isinstance(value, dict)
+        and value
+        and (len(indent) < 4 or any(isinstance(v, dict) for v in value.values()) or "basis" in value)
+    ):
+        lines = (
+            f"{inner}{json.dumps(key, ensure_ascii=False)}: {_layout(item, inner)}"
+            for key, item in value.items()
+        )
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if isinstance(value, list) and value and isinstance(value[0], dict | list):
         lines = (inner + json.dumps(item, ensure_ascii=False, allow_nan=False) for item in value)

@@ -26,13 +26,19 @@ Data = Annotated[str, Argument(help="A file, a folder, a quoted glob, or - for s
 Formula = Annotated[str, Argument(help='A formula such as "y ~ x + z", or just the response\'s name.')]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 Save = Annotated[Path | None, Option(help="Save the model as JSON.")]
-Observations = Annotated[Path | None, Option(help="Write each row's residual and influence, as CSV or Parquet.")]
+Observations = Annotated[
+    Path | None, Option(help="Write each row's residual and influence, as CSV or Parquet.")
+]
 Tests = Annotated[list[str] | None, Option("--test", help='A hypothesis such as "TV = Radio". Repeatable.')]
 Simplify = Annotated[bool, Option("--simplify", help="Search for a simpler model.")]
 Title = Annotated[str | None, Option(help="The report's title.", rich_help_panel="Page")]
 Author = Annotated[str | None, Option(help="The report's author.", rich_help_panel="Page")]
-Date = Annotated[str | None, Option(help="The date to show. There is none by default.", rich_help_panel="Page")]
-Templates = Annotated[Path | None, Option(help="A folder of templates that replace ours.", rich_help_panel="Page")]
+Date = Annotated[
+    str | None, Option(help="The date to show. There is none by default.", rich_help_panel="Page")
+]
+Templates = Annotated[
+    Path | None, Option(help="A folder of templates that replace ours.", rich_help_panel="Page")
+]
 
 
 def main() -> None:
@@ -54,7 +60,9 @@ def _print_version(asked: bool) -> None:
 
 
 @app.callback()
-def _root(version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False) -> None:
+def _root(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
     pass
 
 
@@ -64,7 +72,9 @@ def report(
     data: Data,
     formula: Formula,
     output: Annotated[Path, Option("--output", "-o", help="The HTML file to write.")] = Path("report.html"),
-    crosscheck: Annotated[str, Option(help="auto samples large data; full has statsmodels refit all rows.")] = "auto",
+    crosscheck: Annotated[
+        str, Option(help="auto samples large data; full has statsmodels refit all rows.")
+    ] = "auto",
     predict: Annotated[str | None, Option(help="A file of rows to show predictions for.")] = None,
     tests: Tests = None,
     simplify: Simplify = False,
@@ -114,7 +124,9 @@ def fit(
 
     _plan([save, observations], [data], printing_json=as_json)
     if options.get("penalty") and (tests or simplify):
-        raise RegreportError("A penalised fit has no tests and no subset search. Leave `--penalty` out for those.")
+        raise RegreportError(
+            "A penalised fit has no tests and no subset search. Leave `--penalty` out for those."
+        )
     model = regreport.fit(formula, data, **options)
     result = model.summary()
     if tests:
@@ -133,7 +145,9 @@ def fit(
 def predict(
     model: Annotated[Path, Argument(help="A model that --save wrote.")],
     data: Data,
-    output: Annotated[Path, Option("--output", "-o", help="CSV or Parquet; - is standard output.")] = Path("-"),
+    output: Annotated[Path, Option("--output", "-o", help="CSV or Parquet; - is standard output.")] = Path(
+        "-"
+    ),
     interval: Annotated[str, Option(help="robust or classical.")] = "robust",
     *,
     options: dict[str, Any],
@@ -173,10 +187,14 @@ def compare(
 @app.command()
 @with_options(*ALL)
 def check(
-    data: Annotated[str | None, Argument(help="Leave both out to check every model in the config file.")] = None,
+    data: Annotated[
+        str | None, Argument(help="Leave both out to check every model in the config file.")
+    ] = None,
     formula: Annotated[str | None, Argument(help="A formula, or the response's name.")] = None,
     baseline: Annotated[Path | None, Option(help="The saved model to compare with.")] = None,
-    mode: Annotated[str | None, Option(help="exact (the default) for the same data; drift for new data.")] = None,
+    mode: Annotated[
+        str | None, Option(help="exact (the default) for the same data; drift for new data.")
+    ] = None,
     update: Annotated[bool, Option("--update", help="Write the baseline.")] = False,
     tolerance: Annotated[float | None, Option(help="Exact mode's relative tolerance.")] = None,
     config: Annotated[Path | None, Option(help="regreport.toml or pyproject.toml.")] = None,
@@ -191,8 +209,12 @@ def check(
     from regreport.data.writing import write_text
 
     _plan([junit, markdown, output, baseline], [data], printing_json=as_json)
-    settings = {key: value for key, value in {"mode": mode, "tolerance": tolerance}.items() if value is not None}
-    result = regreport.check(formula, data, baseline=baseline, config=config, update=update, **settings | options)
+    settings = {
+        key: value for key, value in {"mode": mode, "tolerance": tolerance}.items() if value is not None
+    }
+    result = regreport.check(
+        formula, data, baseline=baseline, config=config, update=update, **settings | options
+    )
     for path, render in ((junit, result.to_junit), (markdown, result.to_markdown), (output, result.to_html)):
         if path:
             write_text(path, render(), result.inputs)
@@ -219,7 +241,9 @@ def _plan(outputs: list[Path | None], inputs: list[str | None], printing_json: b
 def _write_extras(model: Any, save: Path | None, observations: Path | None) -> None:
     if observations:
         if model.options.penalty:
-            raise RegreportError("A penalised fit has no influence measures. Use `regreport predict` for its fit.")
+            raise RegreportError(
+                "A penalised fit has no influence measures. Use `regreport predict` for its fit."
+            )
         model.write_observations(observations)
     if save:
         model.save(save)

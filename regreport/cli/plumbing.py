@@ -3,6 +3,7 @@
 import functools
 import inspect
 import json
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -21,7 +22,9 @@ def with_options(*panels: str) -> Callable[[Command], Command]:
     extra = []
     for name, rule in flags.items():
         kind: Any = (list[str] if rule.many else rule.kind) | None
-        flag = typer.Option(help=rule.help + " Repeatable." * rule.many, rich_help_panel=rule.panel, show_default=False)
+        flag = typer.Option(
+            help=rule.help + " Repeatable." * rule.many, rich_help_panel=rule.panel, show_default=False
+        )
         extra.append(_parameter(name, Annotated[kind, flag]))
     if "Inference" in panels:
         about = "NAME=COLUMN,COLUMN: judge these columns as one predictor. Repeatable."
@@ -37,7 +40,9 @@ def with_options(*panels: str) -> Callable[[Command], Command]:
             except RegreportError as error:
                 raise _stop(f"Error: {error}", BAD_INPUT) from None
             except MemoryError:
-                raise _stop("Error: out of memory. Lower `--memory`, or use fewer columns.", BAD_INPUT) from None
+                raise _stop(
+                    "Error: out of memory. Lower `--memory`, or use fewer columns.", BAD_INPUT
+                ) from None
             except KeyboardInterrupt:
                 raise _stop("Interrupted. No partial output was written.", INTERRUPTED) from None
 
@@ -52,9 +57,9 @@ def with_options(*panels: str) -> Callable[[Command], Command]:
 def show(*renderables: Any) -> None:
     from rich.console import Console
 
-    console = Console(highlight=False, markup=False, emoji=False)
+    console = Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else 110)
     for renderable in renderables:
-        console.print(renderable, width=None if console.is_terminal else 110, crop=False)
+        console.print(renderable, crop=False)
 
 
 def show_json(value: Any) -> None:

@@ -37,7 +37,9 @@ def look_like_dates(labels: Any) -> Bools:
 
 def parse(labels: Any, order: str | None) -> Floats:
     """Each label's day, or NaN. `order` settles spellings such as 03/04/2024."""
-    text = pc.replace_substring_regex(pc.utf8_trim_whitespace(labels), r"(\d)(st|nd|rd|th)\b", r"\1").to_pandas()
+    text = pc.replace_substring_regex(
+        pc.utf8_trim_whitespace(labels), r"(\d)(st|nd|rd|th)\b", r"\1"
+    ).to_pandas()
     days = np.full(len(text), np.nan)
     waiting = look_like_dates(labels).copy()
     for _ in range(_MOST_SPELLINGS):

@@ -87,7 +87,9 @@ class Dask:
     def fold(self, work: Callable[..., Any], tasks: Sequence[Task]) -> Any:
         nodes = self.calls(work, tasks)
         while len(nodes) > 1:
-            nodes = self.calls(_merge_all, [tuple(nodes[i : i + FAN_IN]) for i in range(0, len(nodes), FAN_IN)])
+            nodes = self.calls(
+                _merge_all, [tuple(nodes[i : i + FAN_IN]) for i in range(0, len(nodes), FAN_IN)]
+            )
         with progress(None):
             return nodes[0].compute(scheduler=self.scheduler) if nodes else None
 

@@ -22,7 +22,9 @@ class Pilot:
     rows: Typed
 
     def __add__(self, other: "Pilot") -> "Pilot":
-        return self if len(self.rows) >= PILOT_ROWS else Pilot(concatenate([self.rows, other.rows])[:PILOT_ROWS])
+        return (
+            self if len(self.rows) >= PILOT_ROWS else Pilot(concatenate([self.rows, other.rows])[:PILOT_ROWS])
+        )
 
 
 class Profile(NamedTuple):
@@ -57,7 +59,10 @@ def profile(names: Sequence[str], weights: str | None, chunk: Typed) -> Profile:
         holes = np.sum(list(gaps.values()), axis=0, dtype=np.uint16)
         for place, gap in gaps.items():
             missing[place], alone[place] = np.count_nonzero(gap), np.count_nonzero(gap & (holes == 1))
-        complete, pilot = len(chunk) - int(np.count_nonzero(holes)), chunk[np.flatnonzero(holes == 0)[:PILOT_ROWS]]
+        complete, pilot = (
+            len(chunk) - int(np.count_nonzero(holes)),
+            chunk[np.flatnonzero(holes == 0)[:PILOT_ROWS]],
+        )
     last = Chunk(chunk.positions[-1:].copy(), {name: chunk.columns[name][-1:].copy() for name in names})
     return Profile(len(chunk), complete, missing, alone, Span(low, high), Pilot(pilot), Ends(None, last))
 

@@ -40,7 +40,9 @@ def _ranked(
     bins, found = np.searchsorted(ends, ranks, side="right"), np.empty(len(ranks))
     for bin_ in np.unique(bins):
         local = ranks[bins == bin_] - (ends[bin_] - counts[bin_])
-        found[bins == bin_] = _ranked(stream, values, counts[bin_], bounds.low[bin_], bounds.high[bin_], local)
+        found[bins == bin_] = _ranked(
+            stream, values, counts[bin_], bounds.low[bin_], bounds.high[bin_], local
+        )
     return found
 
 

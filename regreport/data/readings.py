@@ -105,7 +105,9 @@ def unseen_level(name: str, value: str, levels: Sequence[str], position: int) ->
 
 
 def convert(readings: Mapping[str, Reading], chunk: Chunk[Any]) -> Typed:
-    typed = {name: reading.convert(chunk.columns[name], chunk.positions) for name, reading in readings.items()}
+    typed = {
+        name: reading.convert(chunk.columns[name], chunk.positions) for name, reading in readings.items()
+    }
     return Chunk(chunk.positions, typed)
 
 

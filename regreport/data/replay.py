@@ -15,17 +15,25 @@ from regreport.errors import RegreportError
 
 def replay(source: Source, raw: Stream, readings: Mapping[str, Reading]) -> Callable[[Chunk[Any]], Typed]:
     """Kinds, levels and missing codes carry over; how numbers and dates are spelt is the new file's affair."""
-    roles: dict[str, Role] = {name: reading.kind for name, reading in readings.items() if reading.kind != "category"}
+    roles: dict[str, Role] = {
+        name: reading.kind for name, reading in readings.items() if reading.kind != "category"
+    }
     tallies: Mapping[str, Tally] = raw.fold(partial(tally, roles)) or {}
     adapted = {}
     for name, trained in readings.items():
         try:
-            fresh = decide(name, roles[name], tallies[name], source.first, source.options) if name in tallies else trained
+            fresh = (
+                decide(name, roles[name], tallies[name], source.first, source.options)
+                if name in tallies
+                else trained
+            )
         except RegreportError:
             if trained.kind != "date" or not trained.date_order:
                 raise
             fresh = trained  # a few dates may not show their order, but the training data did
         if fresh.kind != trained.kind:
-            raise RegreportError(f"Column `{name}` holds {fresh.kind}s, but the model was fitted to {trained.kind}s.")
+            raise RegreportError(
+                f"Column `{name}` is a {fresh.kind} here, but was a {trained.kind} when the model was fitted."
+            )
         adapted[name] = replace(fresh, missing=(*trained.missing, *declared_missing(name, source.options)))
     return lambda chunk: widen(convert(adapted, chunk))

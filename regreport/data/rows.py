@@ -51,6 +51,10 @@ class Rows:
         rate = size / self.n
         return concatenate(self.stream.fold(lambda chunk: [chunk[scatter(chunk.positions, seed) < rate]]))
 
+    def gather(self) -> Typed:
+        """Every row, in one place."""
+        return concatenate(list(self.stream.map(lambda chunk: chunk)))
+
     def only(self, chunk: Typed) -> "Rows":
         stream = Stream.of([chunk], self.stream.index)
         return replace(self, stream=stream, n=len(chunk), pilot=chunk[:PILOT_ROWS])
@@ -69,7 +73,9 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
     if tallies is None:
         raise RegreportError(f"There are no rows in {source.first.title}.")
 
-    readings = {name: decide(name, role, tallies[name], source.first, options) for name, role in roles.items()}
+    readings = {
+        name: decide(name, role, tallies[name], source.first, options) for name, role in roles.items()
+    }
     set_aside = {
         name: reason
         for name in optional
@@ -107,14 +113,24 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
     stream = typed.then(lambda chunk: chunk.select(names)) if set_aside else typed
     if gappy := [name for name, column in columns.items() if column.missing]:
         stream = stream.then(partial(complete_rows, gappy, options.weights))
-    in_order = {name: set_aside[name] for name in optional if name in set_aside}
+    in_order = {
+        name: set_aside[name]
+        for name in optional
+        if name in set_aside and not _is_padding(name, set_aside[name])
+    }
     account = Account(source.name, found.total, columns, in_order, list(dict.fromkeys(loaded.notes)))
     dated = [name for name, reading in (readings | calendars).items() if reading.kind == "date"]
     return Rows(stream, found.complete, pilot, readings, account, dated, source)
 
 
+def _is_padding(name: str, reason: str) -> bool:
+    return reason == "empty" and name.startswith("Unnamed: ")
+
+
 def _columns(readings: Mapping[str, Reading], found: Profile) -> dict[str, Column]:
-    facts = zip(found.missing.tolist(), found.alone.tolist(), found.span.low.tolist(), found.span.high.tolist())
+    facts = zip(
+        found.missing.tolist(), found.alone.tolist(), found.span.low.tolist(), found.span.high.tolist()
+    )
     return {name: Column(reading, *fact) for (name, reading), fact in zip(readings.items(), facts)}
 
 
@@ -126,7 +142,9 @@ def _unusable(candidates: Mapping[str, Column], found: Profile) -> dict[str, str
     if not any(reasons.values()) and len(candidates) > 1 and found.complete:
         first = found.pilot.rows.columns
         reasons = {
-            name: screening.numbering(name, first[name], column.low, column.high, found.total - column.missing)
+            name: screening.numbering(
+                name, first[name], column.low, column.high, found.total - column.missing
+            )
             for name, column in candidates.items()
             if column.reading.kind == "number"
         }
@@ -144,7 +162,11 @@ def _spare_calendars(source: Source, roles: Mapping[str, Role]) -> list[str]:
         name
         for name, raw in source.first.preview().items()
         if name.casefold() not in used and names.all.count(name) == 1
-        if (2 * dates.look_like_dates(raw.labels).sum() > len(raw.labels) if isinstance(raw, Text) else raw.dtype.kind == "M")
+        if (
+            2 * dates.look_like_dates(raw.labels).sum() > len(raw.labels)
+            if isinstance(raw, Text)
+            else raw.dtype.kind == "M"
+        )
         if all(name in table.names for table in source.tables)
     ]
 

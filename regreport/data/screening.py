@@ -22,7 +22,7 @@ def unusable_text(reading: Reading, present: int) -> str | None:
         wordy = np.mean([level.count(" ") for level in reading.levels[:200]]) >= 3
         return "free text" if wordy else "an identifier: most rows have a value of their own"
     if levels > MOST_LEVELS_UNASKED or levels > max(50, present / 5):
-        return f"too many levels ({levels:,}) to use unasked"
+        return f"too many levels: {levels:,}"
     return None
 
 
@@ -30,15 +30,16 @@ def uninformative(missing_share: float, low: float, high: float) -> str | None:
     if missing_share == 1:
         return "empty"
     if missing_share > 0.5:
-        return f"mostly empty ({min(missing_share, 0.99):.0%} missing)"
+        return f"mostly empty: {min(missing_share, 0.99):.0%} missing"
     return "constant" if low == high else None
 
 
 def numbering(name: str, first_values: Floats, low: float, high: float, present: int) -> str | None:
     """Whether a numeric column merely tells rows apart."""
-    if not _whole(first_values) or len(np.unique(first_values)) < len(first_values):
+    # Nearly, not exactly: real files repeat or skip the odd row.
+    if not _whole(first_values) or len(np.unique(first_values)) < 0.99 * len(first_values):
         return None
-    if low in (0, 1) and high - low + 1 == present:
+    if low in (0, 1) and abs(high - low + 1 - present) <= 0.01 * present:
         return "row numbers"
     return "an identifier: each row has a number of its own" if _IDENTIFIER.search(name) else None
 

@@ -21,10 +21,14 @@ Step = Callable[[Chunk[Any]], Chunk[Any]]
 
 
 class RowError(RegreportError):
-    """A fault in one row. A worker knows only its position; the stream names it as the user would."""
+    """A fault in one row. A worker knows only its position; the stream adds the caller's own label."""
 
-    def __init__(self, position: int, before: str, after: str) -> None:
-        super().__init__(position, before, after)
+    def __init__(self, position: int, before: str, after: str, label: str = "") -> None:
+        super().__init__(position, before, after, label)
+
+    def __str__(self) -> str:
+        position, before, after, label = self.args
+        return f"{before} in row {position + 1}{label}{after}"
 
 
 @dataclass(frozen=True)
@@ -75,9 +79,9 @@ class Stream:
         try:
             yield
         except RowError as error:
-            position, before, after = error.args
+            position, before, after, _ = error.args
             label = "" if self.index is None else f" (index {self.index[position]})"
-            raise RegreportError(f"{before} in row {position + 1}{label}{after}") from None
+            raise RegreportError(str(RowError(position, before, after, label))) from None
 
 
 def held(*chunks: Chunk[Any]) -> Part:
@@ -96,7 +100,9 @@ def mix(bits: Any) -> Any:
     return bits ^ (bits >> np.uint64(31))
 
 
-def _results(work: Callable[[Any], Result], steps: Sequence[Step], part: Part, start: int) -> Iterator[Result]:
+def _results(
+    work: Callable[[Any], Result], steps: Sequence[Step], part: Part, start: int
+) -> Iterator[Result]:
     for chunk in part():
         if start:
             chunk = Chunk(chunk.positions + start, chunk.columns)

@@ -86,7 +86,14 @@ def decide(name: str, role: Role, found: Tally, table: Table, options: Options) 
 
     readable = [~np.isnan(numerals.parse(labels, mark)) for mark in ".,"]
     numeric = readable[0] | readable[1]
-    if role == "number" or found.numbers:
+    if (
+        role == "number"
+        and words
+        and not found.numbers
+        and not (numeric | numerals.looks_like_quantity(labels)).any()
+    ):
+        is_number = False  # whoever needs numbers can say best why text will not do
+    elif role == "number" or found.numbers:
         is_number = True
     elif numeric.all() and words:
         # Digits that a typed source holds as text were most likely made text to be categories.
@@ -116,7 +123,9 @@ def refuse_case_twins(reading: Reading, options: Options) -> None:
 
 def declared_missing(name: str, options: Options) -> tuple[str, ...]:
     pairs = (code.rpartition("=") for code in options.na)
-    return tuple(tidy(value) for column, _, value in pairs if tidy(column).casefold() in ("", name.casefold()))
+    return tuple(
+        tidy(value) for column, _, value in pairs if tidy(column).casefold() in ("", name.casefold())
+    )
 
 
 def _category(reading: Reading, levels: list[str], keep_order: bool) -> Reading:

@@ -86,7 +86,9 @@ class Design:
 
     def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:
         encode = self.encode
-        for results in self.rows.stream.map(lambda chunk: [work(encode(rows)) for rows in encode.split(chunk)]):
+        for results in self.rows.stream.map(
+            lambda chunk: [work(encode(rows)) for rows in encode.split(chunk)]
+        ):
             yield from results
 
 

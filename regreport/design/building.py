@@ -56,10 +56,14 @@ def _is_category(expression: Expression, rows: Rows) -> bool:
 
 
 def _require_numbers(node: Expression, rows: Rows) -> None:
-    beside_text = any(argument.operation == "constant" and isinstance(argument.value, str) for argument in node.arguments)
+    beside_text = any(
+        argument.operation == "constant" and isinstance(argument.value, str) for argument in node.arguments
+    )
     for argument in node.arguments:
         if _is_category(argument, rows) and node.operation != "C" and not beside_text:
-            raise RegreportError(f"`{node.text}` needs numbers, but `{argument.name}` is read as categories.")
+            raise RegreportError(
+                f"`{node.text}` needs numbers, but `{argument.name}` holds text or is read as categories."
+            )
 
 
 def _numeric(expression: Expression, evaluate: Evaluator, rows: Rows) -> Numeric:
@@ -79,14 +83,20 @@ def _categories(expressions: Sequence[Expression], evaluate: Evaluator, rows: Ro
     for expression, levels in zip(inner, labels):
         limits.require(len(levels), MOST_LEVELS, f"The number of levels of `{expression.name}`", way_out)
     if numeric := [expression for expression, levels in zip(inner, labels) if not levels]:
-        found = rows.stream.fold(lambda chunk: tuple(Distinct.of(evaluate(e, chunk), MOST_LEVELS) for e in numeric))
+        found = rows.stream.fold(
+            lambda chunk: tuple(Distinct.of(evaluate(e, chunk), MOST_LEVELS) for e in numeric)
+        )
         for expression, distinct in zip(numeric, found):
-            limits.require(len(distinct.values), MOST_LEVELS, f"The number of levels of `{expression.name}`", way_out)
+            limits.require(
+                len(distinct.values), MOST_LEVELS, f"The number of levels of `{expression.name}`", way_out
+            )
 
     def count(chunk: Typed) -> tuple[Ints | Totals, ...]:
         values = (evaluate(expression, chunk) for expression in inner)
         return tuple(
-            np.bincount(x.astype(np.intp), minlength=len(levels)) if levels else Totals.of(x, np.ones((1, len(x))))
+            np.bincount(x.astype(np.intp), minlength=len(levels))
+            if levels
+            else Totals.of(x, np.ones((1, len(x))))
             for x, levels in zip(values, labels)
         )
 
@@ -101,7 +111,9 @@ def _categories(expressions: Sequence[Expression], evaluate: Evaluator, rows: Ro
     return categories
 
 
-def _ordered(expression: Expression, values: Floats, names: list[str], counts: Ints, labels: Sequence[str]) -> Category:
+def _ordered(
+    expression: Expression, values: Floats, names: list[str], counts: Ints, labels: Sequence[str]
+) -> Category:
     """Honour the `levels` and the reference level that the formula asks for."""
     wanted = expression.options.get("levels", names)
     wanted = [level_name(level) for level in wanted] if isinstance(wanted, list | tuple) else []
@@ -115,7 +127,9 @@ def _ordered(expression: Expression, values: Floats, names: list[str], counts: I
     return Category(expression, values[order], [names[i] for i in order], counts[order], labels)
 
 
-def _pieces(terms: Sequence[tuple[int, ...]], factors: Sequence[Factor], intercept: bool) -> list[tuple[Piece, ...]]:
+def _pieces(
+    terms: Sequence[tuple[int, ...]], factors: Sequence[Factor], intercept: bool
+) -> list[tuple[Piece, ...]]:
     """Which categories omit a level in each term.
 
     Beside an intercept, a category on its own omits one. Any other case depends on what earlier terms
@@ -123,13 +137,21 @@ def _pieces(terms: Sequence[tuple[int, ...]], factors: Sequence[Factor], interce
     """
     is_category = [isinstance(factor, Category) for factor in factors]
     pieces = {term: (tuple((i, is_category[i]) for i in term),) for term in terms}
-    subtle = [term for term in terms if any(is_category[i] for i in term) and (len(term) > 1 or not intercept)]
+    subtle = [
+        term for term in terms if any(is_category[i] for i in term) and (len(term) > 1 or not intercept)
+    ]
     if subtle:
         involved = {i for term in subtle for i in term}
         asked = [term for term in terms if involved.issuperset(term)]
-        stand_in = pd.DataFrame({f"f{i}": pd.Categorical([0, 1]) if is_category[i] else [0, 1] for i in involved})
+        stand_in = pd.DataFrame(
+            {f"f{i}": pd.Categorical([0, 1]) if is_category[i] else [0, 1] for i in involved}
+        )
         written = [":".join(f"f{i}" for i in term) for term in asked]
-        spec = FormulaicFormula(["1"] * intercept + written).get_model_matrix(stand_in, output="numpy").model_spec
+        spec = (
+            FormulaicFormula(["1"] * intercept + written)
+            .get_model_matrix(stand_in, output="numpy")
+            .model_spec
+        )
         for term, structure in zip(asked, spec.structure[intercept:]):
             pieces[term] = tuple(
                 tuple((int(scoped.factor.expr[1:]), scoped.reduced) for scoped in piece.factors)

@@ -60,10 +60,16 @@ class Evaluator:
         if reading.kind == "category" and comparison in ("==", "!="):
             if tidy(text) in reading.codes:
                 return reading.codes[tidy(text)]
-            raise RegreportError(f"Column `{reading.name}` has no level `{text}`. {suggestion(text, reading.levels)}")
-        if reading.kind == "date" and np.isfinite(day := dates.parse(pa.array([text]), reading.date_order)[0]):
+            raise RegreportError(
+                f"Column `{reading.name}` has no level `{text}`. {suggestion(text, reading.levels)}"
+            )
+        if reading.kind == "date" and np.isfinite(
+            day := dates.parse(pa.array([text]), reading.date_order)[0]
+        ):
             return float(day)
-        raise RegreportError(f"Cannot compare the {reading.kind} column `{reading.name}` {comparison} {text!r}.")
+        raise RegreportError(
+            f"Cannot compare the {reading.kind} column `{reading.name}` {comparison} {text!r}."
+        )
 
     def _undefined(self, expression: Expression, row: Typed) -> RowError:
         culprit = next(
@@ -71,10 +77,14 @@ class Evaluator:
             for node in expression.walk()
             if node.arguments and not (np.abs(self.unchecked(node, row.columns)) <= LARGEST).all()
         )
-        values = [f"`{name}` is {self.readings[name].spell(row.columns[name][0])}" for name in culprit.columns]
+        values = [
+            f"`{name}` is {self.readings[name].spell(row.columns[name][0])}" for name in culprit.columns
+        ]
         way_out = "Correct the value, or change the formula."
         if culprit.operation in LOGARITHMS:
-            way_out = f"A logarithm needs positive values: for zeros, try `log1p({culprit.arguments[0].text})`."
+            way_out = (
+                f"A logarithm needs positive values: for zeros, try `log1p({culprit.arguments[0].text})`."
+            )
         where = f", where {listing(values, mark='')}" if values else ""
         return RowError(int(row.positions[0]), f"`{culprit.text}` has no finite value", f"{where}. {way_out}")
 
@@ -84,10 +94,13 @@ def transform(name: str, x: Floats, state: State) -> Floats:
     if name == "poly":
         return polynomials(x, state)
     if name == "bs":
-        columns = transforms.basis_spline(x, degree=state["degree"], extrapolation="extend", _state=dict(state))
+        columns = transforms.basis_spline(
+            x, degree=state["degree"], extrapolation="extend", _state=dict(state)
+        )
     elif name in ("cr", "cc"):
         spline = transforms.cyclic_cubic_spline if name == "cc" else transforms.natural_cubic_spline
-        columns = spline(x, _state=dict(state))
+        constraints = np.array(state["constraints"]) if "constraints" in state else None
+        columns = spline(x, _state=state | {"constraints": constraints})
     else:
         return np.asarray((x - state["center"]) / state["scale"])
     return np.array(list(columns.values()))

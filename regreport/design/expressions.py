@@ -71,7 +71,9 @@ def parse_expression(text: str, resolve: Callable[[str], str], functions: Collec
     """`resolve` gives a column's one spelling, and `functions` names the caller's own."""
     if re.fullmatch(f"{QUOTED}|{NAME}", text):
         return column(resolve(unquote(text)))
-    limits.require(len(text), limits.EXPRESSION_LENGTH, "The length of an expression", "Compute it as a column.")
+    limits.require(
+        len(text), limits.EXPRESSION_LENGTH, "The length of an expression", "Compute it as a column."
+    )
     names: dict[str, str] = {}
 
     def stand_in(match: re.Match[str]) -> str:
@@ -155,7 +157,9 @@ class _Builder:
             pairs = [*zip(allowed, node.args[1:]), *((word.arg or "", word.value) for word in node.keywords)]
             if not given or len(node.args) > len(allowed) + 1 or any(key not in allowed for key, _ in pairs):
                 raise self._refusal(f"`{name}` takes {listing(['x', *allowed])}")
-            options = {key: self._contrasts(v) if key == "contrasts" else self._literal(v) for key, v in pairs}
+            options = {
+                key: self._contrasts(v) if key == "contrasts" else self._literal(v) for key, v in pairs
+            }
         else:
             given = node.args
             count = ELEMENTWISE[name][1] if name in ELEMENTWISE else len(given)

@@ -65,7 +65,9 @@ class Category:
         if unseen.any():
             value = values[unseen.argmax()]
             level = self.labels[int(value)] if self.labels else spell(value)
-            raise unseen_level(self.expression.columns[0], level, self.levels, int(positions[unseen.argmax()]))
+            raise unseen_level(
+                self.expression.columns[0], level, self.levels, int(positions[unseen.argmax()])
+            )
         return codes
 
     @cached_property

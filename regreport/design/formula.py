@@ -38,7 +38,9 @@ class Formula:
         return list({factor.text: factor for term in self.terms for factor in term}.values())
 
     def without(self, columns: Collection[str]) -> "Formula":
-        kept = [term for term in self.terms if not any(n in columns for factor in term for n in factor.columns)]
+        kept = [
+            term for term in self.terms if not any(n in columns for factor in term for n in factor.columns)
+        ]
         return replace(self, terms=kept)
 
     def roles(self) -> dict[str, Role]:
@@ -50,7 +52,9 @@ class Formula:
             for name in factor.columns:
                 roles.setdefault(name, "any")
             for node in factor.walk():
-                beside_text = any(isinstance(a.value, str) for a in node.arguments if a.operation == "constant")
+                beside_text = any(
+                    isinstance(a.value, str) for a in node.arguments if a.operation == "constant"
+                )
                 for name in (a.value for a in node.arguments if a.operation == "column" and not beside_text):
                     roles[name] = "label" if node.operation == "C" and roles[name] != "number" else "number"
         return roles
@@ -130,7 +134,9 @@ def _tokens(text: str, factor: Callable[[str], Expression]) -> Iterator[Expressi
                 "a name with spaces in backticks."
             )
         if source.isdigit() and source not in ("0", "1") and operand not in ("**", "^"):
-            raise RegreportError(f"The number {source} cannot be a term. If it is a column, put it in backticks.")
+            raise RegreportError(
+                f"The number {source} cannot be a term. If it is a column, put it in backticks."
+            )
         yield source if match["symbol"] else factor(f"I({source[1:-1]})" if source[0] == "{" else source)
         position, operand = end, source
 
@@ -139,20 +145,28 @@ def _closing(text: str, opening: int) -> int:
     depth = 0
     for match in _BRACKET.finditer(text, opening):
         depth += (match[0] in "([{") - (match[0] in ")]}")
-        limits.require(depth, limits.NESTING, "The nesting of brackets", "Compute the expression as a column.")
+        limits.require(
+            depth, limits.NESTING, "The nesting of brackets", "Compute the expression as a column."
+        )
         if depth == 0:
             return match.end()
-    raise RegreportError(f"A bracket in the formula is never closed: `{text[max(0, opening - 20) :][:60].strip()}`.")
+    raise RegreportError(
+        f"A bracket in the formula is never closed: `{text[max(0, opening - 20) :][:60].strip()}`."
+    )
 
 
 def _multiply_out(tokens: list[str], dot: list[str], text: str) -> list[tuple[str, ...]]:
     size = _most_products(iter(tokens), len(dot), depth=0)
     limits.require(size, limits.EXPANSION, "The number of terms", "Use fewer or lower-order interactions.")
     try:
-        parsed = _PARSER.get_terms("y ~ " + " ".join(tokens), context={"__formulaic_variables_available__": dot})
+        parsed = _PARSER.get_terms(
+            "y ~ " + " ".join(tokens), context={"__formulaic_variables_available__": dot}
+        )
         terms = [tuple(factor.expr for factor in term.factors) for term in parsed.rhs]
     except (FormulaicError, StopIteration, TypeError, ValueError, SyntaxError, AttributeError):
-        raise RegreportError(f"Cannot read the formula `{text[:200]}`: check its operators and brackets.") from None
+        raise RegreportError(
+            f"Cannot read the formula `{text[:200]}`: check its operators and brackets."
+        ) from None
     terms = [tuple(key for key in term if key[0] == "f") or ("1",) for term in terms]
     order = max(map(len, terms), default=0)
     limits.require(order, limits.INTERACTION_ORDER, "The order of an interaction", "Multiply fewer factors.")
@@ -170,10 +184,14 @@ def _most_products(tokens: Iterator[str], dot: int, depth: int) -> float:
             operator = token
         elif operator in ("**", "^"):
             power = int(token) if token.isdigit() and len(token) < 3 else 99
-            limits.require(power, limits.INTERACTION_ORDER, "The power after `**`", "For a square, write I(x**2).")
+            limits.require(
+                power, limits.INTERACTION_ORDER, "The power after `**`", "For a square, write I(x**2)."
+            )
             product, last = product * last ** (power - 1), last**power
         else:
-            last = _most_products(tokens, dot, depth + 1) if token == "(" else float(dot if token == "." else 1)
+            last = (
+                _most_products(tokens, dot, depth + 1) if token == "(" else float(dot if token == "." else 1)
+            )
             if operator in "+-":
                 total, product = total + product, last
             else:

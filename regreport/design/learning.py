@@ -36,7 +36,9 @@ def _polynomial(node: Expression, values: Values, rows: Rows) -> State:
     degree = _whole(node, "degree", 1, 1, limits.DEGREE)
     if node.options.get("raw"):
         return {"degree": degree}
-    distinct, moments = rows.stream.fold(lambda chunk: (Distinct.of(x := values(chunk), degree), Moments.of(x)))
+    distinct, moments = rows.stream.fold(
+        lambda chunk: (Distinct.of(x := values(chunk), degree), Moments.of(x))
+    )
     if len(distinct.values) <= degree:
         raise RegreportError(f"`{node.text}` needs more than {degree} distinct values. Lower the degree.")
 
@@ -76,7 +78,9 @@ def _cubic_spline(node: Expression, values: Values, rows: Rows) -> State:
     if inner is None:
         count = _whole(node, "df", 0, 2, limits.SPLINE_COLUMNS) - 2 + centred + cyclic
         distinct = rows.stream.fold(lambda chunk: Distinct.of(values(chunk), limits.SPLINE_VALUES)).values
-        limits.require(len(distinct), limits.SPLINE_VALUES, "The number of values", "Use `bs`, or give `knots`.")
+        limits.require(
+            len(distinct), limits.SPLINE_VALUES, "The number of values", "Use `bs`, or give `knots`."
+        )
         inner = np.quantile(distinct, np.linspace(0, 1, count + 2)[1:-1]).tolist()
     state = {"lower_bound": low, "upper_bound": high, "knots": [low, *inner, high], "cyclic": cyclic}
     if not centred:
@@ -107,7 +111,9 @@ def _knots(node: Expression, low: float, high: float) -> list[float] | None:
 def _whole(node: Expression, option: str, default: int, least: int, most: int) -> int:
     value = node.options.get(option, default)
     if not isinstance(value, int) or not least <= value <= most:
-        raise RegreportError(f"In `{node.text}`, `{option}` must be a whole number from {least} to the limit, {most}.")
+        raise RegreportError(
+            f"In `{node.text}`, `{option}` must be a whole number from {least} to the limit, {most}."
+        )
     return value
 
 

@@ -27,7 +27,9 @@ class Problem:
 
     def on(self, rows: Rows) -> "Problem":
         """The same formula, learned afresh from other rows."""
-        recipe = learn_recipe(self.formula, rows, self.design.recipe.evaluate.functions, limits.PENALISED_COLUMNS)
+        recipe = learn_recipe(
+            self.formula, rows, self.design.recipe.evaluate.functions, limits.PENALISED_COLUMNS
+        )
         return replace(self, design=Design.of(rows, recipe, self.options.weights))
 
 
@@ -35,7 +37,9 @@ def prepare(texts: Sequence[str], source: Source, functions: Functions) -> list[
     """One problem per formula, all on the same rows."""
     options, names = source.options, source.first.names
     reserved = [name for name in (options.weights, options.cluster, options.time) if name]
-    return prepare_parsed([parse_formula(text, names, functions, reserved) for text in texts], source, functions)
+    return prepare_parsed(
+        [parse_formula(text, names, functions, reserved) for text in texts], source, functions
+    )
 
 
 def prepare_parsed(formulas: Sequence[Formula], source: Source, functions: Functions) -> list[Problem]:
@@ -44,12 +48,19 @@ def prepare_parsed(formulas: Sequence[Formula], source: Source, functions: Funct
         roles |= {name: role for name, role in formula.roles().items() if roles.get(name) != "number"}
     asked = {name for formula in formulas for name in formula.roles().keys() - set(formula.optional)}
     options = _respelt(source, roles)
-    extra: dict[str | None, Role] = {options.cluster: "label", options.time: "number", options.weights: "number"}
+    extra: dict[str | None, Role] = {
+        options.cluster: "label",
+        options.time: "number",
+        options.weights: "number",
+    }
     roles |= {name: role for name, role in extra.items() if name and roles.get(name) != "number"}
     roles |= {name: "category" for name in options.categorical if name in roles}
     optional = [name for name in roles if name not in asked and name not in extra]
     rows = read_rows(replace(source, options=options), roles, optional)
-    return [_problem(formula.without(rows.account.set_aside), rows, options, functions) for formula in formulas]
+    return [
+        _problem(formula.without(roles.keys() - rows.readings.keys()), rows, options, functions)
+        for formula in formulas
+    ]
 
 
 def _respelt(source: Source, roles: dict[str, Role]) -> Options:
@@ -73,15 +84,31 @@ def _respelt(source: Source, roles: dict[str, Role]) -> Options:
 
 
 def _problem(formula: Formula, rows: Rows, options: Options, functions: Functions) -> Problem:
-    for name in (formula.response.value, options.weights, options.time):
-        if name in rows.readings and rows.readings[name].kind == "category":
-            raise RegreportError(f"Column `{name}` has to hold numbers, so it cannot be read as categories.")
+    numeric = {
+        "The response": formula.response.value,
+        "The weights column": options.weights,
+        "The time column": options.time,
+    }
+    for role, name in numeric.items():
+        if name in rows.readings and (reading := rows.readings[name]).kind == "category":
+            way_out = f" To model one level, write `I({formula.response.text} == 'level')`." * (
+                role == "The response"
+            )
+            raise RegreportError(
+                f"{role} `{name}` holds text, such as {listing(reading.levels[:2])}, where numbers are needed.{way_out}"
+            )
     if formula.optional and not formula.terms:
         reasons = [f"`{name}` ({reason})" for name, reason in rows.account.set_aside.items()]
         raise RegreportError(f"No usable predictor is left after setting aside {listing(reasons, mark='')}.")
-    recipe = learn_recipe(formula, rows, functions, limits.PENALISED_COLUMNS if options.penalty else limits.COLUMNS)
+    recipe = learn_recipe(
+        formula, rows, functions, limits.PENALISED_COLUMNS if options.penalty else limits.COLUMNS
+    )
     for factor in recipe.factors:
-        if isinstance(factor, Category) and len(factor.levels) < 2 and factor.expression.name not in formula.optional:
+        if (
+            isinstance(factor, Category)
+            and len(factor.levels) < 2
+            and factor.expression.name not in formula.optional
+        ):
             raise RegreportError(
                 f"`{factor.expression.name}` has the one level `{factor.levels[0]}` in the rows used, so it "
                 "cannot explain anything. Leave it out."

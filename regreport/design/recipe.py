@@ -106,7 +106,9 @@ class Recipe:
     def _categories(self) -> dict[str, Category]:
         categories = (factor for factor in self.factors if isinstance(factor, Category))
         inner = (((c.expression.arguments or (c.expression,))[0], c) for c in categories)
-        return {expression.value: category for expression, category in inner if expression.operation == "column"}
+        return {
+            expression.value: category for expression, category in inner if expression.operation == "column"
+        }
 
     @cached_property
     def _piece_names(self) -> list[list[list[str]]]:

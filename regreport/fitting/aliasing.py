@@ -30,7 +30,10 @@ class Aliasing:
 
     def duplicated(self) -> dict[int, list[int]]:
         """For each redundant column, the kept columns of which it is a combination."""
-        return {j: [k for k in np.flatnonzero(row).tolist() if k != j] for j, row in zip(self.columns, self.relations)}
+        return {
+            j: [k for k in np.flatnonzero(row).tolist() if k != j]
+            for j, row in zip(self.columns, self.relations)
+        }
 
     def estimable(self, contrasts: Floats) -> Bools:
         """Whether each row's combination of coefficients is the same in every solution."""

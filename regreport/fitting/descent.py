@@ -44,7 +44,9 @@ def _iterate(curvature: Floats, pull: Floats, rate: float | None, most: int) -> 
         gradient = curvature @ ahead - pull
         slope = np.linalg.norm(gradient)
         # The error is at most the gradient over the least curvature.
-        converged = slope <= max(ACCURACY * least, min(4e-16 * greatest, 1e-7 * least)) * np.linalg.norm(ahead)
+        converged = slope <= max(ACCURACY * least, min(4e-16 * greatest, 1e-7 * least)) * np.linalg.norm(
+            ahead
+        )
         if converged or iteration % (1 + iteration // 50) == 0:
             trail.append((iteration, ahead))
         if converged:

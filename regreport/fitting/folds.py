@@ -20,7 +20,10 @@ class Folds:
 
     @classmethod
     def of(cls, design: Design) -> "Folds":
-        if design.rows.n <= max(FOLDS * len(design.encode.shift), 200) // 2 or len(design.encode.shift) > 6002:
+        if (
+            design.rows.n <= max(FOLDS * len(design.encode.shift), 200) // 2
+            or len(design.encode.shift) > 6002
+        ):
             blocks = list(design.map(lambda block: (block.z.T, fold_of(block.rows.positions))))
             return cls(np.vstack([z for z, _ in blocks]), np.concatenate([fold for _, fold in blocks]) * 1.0)
         grams = design.fold(_cross_products)

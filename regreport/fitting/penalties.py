@@ -45,6 +45,10 @@ class Standardised:
         rows[:, 1:-1] /= scales
         return cls(constant, rows[:, 1:-1], rows[:, -1], folds.fold, means, scales, intercept)
 
+    @property
+    def weight(self) -> float:
+        return float(self.constant @ self.constant)
+
     def centred(self, x: Floats, among: Sequence[int]) -> tuple[Floats, Floats, float, Floats, float]:
         """Some folds' rows about their own means: x, y, their total weight, and the two means."""
         rows = np.isin(self.fold, among)
@@ -65,7 +69,7 @@ class Path:
 
 
 def fit_path(data: Standardised, l1_ratio: float, strength: float | None) -> Path:
-    x, weight = data.x, float(data.constant @ data.constant)
+    x, weight = data.x, data.weight
     rotation = None
     if not l1_ratio and x.shape[1] > len(x):  # ridge is blind to rotations, so n columns can stand for p
         values, vectors = np.linalg.eigh(x @ x.T)
@@ -75,7 +79,9 @@ def fit_path(data: Standardised, l1_ratio: float, strength: float | None) -> Pat
     labels = np.unique(data.fold).tolist()
     sums, weights = np.zeros((len(labels), len(strengths))), np.zeros(len(labels))
     for place, label in enumerate(labels):
-        train_x, train_y, total, x_mean, y_mean = data.centred(x, [other for other in labels if other != label])
+        train_x, train_y, total, x_mean, y_mean = data.centred(
+            x, [other for other in labels if other != label]
+        )
         path = solve_path(train_x, train_y, total, strengths, l1_ratio, tolerance=1e-4)
         held, constant = data.fold == label, data.constant[data.fold == label]
         misses = (data.y[held] - constant * y_mean)[:, None] - (x[held] - np.outer(constant, x_mean)) @ path
@@ -117,14 +123,18 @@ def solve_path(
     return np.asarray(path)
 
 
-def selection_rates(data: Standardised, strength: float, l1_ratio: float, groups: Sequence[Sequence[int]]) -> Floats:
+def selection_rates(
+    data: Standardised, strength: float, l1_ratio: float, groups: Sequence[Sequence[int]]
+) -> Floats:
     """How often each group of columns is selected, over seeded halves of the data (stability selection)."""
     random, labels = np.random.default_rng(0), np.unique(data.fold)
     chosen = []
     for _ in range(15):
         for half in np.array_split(random.permutation(labels), 2):
             x, y, weight, *_ = data.centred(data.x, half.tolist())
-            chosen.append(solve_path(x, y, weight, strength * np.geomspace(8, 1, 4), l1_ratio, 1e-4)[:, -1] != 0)
+            chosen.append(
+                solve_path(x, y, weight, strength * np.geomspace(8, 1, 4), l1_ratio, 1e-4)[:, -1] != 0
+            )
     selected = np.array(chosen)
     return np.array([selected[:, group].any(axis=1).mean() for group in groups])
 

@@ -34,12 +34,18 @@ class Gate:
         validate(self.warn)
         if self.mode not in ("exact", "drift"):
             raise RegreportError(f"`mode` must be `exact` or `drift`, not {self.mode!r}.")
-        if self.tolerance is not None and not (isinstance(self.tolerance, float) and 0 < self.tolerance < math.inf):
-            raise RegreportError(f"`tolerance` must be a positive number such as 1e-6, not {self.tolerance!r}.")
+        if self.tolerance is not None and not (
+            isinstance(self.tolerance, float) and 0 < self.tolerance < math.inf
+        ):
+            raise RegreportError(
+                f"`tolerance` must be a positive number such as 1e-6, not {self.tolerance!r}."
+            )
         if not (self.baseline or self.expect or self.warn):
             raise RegreportError("There is nothing to check against. Name a `baseline`, or set expectations.")
         if options.penalty and self.baseline and (self.mode == "drift" or not options.strength):
-            raise RegreportError("A penalised model is compared in exact mode only, and needs a fixed `strength`.")
+            raise RegreportError(
+                "A penalised model is compared in exact mode only, and needs a fixed `strength`."
+            )
 
 
 def find_config(folder: Path) -> Path:
@@ -59,8 +65,14 @@ def read_config(path: Path, overrides: Mapping[str, Any]) -> list[Gate]:
     models = defaults.pop("models", None)
     try:
         _refuse_unknown(defaults, "models")
-        if not models or not isinstance(models, dict) or not all(isinstance(m, dict) for m in models.values()):
-            raise RegreportError("No model is listed. Add a table such as [models.sales], with `data` and `formula`.")
+        if (
+            not models
+            or not isinstance(models, dict)
+            or not all(isinstance(m, dict) for m in models.values())
+        ):
+            raise RegreportError(
+                "No model is listed. Add a table such as [models.sales], with `data` and `formula`."
+            )
     except RegreportError as error:
         raise RegreportError(f"In {path.name}: {error}") from None
     gates = []

@@ -57,11 +57,16 @@ def drift_findings(before: LoadedModel, after: LinearModel) -> Iterator[Finding]
 def _structure(before: LoadedModel, after: LinearModel, old: Side, new: Side) -> Iterator[Finding]:
     def shape(model: LoadedModel | LinearModel) -> set[object]:
         recipe = model.forecaster.encode.recipe
-        return {(recipe.response.text, recipe.intercept), *(frozenset(n.split(":")) for n in recipe.term_names)}
+        return {
+            (recipe.response.text, recipe.intercept),
+            *(frozenset(n.split(":")) for n in recipe.term_names),
+        }
 
     yield Finding.of(shape(before) != shape(after), "terms", before.formula, after.formula, "the same terms")
     weights = before.options.weights, after.options.weights
-    yield Finding.of(weights[0] != weights[1], "weights", weights[0] or "none", weights[1] or "none", "the same")
+    yield Finding.of(
+        weights[0] != weights[1], "weights", weights[0] or "none", weights[1] or "none", "the same"
+    )
     for name in old.columns.keys() & new.columns.keys():
         if (was := old.columns[name]["kind"]) != (now := new.columns[name]["kind"]):
             yield Finding.of(True, f"{name}: type", was, now, "the same")
@@ -74,7 +79,11 @@ def _coefficients(before: LoadedModel, after: LinearModel) -> Iterator[Finding]:
         yield Finding.of(True, "coefficients", "", f"cannot be compared: {error}", "")
         return
     alpha, least = COEFFICIENT_ALPHA / max(len(found), 1), after.options.threshold / 2
-    titles = {"coefficient": "{}: estimate", "variable": "{}: standardised effect", "level": "{}: mean prediction"}
+    titles = {
+        "coefficient": "{}: estimate",
+        "variable": "{}: standardised effect",
+        "level": "{}: mean prediction",
+    }
     for shift in found:
         limit = f"shift of {least:g} SD with p < {alpha:.1g}; found {shift.size:.2g} SD, p = {max(shift.p_value, 1e-300):.1g}"
         broken = shift.p_value < alpha and shift.size >= least
@@ -90,12 +99,16 @@ def _beyond_chance(old: Side, new: Side, kurtosis: float, tests: int = 1) -> flo
 def _fit(old: Side, new: Side) -> Iterator[Finding]:
     kurtosis = max(old.kurtosis, new.kurtosis)
     most = old.stats["sigma"] * max(_beyond_chance(old, new, kurtosis) ** 0.5, NOISE_FACTOR)
-    yield Finding.of(new.stats["sigma"] > most, "noise SD", old.stats["sigma"], new.stats["sigma"], f"at most {most:.4g}")
+    yield Finding.of(
+        new.stats["sigma"] > most, "noise SD", old.stats["sigma"], new.stats["sigma"], f"at most {most:.4g}"
+    )
     heaviest = max(column.get("kurtosis", 3) for side in (old, new) for column in side.columns.values())
     was, now = old.stats["adj_r_squared"], new.stats["adj_r_squared"]
     least = min(was - R_SQUARED_LOSS, 1 - (1 - was) * _beyond_chance(old, new, kurtosis + heaviest - 1))
     yield Finding.of(now < least, "adjusted R²", was, now, f"at least {least:.3g}")
-    (lost, total), (now_lost, now_total) = ((s.stats["n_dropped"], s.stats["n"] + s.stats["n_dropped"]) for s in (old, new))
+    (lost, total), (now_lost, now_total) = (
+        (s.stats["n_dropped"], s.stats["n"] + s.stats["n_dropped"]) for s in (old, new)
+    )
     chance = bdtrc(now_lost - 1, lost + now_lost, now_total / (total + now_total)) if now_lost else 1.0
     jumped = chance < OTHER_ALPHA and now_lost / now_total - lost / total >= DROPPED_RISE
     limit = f"a rise of {DROPPED_RISE * 100:g} points, beyond chance"
@@ -111,13 +124,21 @@ def _columns(old: Side, new: Side) -> Iterator[Finding]:
             for level in sorted(was["levels"].keys() ^ now["levels"].keys()):
                 rows = was["levels"].get(level, 0), now["levels"].get(level, 0)
                 chance = (1 - share) ** rows[0] * share ** rows[1]  # that all its rows fell on one side
-                finding = Finding.of(True, f"{name}: level {level}", f"{rows[0]:,} rows", f"{rows[1]:,} rows", "appears or vanishes beyond chance")
+                finding = Finding.of(
+                    True,
+                    f"{name}: level {level}",
+                    f"{rows[0]:,} rows",
+                    f"{rows[1]:,} rows",
+                    "appears or vanishes beyond chance",
+                )
                 yield finding if chance < OTHER_ALPHA / levels else replace(finding, status="note")
         elif was["kind"] == "number" and was["sd"] and now["sd"]:
             chance = _beyond_chance(old, new, max(was["kurtosis"], now["kurtosis"]), 2 * len(shared)) ** 0.5
             factor = max(chance, SCALE_FACTOR)
             broken = not 1 / factor <= now["sd"] / was["sd"] <= factor
-            yield Finding.of(broken, f"{name}: scale (SD)", was["sd"], now["sd"], f"within a factor of {factor:.2g}")
+            yield Finding.of(
+                broken, f"{name}: scale (SD)", was["sd"], now["sd"], f"within a factor of {factor:.2g}"
+            )
         elif was["kind"] == "number" and was["sd"]:
             rare = was["kurtosis"] > new.independent / 10  # a rare flag can be absent by chance
             yield Finding.of(not rare, f"{name}: scale (SD)", was["sd"], now["sd"], "must vary")

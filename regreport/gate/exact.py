@@ -11,17 +11,31 @@ from regreport.models.penalised import PenalisedModel
 
 COEFFICIENT_COLUMNS = ("estimate", "std_error", "robust_std_error")
 # Each statistic's tolerance is relative to its size, or to this floor where that is near zero.
-FLOORS = {"n": 0.0, "n_dropped": 0.0, "rank": 0.0, "sigma2": 0.0, "r_squared": 1.0, "predicted_r_squared": 1.0, "f": 1.0}
+FLOORS = {
+    "n": 0.0,
+    "n_dropped": 0.0,
+    "rank": 0.0,
+    "sigma2": 0.0,
+    "r_squared": 1.0,
+    "predicted_r_squared": 1.0,
+    "f": 1.0,
+}
 
 
-def exact_findings(before: LoadedModel, after: LinearModel | PenalisedModel, tolerance: float) -> Iterator[Finding]:
+def exact_findings(
+    before: LoadedModel, after: LinearModel | PenalisedModel, tolerance: float
+) -> Iterator[Finding]:
     limit = f"relative {tolerance:.0e}"
 
     def close(what: str, old: float, new: float, floor: float) -> Finding:
         same = old == new or (math.isnan(old) and math.isnan(new))
         broken = not same and not abs(new - old) <= tolerance * max(abs(old), floor if floor == floor else 0)
         # Enough digits to show where the two part.
-        digits = 3 + max(0, -int(math.log10(abs(new / old - 1)))) if broken and old and 0 < abs(new / old - 1) < 1 else 4
+        digits = (
+            3 + max(0, -int(math.log10(abs(new / old - 1))))
+            if broken and old and 0 < abs(new / old - 1) < 1
+            else 4
+        )
         return Finding.of(broken, what, old, new, limit, digits)
 
     old_stats, new_stats = asdict(before.stats), asdict(after.stats)
@@ -31,7 +45,12 @@ def exact_findings(before: LoadedModel, after: LinearModel | PenalisedModel, tol
     old, new = before.coefficients.to_dict("index"), after.coefficients.to_dict("index")
     for name in old | new:
         if name not in old or name not in new:
-            yield Finding.of(True, f"coefficient {name}", *("present" if name in t else "absent" for t in (old, new)), "the same columns")  # type: ignore[call-arg]
+            yield Finding.of(
+                True,
+                f"coefficient {name}",
+                *("present" if name in t else "absent" for t in (old, new)),
+                "the same columns",
+            )  # type: ignore[call-arg]
             continue
         floor = _floor(after, str(name), old[name])
         for key in COEFFICIENT_COLUMNS:
@@ -51,7 +70,7 @@ def _floor(model: LinearModel | PenalisedModel, name: str, row: dict[object, flo
     column = model.problem.design.recipe.names.index(name)
     if isinstance(model, PenalisedModel):
         data = model.shrinkage.data
-        spread = math.sqrt(data.y @ data.y / (data.constant @ data.constant))
+        spread = math.sqrt(data.y @ data.y / data.weight)
         return spread / float(data.scales[column - 1]) if column else spread
     solution = model.analysis.fit.solution
     return math.sqrt(solution.tss * solution.directions[column] @ solution.directions[column])

@@ -32,9 +32,15 @@ FORMS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "min_rows": (_is_number, "500"),
     "max_vif": (_is_number, "10"),
     "no_problems": (lambda value: isinstance(value, bool), "true"),
-    "verdicts": (_table_of(lambda v: all(one in VERDICTS for one in _listed(v))), '{ x = "matters", z = ["small", "unclear"] }'),
+    "verdicts": (
+        _table_of(lambda v: all(one in VERDICTS for one in _listed(v))),
+        '{ x = "matters", z = ["small", "unclear"] }',
+    ),
     "signs": (_table_of(lambda v: v in ("positive", "negative")), '{ x = "positive", z = "negative" }'),
-    "ranges": (_table_of(lambda v: len(_listed(v)) == 2 and all(map(_is_number, v)) and v[0] <= v[1]), "{ x = [0.5, 2] }"),
+    "ranges": (
+        _table_of(lambda v: len(_listed(v)) == 2 and all(map(_is_number, v)) and v[0] <= v[1]),
+        "{ x = [0.5, 2] }",
+    ),
 }
 
 
@@ -45,11 +51,16 @@ def validate(expectations: Any) -> None:
         if key not in FORMS:
             raise RegreportError(f"There is no expectation `{key}`. {suggestion(key, FORMS)}")
         if not FORMS[key][0](value):
-            raise RegreportError(f"Expectation `{key}` cannot be {value!r}. Write it like `{key} = {FORMS[key][1]}`.")
+            raise RegreportError(
+                f"Expectation `{key}` cannot be {value!r}. Write it like `{key} = {FORMS[key][1]}`."
+            )
 
 
 def expectation_findings(model: LinearModel | PenalisedModel, wanted: Mapping[str, Any]) -> Iterator[Finding]:
-    for key, what, value in (("min_r_squared", "R²", model.stats.r_squared), ("min_rows", "rows", model.stats.n)):
+    for key, what, value in (
+        ("min_r_squared", "R²", model.stats.r_squared),
+        ("min_rows", "rows", model.stats.n),
+    ):
         if key in wanted:
             yield Finding.of(value < wanted[key], what, "", value, f"at least {wanted[key]:g}")
     for name, sign in wanted.get("signs", {}).items():
@@ -64,10 +75,18 @@ def expectation_findings(model: LinearModel | PenalisedModel, wanted: Mapping[st
         return
     for name, verdicts in wanted.get("verdicts", {}).items():
         verdict = _entry(model.predictors.verdict, name, "predictor")
-        yield Finding.of(verdict not in _listed(verdicts), f"{name}: expected verdict", "", verdict, " or ".join(_listed(verdicts)))
+        yield Finding.of(
+            verdict not in _listed(verdicts),
+            f"{name}: expected verdict",
+            "",
+            verdict,
+            " or ".join(_listed(verdicts)),
+        )
     if "max_vif" in wanted:
         for name, value in model.predictors.vif.items():
-            yield Finding.of(value > wanted["max_vif"], f"{name}: VIF", "", value, f"at most {wanted['max_vif']:g}")
+            yield Finding.of(
+                value > wanted["max_vif"], f"{name}: VIF", "", value, f"at most {wanted['max_vif']:g}"
+            )
     if wanted.get("no_problems"):
         for name, status in model.checks.status.items():
             yield Finding.of(status == "problem", f"check {name}", "", status, "no problem")
@@ -75,5 +94,7 @@ def expectation_findings(model: LinearModel | PenalisedModel, wanted: Mapping[st
 
 def _entry(column: "pd.Series[Any]", name: str, kind: str) -> Any:
     if name not in column.index:
-        raise RegreportError(f"An expectation names `{name}`, which is not a {kind}. {suggestion(name, column.index)}")
+        raise RegreportError(
+            f"An expectation names `{name}`, which is not a {kind}. {suggestion(name, column.index)}"
+        )
     return column[name]

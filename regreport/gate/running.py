@@ -47,10 +47,14 @@ class Outcome:
         if self.updated or self.data_changed is None:
             return "The baseline was written." * self.updated
         if self.data_changed:
-            hint = " For new data use `--mode drift`; to accept it, `--update`." * (self.mode == "exact" and not self.passed)
+            hint = " For new data use `--mode drift`; to accept it, `--update`." * (
+                self.mode == "exact" and not self.passed
+            )
             return f"The data differs from the baseline's.{hint}"
         moved = any(finding.status == "fail" and finding.baseline for finding in self.findings)
-        return "The data is the same as the baseline's" + (", so the formula, options or code changed." if moved else ".")
+        return "The data is the same as the baseline's" + (
+            ", so the formula, options or code changed." if moved else "."
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,7 +78,9 @@ class GateResult:
         return {"passed": self.passed, "models": models}
 
     def to_junit(self) -> str:
-        return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", self._render("junit.xml"))  # not legal in XML
+        return re.sub(
+            "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", self._render("junit.xml")
+        )  # not legal in XML
 
     def to_markdown(self) -> str:
         return self._render("gate.md")
@@ -120,10 +126,15 @@ def check(
         raise RegreportError("Give both the data and the formula, or else neither, to use the config file.")
     else:
         own = {key: settings.pop(key) for key in KEYS if key in settings}
-        gates, inputs = [Gate(str(formula), data, formula, settings, Path(baseline) if baseline else None, **own)], []
+        gates, inputs = (
+            [Gate(str(formula), data, formula, settings, Path(baseline) if baseline else None, **own)],
+            [],
+        )
     for gate in gates:
         if gate.baseline and not update and not gate.baseline.exists():
-            raise RegreportError(f"There is no baseline at {gate.baseline}. Write it with `--update`, and commit it.")
+            raise RegreportError(
+                f"There is no baseline at {gate.baseline}. Write it with `--update`, and commit it."
+            )
     outcomes = [_run(gate, update, functions) for gate in gates]
     inputs += [file for outcome in outcomes for file in outcome.current.inputs]
     for gate, outcome in zip(gates, outcomes):  # only now, so that an error leaves every baseline as it was
@@ -137,9 +148,15 @@ def _run(gate: Gate, update: bool, functions: Functions | None) -> Outcome:
     model: LinearModel | PenalisedModel = fit(gate.formula, gate.data, functions=functions, **gate.options)
     witness = model.crosscheck()
     state = "agrees" if witness.passed else f"differs in {', '.join(witness.failures)}"
-    findings = [Finding.of(not witness.passed, "statsmodels cross-check", "", state, f"relative {witness.tolerance:.0e}")]
+    findings = [
+        Finding.of(
+            not witness.passed, "statsmodels cross-check", "", state, f"relative {witness.tolerance:.0e}"
+        )
+    ]
     findings += expectation_findings(model, gate.expect)
-    findings += [replace(f, status="warn") if f.status == "fail" else f for f in expectation_findings(model, gate.warn)]
+    findings += [
+        replace(f, status="warn") if f.status == "fail" else f for f in expectation_findings(model, gate.warn)
+    ]
     if before is None:
         return Outcome(gate.name, gate.mode, findings, model, updated=bool(gate.baseline) and witness.passed)
     if gate.mode == "exact":
@@ -147,5 +164,9 @@ def _run(gate: Gate, update: bool, functions: Functions | None) -> Outcome:
     elif isinstance(model, LinearModel) and not before.options.penalty:
         findings += drift_findings(before, model)
     else:
-        raise RegreportError(f"The baseline {gate.baseline} is of a penalised model, which drift mode cannot use.")
-    return Outcome(gate.name, gate.mode, findings, model, before, before.sketch()["digest"] != model.sketch()["digest"])
+        raise RegreportError(
+            f"The baseline {gate.baseline} is of a penalised model, which drift mode cannot use."
+        )
+    return Outcome(
+        gate.name, gate.mode, findings, model, before, before.sketch()["digest"] != model.sketch()["digest"]
+    )

@@ -57,7 +57,9 @@ class Analysis:
 
     @cached_property
     def checks(self) -> list[Check]:
-        return run_checks(Case(self.fit, self.stats, self.coefficients, self.ranking.predictors, self.misfit, self.noise))
+        return run_checks(
+            Case(self.fit, self.stats, self.coefficients, self.ranking.predictors, self.misfit, self.noise)
+        )
 
     @cached_property
     def forecaster(self) -> Forecaster:

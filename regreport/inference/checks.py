@@ -10,7 +10,7 @@ import pandas as pd
 from regreport.arrays import ratio
 from regreport.inference.distributions import chi2_p_value, t_critical, t_p_value
 from regreport.inference.fit import Fit
-from regreport.inference.misfit import Addition, Misfit
+from regreport.inference.misfit import Misfit
 from regreport.inference.noise import FITTED, Noise
 from regreport.inference.predictors import Predictor
 from regreport.inference.tables import Stats
@@ -55,21 +55,24 @@ def grade(problem: object, note: object) -> str:
 
 def curvature(case: Case) -> Check:
     """Size: the R² that the best curve would add."""
-    return _additions("curvature", case.misfit.curves)
+    return _additions("curvature", case.misfit, variables=1)
 
 
 def interactions(case: Case) -> Check:
     """Size: the R² that the best interaction would add."""
-    return _additions("interactions", case.misfit.interactions)
+    return _additions("interactions", case.misfit, variables=2)
 
 
-def _additions(name: str, additions: Sequence[Addition]) -> Check:
-    if not additions:
+def _additions(name: str, misfit: Misfit, variables: int) -> Check:
+    found, rest = (
+        [a for a in additions if len(a.variables) == variables] for additions in (misfit.found, misfit.rest)
+    )
+    if not found + rest:
         return Check(name)
-    best, found = additions[0], [addition for addition in additions if addition.status != "ok"]
-    status = grade(any(addition.status == "problem" for addition in found), found)
-    variables = tuple(dict.fromkeys(variable for addition in found for variable in addition.variables))
-    return Check(name, status, best.f, best.p_value, best.gain, variables, facts={"found": found})
+    best, status = (found + rest)[0], grade(any(addition.status == "problem" for addition in found), found)
+    named = tuple(dict.fromkeys(variable for addition in found for variable in addition.variables))
+    facts = {"found": found, "further": bool(found) and best is not misfit.found[0]}
+    return Check(name, status, best.f, best.p_value, best.gain, named, facts=facts)
 
 
 def unequal_variance(case: Case) -> Check:
@@ -86,14 +89,20 @@ def unequal_variance(case: Case) -> Check:
     scale = np.sort(scale)
     third = max(len(scale) // 3, 1)
     size = float(scale[-third:].mean() / scale[:third].mean())
-    errors = (case.coefficients.robust_std_error / case.coefficients.std_error)[case.coefficients.robust_df >= 10]
+    errors = (case.coefficients.robust_std_error / case.coefficients.std_error)[
+        case.coefficients.robust_df >= 10
+    ]
     error_ratio = float(errors.max()) if len(errors) and fit.sandwich.errors.kind.startswith("HC") else np.nan
-    drivers = ["the prediction" if d.column == FITTED else fit.recipe.names[d.column] for d in case.noise.drivers]
+    drivers = [
+        "the prediction" if d.column == FITTED else fit.recipe.names[d.column] for d in case.noise.drivers
+    ]
     evidence = case.noise.p_value
     # A missed curve or interaction passes for unequal noise, and is the thing to mend first.
-    misfit = any(addition.status == "problem" for addition in case.misfit.curves + case.misfit.interactions)
+    misfit = case.misfit.is_problem
     status = grade(
-        evidence < 0.002 and not misfit and (size >= 3 or error_ratio >= 2 or (fit.options.robust is None and size >= 1.5)),
+        evidence < 0.002
+        and not misfit
+        and (size >= 3 or error_ratio >= 2 or (fit.options.robust is None and size >= 1.5)),
         (evidence < 0.05 and size >= 1.5) or (min(p_value, evidence) < 0.01 and error_ratio >= 1.25),
     )
     facts = {"drivers": drivers, "grows": grows, "misfit": misfit}
@@ -133,7 +142,15 @@ def outliers(case: Case) -> Check:
     size = min(float((rows.weighted * rows.left_out)[found].sum() / solution.rss), 1.0)
     status = grade(p_values[0] < 0.001 and size >= 0.2, size >= 0.02)
     positions = tuple(rows.positions[found].tolist())
-    return Check("outliers", status, abs(float(rows.studentized[0])), float(p_values[0]), size, rows=positions)
+    return Check(
+        "outliers",
+        status,
+        abs(float(rows.studentized[0])),
+        float(p_values[0]),
+        size,
+        rows=positions,
+        facts={"more": bool(found.all())},
+    )
 
 
 def influential_rows(case: Case) -> Check:
@@ -146,11 +163,22 @@ def influential_rows(case: Case) -> Check:
     collapsed = [p for p in fragile if not p.removal.p_value <= 0.3 and p.evidence.adjusted_p_value < 0.01]
     far = rows.positions[rows.cooks_distance > min(0.5 * distance, 1.0)].tolist() if distance > 0.5 else []
     surprising = t_p_value(rows.studentized[0], solution.df_resid - 1) < 0.01
-    status = grade(collapsed or (distance > 1 and surprising and solution.df_resid >= 10), fragile or far or sums.lone)
+    status = grade(
+        collapsed or (distance > 1 and surprising and solution.df_resid >= 10), fragile or far or sums.lone
+    )
     named = collapsed or fragile
     facts = {"lone": sums.lone, "far": far}
     positions = tuple(far) or (named[0].removal.positions if named else ())
-    return Check("influential_rows", status, distance, np.nan, len(fragile), tuple(p.name for p in named), positions, facts)
+    return Check(
+        "influential_rows",
+        status,
+        distance,
+        np.nan,
+        len(fragile),
+        tuple(p.name for p in named),
+        positions,
+        facts,
+    )
 
 
 def collinearity(case: Case) -> Check:
@@ -160,7 +188,9 @@ def collinearity(case: Case) -> Check:
     hidden = [p for p in overlapping if p.verdict == "entangled" and p.inflation >= 10]
     status = grade(hidden, overlapping or case.fit.redundant)
     named = tuple(p.name for p in hidden or overlapping)
-    return Check("collinearity", status, worst, np.nan, worst**0.5, named, facts={"redundant": len(case.fit.redundant)})
+    return Check(
+        "collinearity", status, worst, np.nan, worst**0.5, named, facts={"redundant": len(case.fit.redundant)}
+    )
 
 
 def overfitting(case: Case) -> Check:
@@ -177,7 +207,9 @@ def dropped_rows(case: Case) -> Check:
     size = case.stats.n_dropped / account.total
     costly = sorted((c for c in account.columns.values() if c.missing), key=lambda c: (-c.costs, -c.missing))
     variables = tuple(column.reading.name for column in costly)
-    return Check("dropped_rows", grade(size >= 0.2, size >= 0.05), case.stats.n_dropped, np.nan, size, variables)
+    return Check(
+        "dropped_rows", grade(size >= 0.2, size >= 0.05), case.stats.n_dropped, np.nan, size, variables
+    )
 
 
 def leakage(case: Case) -> Check:

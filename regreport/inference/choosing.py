@@ -30,7 +30,9 @@ def choose_errors(design: Design, solution: Solution, options: Options) -> Error
 
 
 def make_sandwich(design: Design, solution: Solution, errors: Errors) -> Sandwich:
-    kind: type[Sandwich] = {"cl": Sandwich, "HC": Heteroskedastic, "CR": Clustered, "Ne": Serial}[errors.kind[:2]]
+    kind: type[Sandwich] = {"cl": Sandwich, "HC": Heteroskedastic, "CR": Clustered, "Ne": Serial}[
+        errors.kind[:2]
+    ]
     if kind is Serial and errors.by and not _in_order(errors.by, design)[0]:
         kind = Periodic
     return kind(design, solution, errors)
@@ -67,4 +69,6 @@ def _correlated_along(column: str, design: Design, solution: Solution) -> bool:
     if periods < FEWEST_PERIODS or squares < 1e-6 * solution.rss:
         return False
     between, within = 1 - steps.squares / (2 * squares), squares / solution.rss - 1
-    return bool(between > max(MATERIAL_CORRELATION, 3 / periods**0.5) or within > max(0.5, 4 * (2 / periods) ** 0.5))
+    return bool(
+        between > max(MATERIAL_CORRELATION, 3 / periods**0.5) or within > max(0.5, 4 * (2 / periods) ** 0.5)
+    )

@@ -34,7 +34,7 @@ class Curve:
     y: Floats | None = None
 
 
-def effect_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 6) -> list[Curve]:
+def effect_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 5) -> list[Curve]:
     found = []
     for predictor in [p for p in predictors if p.effect and np.isfinite(p.effect.change)][:most]:
         variable = predictor.player.variables[0]
@@ -42,13 +42,18 @@ def effect_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 6) -> l
         if curve := _curve(fit, predictor, _rows_to_average(fit)):
             if curve.is_category:
                 matches = values[:, None] == curve.grid
-                values, residuals = matches.argmax(axis=1)[matches.any(axis=1)] * 1.0, residuals[matches.any(axis=1)]
+                values, residuals = (
+                    matches.argmax(axis=1)[matches.any(axis=1)] * 1.0,
+                    residuals[matches.any(axis=1)],
+                )
             along = np.arange(len(curve.grid)) if curve.is_category else curve.grid
             found.append(replace(curve, x=values, y=np.interp(values, along, curve.mean) + residuals))
     return found
 
 
-def interaction_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 3) -> list[tuple[str, list[Curve]]]:
+def interaction_curves(
+    fit: Fit, predictors: Sequence[Predictor], most: int = 3
+) -> list[tuple[str, list[Curve]]]:
     """For the leading two-way interactions: the second variable's name, and a curve at several of its values."""
     single = {p.name: p for p in predictors if p.player.variables == (p.name,)}
     order = list(single)
@@ -97,7 +102,9 @@ def _curve(fit: Fit, predictor: Predictor, rows: Typed) -> Curve | None:
         counts = levels[1][np.isin(levels[0], grid)]
         df = np.minimum(fit.sandwich.most_df, np.maximum(counts - 1, 1))
     margin = t_critical(fit.options.level, df) * np.sqrt(variance)
-    return Curve(fit.design.rows.readings[variable], grid, bool(levels), contrasts @ solution.estimates, margin)
+    return Curve(
+        fit.design.rows.readings[variable], grid, bool(levels), contrasts @ solution.estimates, margin
+    )
 
 
 @dataclass(frozen=True)
@@ -116,11 +123,15 @@ def normal_quantiles(residuals: Floats, most: int = 300) -> Quantiles:
     ranks = np.arange(1, n + 1)
     if n > most:  # evenly spaced on the plot, which keeps every rank in the tails
         edge = special.ndtri(1 - 0.5 / n)
-        ranks = np.unique(np.clip(np.round(special.ndtr(np.linspace(-edge, edge, most)) * n + 0.5), 1, n)).astype(int)
+        ranks = np.unique(
+            np.clip(np.round(special.ndtr(np.linspace(-edge, edge, most)) * n + 0.5), 1, n)
+        ).astype(int)
     # Equal local levels, by Gontscharuk and Finner's (2017) approximation.
     log_n = np.log(max(n, 16))
     local = -np.log(0.95) / (2 * np.log(log_n) * log_n) * (1 - 1.3 * np.log(np.log(log_n)) / np.log(log_n))
-    low, high = (special.ndtri(special.betaincinv(ranks, n + 1 - ranks, p)) for p in (local / 2, 1 - local / 2))
+    low, high = (
+        special.ndtri(special.betaincinv(ranks, n + 1 - ranks, p)) for p in (local / 2, 1 - local / 2)
+    )
     return Quantiles(special.ndtri((ranks - 0.5) / max(n, 1)), ordered[ranks - 1], low, high)
 
 

@@ -28,7 +28,9 @@ class Grouped(Sandwich):
 
         def of(block: Block) -> Totals:
             q, residuals, leverage = project(solution, block)
-            return Totals.of(block.rows.columns[by], np.vstack([q * residuals, leverage, np.ones(len(leverage))]))
+            return Totals.of(
+                block.rows.columns[by], np.vstack([q * residuals, leverage, np.ones(len(leverage))])
+            )
 
         self.keys, sums = design.fold(of, GROUPING).compact()
         self.scores, self.leverages, self.sizes = sums[:-2], sums[-2], sums[-1]
@@ -96,7 +98,9 @@ class Clustered(Grouped):
                 parts = Parts(space @ self.meat @ space.T, squared_leverage, 0.0)
             else:
                 scores = space @ joint
-                parts = Parts(scores @ scores.T, squared_leverage, np.square(np.square(scores).sum(axis=0)).sum())
+                parts = Parts(
+                    scores @ scores.T, squared_leverage, np.square(np.square(scores).sum(axis=0)).sum()
+                )
             spreads.append(parts.spread(self.most_df))
         return spreads, self.blind
 
@@ -132,7 +136,10 @@ class Serial(Sandwich):
         return self._long_run[0] * self.solution.n / self.solution.df_resid
 
     def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
-        parts = (Parts(s @ self.meat @ s.T, squares, 0.0) for s, squares in zip(spaces, self.squared_leverages(spaces)))
+        parts = (
+            Parts(s @ self.meat @ s.T, squares, 0.0)
+            for s, squares in zip(spaces, self.squared_leverages(spaces))
+        )
         return [part.spread(self.most_df) for part in parts], self._long_run[1]
 
     def squared_leverages(self, spaces: Sequence[Floats]) -> Floats:
@@ -188,7 +195,10 @@ class _Run:
         lags = self.lags
         seam = np.hstack([self.tail, other.head])
         across = bartlett(seam, lags) - bartlett(self.tail, lags) - bartlett(other.head, lags)
-        head, tail = np.hstack([self.head, other.head])[:, :lags], _last(np.hstack([self.tail, other.tail]), lags)
+        head, tail = (
+            np.hstack([self.head, other.head])[:, :lags],
+            _last(np.hstack([self.tail, other.tail]), lags),
+        )
         return _Run(self.total + other.total + across, head, tail, lags)
 
 

@@ -60,11 +60,15 @@ def effects(fit: Fit, variables: Sequence[str]) -> tuple[dict[str, Effect], list
     if not wanted:
         return {}, []
 
-    rows = np.array([np.append(averages[name][end] - averages[name][start], 0.0) for name, start, end, _ in wanted])
+    rows = np.array(
+        [np.append(averages[name][end] - averages[name][start], 0.0) for name, start, end, _ in wanted]
+    )
     known = np.isfinite(rows).all(axis=1) & fit.aliasing.estimable(rows) & rows.any(axis=1)
     rows[~known] = 0.0
     values = np.where(known, rows @ fit.solution.estimates, np.nan)
-    result = estimate(fit.sandwich, values, rows @ fit.solution.directions, np.array([want[3] for want in wanted]))
+    result = estimate(
+        fit.sandwich, values, rows @ fit.solution.directions, np.array([want[3] for want in wanted])
+    )
     curved = {name for term, names in zip(recipe.terms, recipe.term_variables) for name in names
               if len(term.factors) > 1 or recipe.factors[term.factors[0]].expression.arguments}  # fmt: skip
     found_effects = []
@@ -72,8 +76,12 @@ def effects(fit: Fit, variables: Sequence[str]) -> tuple[dict[str, Effect], list
         grid, spell = grids[name], fit.design.rows.readings[name].spell
         distance = np.nan if levels[name] else float(grid[end] - grid[start])
         numbers = map(float, (values[i], result.ci_low[i], result.ci_high[i], result.p_value[i]))
-        found_effects.append(Effect(name, spell(grid[start]), spell(grid[end]), distance, *numbers, name not in curved))  # type: ignore[call-arg]
-    return {effect.variable: effect for effect in found_effects[: len(headlines)]}, found_effects[len(headlines) :]
+        found_effects.append(
+            Effect(name, spell(grid[start]), spell(grid[end]), distance, *numbers, name not in curved)
+        )  # type: ignore[call-arg]
+    return {effect.variable: effect for effect in found_effects[: len(headlines)]}, found_effects[
+        len(headlines) :
+    ]
 
 
 def _typical_range(fit: Fit, variable: str) -> Floats:

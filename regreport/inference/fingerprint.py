@@ -16,7 +16,9 @@ from regreport.data.summaries import Moments
 @dataclass(frozen=True)
 class Fingerprint:
     digest: str
-    columns: Mapping[str, Mapping[str, Any]]  # kind, and then mean, sd and kurtosis, or the count of each level
+    columns: Mapping[
+        str, Mapping[str, Any]
+    ]  # kind, and then mean, sd and kurtosis, or the count of each level
 
 
 def fingerprint(rows: Rows, names: Sequence[str], levels: Mapping[str, Mapping[str, int]]) -> Fingerprint:

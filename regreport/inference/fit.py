@@ -57,7 +57,9 @@ class Fit:
 
     @cached_property
     def sandwich(self) -> Sandwich:
-        return make_sandwich(self.design, self.solution, choose_errors(self.design, self.solution, self.options))
+        return make_sandwich(
+            self.design, self.solution, choose_errors(self.design, self.solution, self.options)
+        )
 
     @cached_property
     def diagnostics(self) -> Diagnostics:

@@ -18,7 +18,9 @@ from regreport.inference.fit import Fit
 from regreport.inference.prediction import Forecaster
 
 
-def forecast(forecaster: Forecaster, source: Source, interval: str, echo: bool = False) -> Iterator[pd.DataFrame]:
+def forecast(
+    forecaster: Forecaster, source: Source, interval: str, echo: bool = False
+) -> Iterator[pd.DataFrame]:
     """Predictions a chunk at a time, under the source's index. `echo` puts the source's columns first."""
     if interval not in ("robust", "classical"):
         raise RegreportError(f"`interval` must be `robust` or `classical`, not {interval!r}.")
@@ -29,16 +31,22 @@ def forecast(forecaster: Forecaster, source: Source, interval: str, echo: bool =
     if weights and weights in names:
         readings.setdefault(weights, Reading(weights))
     places = {names.place(name, source.first.title): name for name in readings}
-    shown = {places.get(i, name): name for i, name in enumerate(names.all) if echo and names.all.count(name) == 1}
+    shown = {
+        places.get(i, name): name for i, name in enumerate(names.all) if echo and names.all.count(name) == 1
+    }
     wanted = list(dict.fromkeys([*readings, *shown])) or names.all[:1]
-    raw = source.stream(wanted, [name for name in wanted if name not in readings or readings[name].kind == "category"])[0]
+    raw = source.stream(
+        wanted, [name for name in wanted if name not in readings or readings[name].kind == "category"]
+    )[0]
     typed = replay(source, raw, readings)
 
     def of(chunk: Chunk[Any]) -> tuple[Ints, Floats, dict[str, Any]]:
         rows = typed(chunk)
         table = np.hstack([_predict(forecaster, part, interval) for part in forecaster.encode.split(rows)])
         echoed = {
-            title: rows.columns[name] if name in readings and readings[name].kind == "number" else _cells(chunk.columns[name])
+            title: rows.columns[name]
+            if name in readings and readings[name].kind == "number"
+            else _cells(chunk.columns[name])
             for name, title in shown.items()
         }
         return chunk.positions, table, echoed
@@ -53,7 +61,9 @@ def forecast(forecaster: Forecaster, source: Source, interval: str, echo: bool =
 
 
 def as_frame(forecaster: Forecaster, table: Floats, index: "pd.Index[Any]") -> pd.DataFrame:
-    columns = {name: row == 1 if name == "extrapolated" else row for name, row in zip(forecaster.columns, table)}
+    columns = {
+        name: row == 1 if name == "extrapolated" else row for name, row in zip(forecaster.columns, table)
+    }
     return pd.DataFrame(columns, index, copy=False)
 
 
@@ -64,15 +74,24 @@ def typical_cases(fit: Fit, forecaster: Forecaster, leading: list[str]) -> pd.Da
         if levels := levels_of(fit, variable):
             values[variable] = levels[0][np.argsort(-levels[1], kind="stable")[:3]]
         else:
-            values[variable] = np.quantile(fit.sample.column(variable), [0.5, 0.1, 0.9], method="inverted_cdf")
-    cases = [(name, value) for name in leading for value in dict.fromkeys(values[name]) if value != values[name][0]]
-    columns = {name: np.array([found[0], *(v if n == name else found[0] for n, v in cases)]) for name, found in values.items()}
+            values[variable] = np.quantile(
+                fit.sample.column(variable), [0.5, 0.1, 0.9], method="inverted_cdf"
+            )
+    cases = [
+        (name, value) for name in leading for value in dict.fromkeys(values[name]) if value != values[name][0]
+    ]
+    columns = {
+        name: np.array([found[0], *(v if n == name else found[0] for n, v in cases)])
+        for name, found in values.items()
+    }
     rows = Chunk(np.arange(len(cases) + 1), columns)
     try:
         frame = as_frame(forecaster, forecaster(rows, classical=False), pd.RangeIndex(len(rows)))
     except RegreportError:  # the formula is undefined for this mix of values, which no real row has
         return pd.DataFrame()
-    shown = pd.DataFrame({name: list(map(readings[name].spell, columns[name])) for name in leading}, frame.index)
+    shown = pd.DataFrame(
+        {name: list(map(readings[name].spell, columns[name])) for name in leading}, frame.index
+    )
     return pd.concat([shown.rename(columns=lambda name: name + "_input" * (name in frame)), frame], axis=1)
 
 

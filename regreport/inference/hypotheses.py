@@ -35,7 +35,9 @@ def test_hypothesis(fit: Fit, text: str) -> Hypothesis:
     equations = _parse(text, fit.recipe.names, fit.recipe.columns)  # the last entry is the constant term
     contrasts = np.pad(equations[:, :-1], ((0, 0), (0, 1)))
     if not fit.aliasing.estimable(contrasts).all():
-        raise RegreportError(f"`{text}` cannot be tested: it depends on how redundant columns share an effect.")
+        raise RegreportError(
+            f"`{text}` cannot be tested: it depends on how redundant columns share an effect."
+        )
     gaps, directions = contrasts @ solution.estimates + equations[:, -1], contrasts @ solution.directions
     scaled_gaps = gaps / np.linalg.norm(directions, axis=1)
     departure = np.linalg.lstsq(unit(directions), scaled_gaps, rcond=1e-10)[0]
@@ -55,7 +57,9 @@ def _parse(text: str, names: Sequence[str], columns: range) -> Floats:
     code = re.sub(
         rf"`({spellings})`|(?<![\w.])({spellings})(?![\w.])", lambda m: f" _{places[m[1] or m[2]]}_ ", text
     )
-    confusion = RegreportError(f"Cannot read the hypothesis `{text}`. Write it like `a = b` or `a = 0, 2*b + c = 1`.")
+    confusion = RegreportError(
+        f"Cannot read the hypothesis `{text}`. Write it like `a = b` or `a = 0, 2*b + c = 1`."
+    )
 
     def linear(node: ast.expr) -> Floats:
         vector = np.zeros(len(names) + 1)

@@ -63,7 +63,15 @@ class Influence:
         return np.array([self.positions, self.fitted, self.residual, self.weighted, self.leverage])
 
 
-OBSERVATION_COLUMNS = ("fitted", "residual", "leverage", "standardized", "studentized", "cooks_distance", "dffits")
+OBSERVATION_COLUMNS = (
+    "fitted",
+    "residual",
+    "leverage",
+    "standardized",
+    "studentized",
+    "cooks_distance",
+    "dffits",
+)
 
 
 def observations(design: Design, solution: Solution) -> Iterator[tuple[Ints, Floats]]:

@@ -1,6 +1,6 @@
 """Curves and interactions that the formula misses, measured by what adding them would gain."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
@@ -17,12 +17,14 @@ from regreport.inference.testing import Test
 
 LEADING = 5  # interactions are sought among this many variables
 MOST_COLUMNS = 40
+MOST_FINDINGS = 6
 
 
 @dataclass(frozen=True)
 class Addition:
     variables: tuple[str, ...]
     change: str  # to append to the formula
+    columns: int = 0
     f: float = 0.0
     p_value: float = 1.0  # adjusted for the number of additions tried
     share: float = 0.0  # of the residual variance that it removes, beyond chance
@@ -37,9 +39,15 @@ class Addition:
 
 @dataclass(frozen=True)
 class Misfit:
-    curves: list[Addition]  # best first
-    interactions: list[Addition]
+    """Each finding's gain is over those before it, so a curve is not reported again as an interaction."""
+
+    found: list[Addition]
+    rest: list[Addition]  # tried, and of no consequence
     share: float  # of the residual variance that all the findings together remove
+
+    @property
+    def is_problem(self) -> bool:
+        return any(addition.status == "problem" for addition in self.found)
 
 
 Candidate = tuple[Addition, Floats]
@@ -49,71 +57,92 @@ def find_misfit(fit: Fit, ranked: Sequence[str]) -> Misfit:
     """`ranked` lists the source variables, most important first."""
     if not fit.solution.rss:
         return Misfit([], [], 0.0)
-    bench = _Bench(fit)
-    tried = _adjusted(list(bench.try_all(c for name in ranked for c in _curves(fit, name))))
-    by_variable: dict[tuple[str, ...], Addition] = {}
-    for addition in tried:  # the square comes first, and a spline has to do clearly better
-        simpler = by_variable.get(addition.variables)
-        if not simpler or (addition.status != "ok" and (simpler.status == "ok" or simpler.share < 0.8 * addition.share)):
-            by_variable[addition.variables] = addition
-    pairs = list(_interactions(fit, ranked[:LEADING]))
-    curves, interactions = _best_first(list(by_variable.values())), _best_first(_adjusted(list(bench.try_all(iter(pairs)))))
+    bench, pairs = _Bench(fit), list(_interactions(fit, ranked[:LEADING]))
+    tests = {1: 2 * sum(not levels_of(fit, name) for name in ranked), 2: len(pairs)}
 
-    found = {addition.change for addition in curves + interactions if addition.status != "ok"}
-    bent = [addition.variables[0] for addition in curves if addition.change in found]
-    candidates = [*(c for name in bent for c in _curves(fit, name)), *pairs]
-    columns = [columns for addition, columns in candidates if addition.change in found]
-    together = list(bench.try_all(iter([(Addition((), ""), np.vstack(columns))]))) if columns else []
-    return Misfit(curves, interactions, max([a.share for a in curves + interactions + together if a.status != "ok"], default=0.0))
+    def candidates(among: Collection[tuple[str, ...]]) -> Iterator[Candidate]:
+        yield from (curve for name in ranked if (name,) in among for curve in _curves(fit, name))
+        yield from (pair for pair in pairs if pair[0].variables in among)
+
+    waiting = {(name,) for name in ranked} | {addition.variables for addition, _ in pairs}
+    start, found, rest = bench.variance, [], []
+    while waiting and len(found) < MOST_FINDINGS:
+        tried = [
+            replace(a, p_value=min(a.p_value * tests[len(a.variables)], 1.0))
+            for a in bench.try_all(candidates(waiting))
+        ]
+        rest += [addition for addition in tried if addition.status == "ok"]
+        if not (real := [addition for addition in tried if addition.status != "ok"]):
+            break
+        # The simplest that does nearly as well as the best: a square, then a spline, then an interaction.
+        best = max(real, key=lambda addition: (addition.status == "problem", addition.share))
+        near = [
+            addition
+            for addition in real
+            if addition.status == best.status and addition.share >= 0.8 * best.share
+        ]
+        chosen = min(near, key=lambda addition: (len(addition.variables), addition.columns, -addition.share))
+        found.append(chosen)
+        bench.add(next(columns for a, columns in candidates({chosen.variables}) if a.change == chosen.change))
+        waiting = {addition.variables for addition in real} - {chosen.variables}
+    return Misfit(found, sorted(rest, key=lambda addition: -addition.gain), 1 - bench.variance / start)
 
 
 class _Bench:
     """The model refitted to the sample, ready to have columns added."""
 
     def __init__(self, fit: Fit) -> None:
-        sample, self.fit = fit.sample, fit
-        self.q = sample.q
-        if not sample.is_whole:
-            values, vectors = np.linalg.eigh(sample.q @ sample.q.T)
-            real = values > 1e-10 * values[-1]
-            self.q = (vectors[:, real] / np.sqrt(values[real])).T @ sample.q
-        self.residuals = beside(sample.rows.weighted, self.q)
-        self.leverage = np.einsum("ij,ij->j", self.q, self.q)
-        self.df = sample.size - len(self.q)
-        dependent = fit.sandwich.errors.groups is not None
+        sample, solution, self.fit = fit.sample, fit.solution, fit
+        self._refit(
+            sample.q if sample.is_whole else _orthonormal(sample.q * (solution.n / sample.size) ** 0.5)
+        )
+        self.r_squared_per_variance = solution.rss / solution.tss / self.variance
         # Dependent rows carry less evidence than their number suggests.
-        self.design_effect = max(np.trace(fit.sandwich.meat) / len(self.q) / fit.solution.sigma2, 1) if dependent else 1
+        inflation = (
+            np.trace(fit.sandwich.meat) / solution.rank / solution.sigma2 if fit.sandwich.errors.groups else 1
+        )
+        self.design_effect = max(inflation, 1)
+
+    def add(self, columns: Floats) -> None:
+        self._refit(np.vstack([self.q, _orthonormal(self._new_part(columns))]))
 
     def try_all(self, candidates: Iterator[Candidate]) -> Iterator[Addition]:
-        while batch := list(islice(candidates, 16)):  # one large product is quicker than many small ones
-            columns = np.vstack([columns for _, columns in batch]) * self.fit.sample.block.root_weights
-            columns /= np.maximum(np.sqrt(np.vecdot(columns, columns)), 1e-300)[:, None]
-            new = np.split(beside(columns, self.q), np.cumsum([len(columns) for _, columns in batch])[:-1])
-            yield from filter(None, map(self._try, (addition for addition, _ in batch), new))
+        while batch := list(islice(candidates, 8)):  # one large product is quicker than many small ones
+            new = self._new_part(np.vstack([columns for _, columns in batch]))
+            parts = np.split(new, np.cumsum([len(columns) for _, columns in batch])[:-1])
+            yield from filter(None, map(self._try, (addition for addition, _ in batch), parts))
+
+    def _refit(self, q: Floats) -> None:
+        self.q, self.df = q, self.fit.sample.size - len(q)
+        self.residuals = beside(self.fit.sample.rows.weighted, q)
+        self.leverage = np.einsum("ij,ij->j", q, q)
+        self.variance = max(
+            float(self.residuals @ self.residuals) / max(self.df, 1), 1e-18 * self.fit.solution.sigma2
+        )
+
+    def _new_part(self, columns: Floats) -> Floats:
+        columns = columns * self.fit.sample.block.root_weights
+        columns /= np.maximum(np.sqrt(np.vecdot(columns, columns)), 1e-300)[:, None]
+        return beside(columns, self.q)
 
     def _try(self, addition: Addition, columns: Floats) -> Addition | None:
-        values, vectors = np.linalg.eigh(columns @ columns.T)
-        real = values > 1e-11
-        u = (vectors[:, real] / np.sqrt(values[real])).T @ columns
-        df, rss = self.df - len(u), self.residuals @ self.residuals
-        if not len(u) or df < 3 or not rss:
+        u = _orthonormal(columns)
+        if not len(u) or (df := self.df - len(u)) < 3:
             return None
         along = u @ self.residuals
         residuals, rest = self.residuals - along @ u, 1 - self.leverage - np.einsum("ij,ij->j", u, u)
-        pooled = max(residuals @ residuals / df, 1e-20 * rss)
-        variances = np.where(rest > 1e-6, residuals**2 / np.maximum(rest, 1e-6) ** (1 + (len(u) == 1)), rss / self.df)
-        test = Test(u, along @ along / self.design_effect, Parts.of(u, variances + 1e-20 * rss).spread(df))
-        share = max(1 - pooled / (rss / self.df), 0.0)
-        gain = share * self.fit.solution.rss / self.fit.solution.tss
-        return replace(addition, f=test.f, p_value=test.p_value, share=share, gain=gain)
+        own = residuals**2 / np.maximum(rest, 1e-6) ** (1 + (len(u) == 1)) + 1e-20 * self.variance
+        spread = Parts.of(u, np.where(rest > 1e-6, own, self.variance)).spread(df)
+        test = Test(u, along @ along / self.design_effect, spread)
+        share = max(1 - float(residuals @ residuals) / df / self.variance, 0.0)
+        gain = share * self.variance * self.r_squared_per_variance
+        return replace(addition, columns=len(u), f=test.f, p_value=test.p_value, share=share, gain=gain)
 
 
-def _adjusted(additions: list[Addition]) -> list[Addition]:
-    return [replace(addition, p_value=min(addition.p_value * len(additions), 1.0)) for addition in additions]
-
-
-def _best_first(additions: list[Addition]) -> list[Addition]:
-    return sorted(additions, key=lambda addition: (addition.status == "ok", -addition.share))
+def _orthonormal(rows: Floats) -> Floats:
+    """A basis for rows of about unit length or less. Quicker than an SVD, and exact enough to size a gain."""
+    values, vectors = np.linalg.eigh(rows @ rows.T)
+    return np.asarray((vectors[:, values > 1e-11] / np.sqrt(values[values > 1e-11])).T @ rows)
 
 
 def _main_terms(fit: Fit, variable: str) -> list[int]:
@@ -135,8 +164,13 @@ def _curves(fit: Fit, variable: str) -> Iterator[Candidate]:
     yield Addition((variable,), "".join(f" + {term}" for term in written[:2] if term not in own)), powers[:2]
     if low < knots[0] < knots[1] < knots[2] < high:
         hinges = np.maximum(x - np.array(knots)[:, None], 0)
-        replaced = "".join(f" - {term}" for term in own if term in written or term.startswith(("poly(", "bs(")))
-        yield Addition((variable,), f"{replaced} + bs({name}, df=6)"), np.vstack([powers, hinges * hinges * hinges])
+        replaced = "".join(
+            f" - {term}" for term in own if term in written or term.startswith(("poly(", "bs("))
+        )
+        yield (
+            Addition((variable,), f"{replaced} + bs({name}, df=6)"),
+            np.vstack([powers, hinges * hinges * hinges]),
+        )
     else:
         yield Addition((variable,), "".join(f" + {term}" for term in written if term not in own)), powers
 
@@ -149,10 +183,15 @@ def _interactions(fit: Fit, leading: Sequence[str]) -> Iterator[Candidate]:
         usable = [i for i in _main_terms(fit, variable) if is_category or len(recipe.term_columns[i]) == 1]
         if usable:
             columns = block.z[list(recipe.term_columns[usable[0]])] / block.root_weights
-            features[variable] = recipe.spell(recipe.terms[usable[0]]), columns - columns.mean(axis=1, keepdims=True)
+            features[variable] = (
+                recipe.spell(recipe.terms[usable[0]]),
+                columns - columns.mean(axis=1, keepdims=True),
+            )
         elif not is_category:
             features[variable] = quote(variable), _standard(fit.sample.column(variable))[None]
     for pair in combinations(features, 2):
         (left, a), (right, b) = (features[variable] for variable in pair)
-        if 0 < len(a) * len(b) <= MOST_COLUMNS and not any(names >= set(pair) for names in recipe.term_variables):
+        if 0 < len(a) * len(b) <= MOST_COLUMNS and not any(
+            names >= set(pair) for names in recipe.term_variables
+        ):
             yield Addition(pair, f" + {left}:{right}"), product([a, b])

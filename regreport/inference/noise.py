@@ -36,7 +36,9 @@ class Noise:
 
     def scale(self, z: Floats, fitted: Floats) -> Floats:
         """The noise's size for unweighted rows of a block, with these shifted predictions."""
-        heights = (np.interp(fitted if d.column == FITTED else z[d.column], d.knots, d.heights) for d in self.drivers)
+        heights = (
+            np.interp(fitted if d.column == FITTED else z[d.column], d.knots, d.heights) for d in self.drivers
+        )
         return np.asarray(self.size * np.exp(sum(heights, np.zeros(1))))
 
 
@@ -61,7 +63,9 @@ def learn_noise(z: Floats, fitted: Floats, residuals: Floats, level: float, log_
         low, high = min(low, -reach), max(high, reach)
     grid = np.linspace(0, 2 * scale.max(), 33) if log_base else np.zeros(1)
     powers = np.minimum(np.outer(grid * (log_base or 0), shape), 700)
-    return Noise(noise.size, drivers, float(low), float(high), grid, np.log(np.exp(powers).mean(axis=1)), p_value)
+    return Noise(
+        noise.size, drivers, float(low), float(high), grid, np.log(np.exp(powers).mean(axis=1)), p_value
+    )
 
 
 def _find_drivers(z: Floats, fitted: Floats, sizes: Floats) -> tuple[list[Driver], float, float]:
@@ -83,7 +87,9 @@ def _find_drivers(z: Floats, fitted: Floats, sizes: Floats) -> tuple[list[Driver
         for _ in range(12):  # Fisher scoring, in short steps
             step = solve @ (sizes / np.exp(np.clip(weights @ x, -6, 6)) - 1)
             weights = weights + step / max(1.0, np.abs(step @ x).max())
-    drivers = [Driver(c, candidates[c][0], w @ candidates[c][1]) for c, w in zip(chosen, weights[1:].reshape(-1, 2))]
+    drivers = [
+        Driver(c, candidates[c][0], w @ candidates[c][1]) for c, w in zip(chosen, weights[1:].reshape(-1, 2))
+    ]
     return drivers, float(weights[0]), strongest
 
 
@@ -99,7 +105,9 @@ def _basis(values: Floats) -> tuple[Floats, Floats, Floats] | None:
     """Knots, and two functions at the knots and at the rows: the normal score and its distance from zero."""
     ordered = np.sort(values)
     edge = min(10, len(values) // 4)  # the outermost rows set no knots, so each piece rests on several
-    knots = np.unique(ordered[np.clip((_PROBABILITIES * len(values)).astype(int), edge // 2, -1 - edge // 2 + len(values))])
+    knots = np.unique(
+        ordered[np.clip((_PROBABILITIES * len(values)).astype(int), edge // 2, -1 - edge // 2 + len(values))]
+    )
     if len(knots) < 2:
         return None
     middle = (np.searchsorted(ordered, knots, "left") + np.searchsorted(ordered, knots, "right")) / 2

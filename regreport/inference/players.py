@@ -32,10 +32,14 @@ def players_of(recipe: Recipe, groups: Mapping[str, Sequence[str]]) -> list[Play
     owner = {variable: variable for variable in recipe.variables}
     for group, members in groups.items():
         if group in owner and group not in members:
-            raise RegreportError(f"The group `{group}` has the name of a column outside it. Rename the group.")
+            raise RegreportError(
+                f"The group `{group}` has the name of a column outside it. Rename the group."
+            )
         for member in members:
             if member not in owner:
-                raise RegreportError(f"`{member}` in group `{group}` is not a predictor. {suggestion(member, owner)}")
+                raise RegreportError(
+                    f"`{member}` in group `{group}` is not a predictor. {suggestion(member, owner)}"
+                )
             if sum(member in others for others in groups.values()) > 1:
                 raise RegreportError(f"`{member}` is in two groups. A column can be in only one.")
             owner[member] = group
@@ -71,7 +75,10 @@ class Geometry:
 
     def space_with(self, others: Sequence[Player], itself: bool = True) -> Floats:
         columns = {column for player in [*others, *[self.player] * itself] for column in player.columns}
-        staying = [*self.aliasing.columns, *[0] * (self.solution.spans_constant and not self.solution.is_kept[0])]
+        staying = [
+            *self.aliasing.columns,
+            *[0] * (self.solution.spans_constant and not self.solution.is_kept[0]),
+        ]
         return unique_space(self.solution, sorted(columns), staying)
 
     @cached_property
@@ -98,14 +105,17 @@ class Geometry:
         """The centred variance inflation factor, per degree of freedom."""
         if not len(self.space):
             return np.inf
-        cosines = np.linalg.svd((self.space if space is None else space) @ self.contribution.T, compute_uv=False)
+        cosines = np.linalg.svd(
+            (self.space if space is None else space) @ self.contribution.T, compute_uv=False
+        )
         return max(float(np.exp(-2 * np.log(np.maximum(cosines, 1e-150)).mean())), 1.0)
 
 
 @dataclass(frozen=True)
 class Overlap:
     partners: tuple[str, ...] = ()
-    space: Floats | None = None  # the variable's own in a model without them, if that frees it
+    freed: Floats | None = None  # the variable's own space in a model without them
+    together: Floats | None = None  # its space and theirs
 
 
 def overlaps(places: Sequence[Geometry]) -> list[Overlap]:
@@ -119,7 +129,9 @@ def overlaps(places: Sequence[Geometry]) -> list[Overlap]:
             found.append(Overlap(() if len(place.space) else duplicates))
             continue
         closeness = np.bincount(owner, np.square(place.space @ stacked.T).mean(axis=0), len(places))
-        ranked = [places[i].player for i in np.argsort(-closeness.round(9), kind="stable") if closeness[i] > 0.01]
+        ranked = [
+            places[i].player for i in np.argsort(-closeness.round(9), kind="stable") if closeness[i] > 0.01
+        ]
         apart = [player for player in ranked if not set(player.terms) & set(place.player.terms)]
         found.append(_free(place, apart[:MOST_PARTNERS]))
     return found
@@ -127,13 +139,14 @@ def overlaps(places: Sequence[Geometry]) -> list[Overlap]:
 
 def _free(place: Geometry, candidates: Sequence[Player]) -> Overlap:
     """The fewest of the closest candidates that account for most of the inflation."""
-    before = place.inflation()
+    overlap = Overlap()
     for count in range(1, len(candidates) + 1):
-        partners = candidates[:count]
-        space = orthogonal_part(place.space_with(partners), place.space_with(partners, itself=False), 0.5)
-        if place.inflation(space) <= before / 3:
-            return Overlap(tuple(partner.name for partner in partners), space)
-    return Overlap(tuple(candidate.name for candidate in candidates))
+        partners, together = candidates[:count], place.space_with(candidates[:count])
+        freed = orthogonal_part(together, place.space_with(partners, itself=False), 0.5)
+        overlap = Overlap(tuple(partner.name for partner in partners), freed, together)
+        if place.inflation(freed) <= place.inflation() / 3:
+            break
+    return overlap
 
 
 def _exact_partners(places: Sequence[Geometry]) -> list[tuple[str, ...]]:
@@ -143,8 +156,14 @@ def _exact_partners(places: Sequence[Geometry]) -> list[tuple[str, ...]]:
         return [() for _ in places]
     null = span(unit((aliasing.relations * aliasing.norms)[:, 1:]))
     parts = [null[:, np.array(place.player.columns, int) - 1] for place in places]
-    involved = [(place.player.name, part) for place, part in zip(places, parts) if np.linalg.norm(part) > 1e-7]
+    involved = [
+        (place.player.name, part) for place, part in zip(places, parts) if np.linalg.norm(part) > 1e-7
+    ]
     return [
-        tuple(name for name, other in involved if name != place.player.name and np.linalg.norm(part.T @ other) > 1e-7)
+        tuple(
+            name
+            for name, other in involved
+            if name != place.player.name and np.linalg.norm(part.T @ other) > 1e-7
+        )
         for place, part in zip(places, parts)
     ]

@@ -80,7 +80,14 @@ class Forecaster:
             below, above = self.noise.low * widened, self.noise.high * widened
         prediction = fitted + self.encode.shift[-1]
         outside = (leverage > self.reach * (1 + 1e-7)) | broken
-        table = [prediction, prediction - margin, prediction + margin, prediction + below, prediction + above, outside]
+        table = [
+            prediction,
+            prediction - margin,
+            prediction + margin,
+            prediction + below,
+            prediction + above,
+            outside,
+        ]
         if base := log_base(self.encode.recipe):
             # Undoing the logarithm gives a median; Duan's smearing turns it into the mean.
             smearing = np.interp(scale, self.noise.sizes, self.noise.smearing)
@@ -117,7 +124,9 @@ def fit_noise(fit: Fit) -> Noise:
     block, rows = fit.sample.block, fit.sample.rows
     residuals = rows.left_out * np.sqrt(1 - rows.leverage)
     fitted = rows.fitted - fit.solution.shift[-1]
-    return learn_noise(block.z[:-1] / block.root_weights, fitted, residuals, fit.options.level, log_base(fit.recipe))
+    return learn_noise(
+        block.z[:-1] / block.root_weights, fitted, residuals, fit.options.level, log_base(fit.recipe)
+    )
 
 
 def forecaster(fit: Fit, noise: Noise, robust_df: Floats) -> Forecaster:
@@ -132,4 +141,6 @@ def forecaster(fit: Fit, noise: Noise, robust_df: Floats) -> Forecaster:
     )  # fmt: skip
     typical_weight, reach = solution.total_weight / solution.n, float(fit.diagnostics.reach.high)
     weight = typical_weight if fit.options.weights else 1.0
-    return Forecaster(fit.design.encode, solution.slopes[:-1], noise, fit.options.level, weight, reach, uncertainty)
+    return Forecaster(
+        fit.design.encode, solution.slopes[:-1], noise, fit.options.level, weight, reach, uncertainty
+    )

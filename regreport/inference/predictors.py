@@ -77,7 +77,9 @@ def rank_predictors(fit: Fit) -> Ranking:
             inflation=places[i].inflation(),
             partners=shared[i].partners,
             removal=removed[i],
-            thin_levels=_thin_levels(fit, player, evidence[i]) if evidence[i].verdict(alpha) == "matters" else (),
+            thin_levels=_thin_levels(fit, player, evidence[i])
+            if evidence[i].verdict(alpha) == "matters"
+            else (),
         )
         for i, player in enumerate(players)
     ]
@@ -94,6 +96,8 @@ def _thin_levels(fit: Fit, player: Player, evidence: Evidence) -> tuple[str, ...
         return ()
     space, solution = evidence.test.space, fit.solution
     part = (space @ solution.effects) @ space @ solution.basis
-    held = fit.design.fold(lambda block: np.square(part @ block.z[:, np.isin(block.rows.columns[variable], rare)]).sum())
+    held = fit.design.fold(
+        lambda block: np.square(part @ block.z[:, np.isin(block.rows.columns[variable], rare)]).sum()
+    )
     spell = fit.design.rows.readings[variable].spell
     return tuple(map(spell, rare)) if held > evidence.test.sum_sq / 3 else ()

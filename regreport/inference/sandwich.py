@@ -105,7 +105,9 @@ class Heteroskedastic(Sandwich):
             return traces, np.vecdot(partial, partial), parts, lone
 
         traces, squared_leverages, parts, lone = self.design.fold(of)
-        singles = (Parts(meat, squares, 0.0) for meat, squares in zip(traces[:, None, None], squared_leverages))
+        singles = (
+            Parts(meat, squares, 0.0) for meat, squares in zip(traces[:, None, None], squared_leverages)
+        )
         others = iter(parts)
         spreads = [next(singles if len(space) == 1 else others).spread(self.most_df) for space in spaces]
         return spreads, np.array(lone).reshape(-1, solution.rank)

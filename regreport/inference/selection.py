@@ -26,7 +26,9 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
         columns = unit(beside(root.T[1:], span(unit(root.T[base]))))
         columns[np.linalg.norm(beside(unit(root.T[1:]), span(unit(root.T[base]))), axis=1) < 1e-9] = 0.0
         gram = columns @ columns.T
-        return _exhaustive(gram, needs, parents) if exhaustive else _forward(gram, recipe.term_columns, parents)
+        return (
+            _exhaustive(gram, needs, parents) if exhaustive else _forward(gram, recipe.term_columns, parents)
+        )
 
     def error(terms: Sequence[int], train: Floats, test: Floats) -> float:
         columns = [*base, *(column for term in terms for column in recipe.term_columns[term])]
@@ -47,7 +49,9 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
     good_enough = mean <= mean.min() + noise[mean.argmin()]  # the one-standard-error rule
 
     def formula(terms: Sequence[int]) -> str:
-        written = ["0"] * (not recipe.intercept) + [recipe.spell(recipe.terms[term]) for term in sorted(terms)]
+        written = ["0"] * (not recipe.intercept) + [
+            recipe.spell(recipe.terms[term]) for term in sorted(terms)
+        ]
         return f"{recipe.response.text} ~ {' + '.join(written) or 1}"
 
     table = {
@@ -67,7 +71,9 @@ def _parents(recipe: Recipe) -> list[list[int]]:
     def needs(term: int, other: int) -> bool:
         factors, others = set(recipe.terms[term].factors), set(recipe.terms[other].factors)
         plain = not any(recipe.factors[i].expression.arguments for i in others)
-        return others < factors or (plain and term != other and recipe.term_variables[other] <= recipe.term_variables[term])
+        return others < factors or (
+            plain and term != other and recipe.term_variables[other] <= recipe.term_variables[term]
+        )
 
     terms = range(len(recipe.terms))
     return [[other for other in terms if needs(term, other)] for term in terms]
@@ -85,7 +91,9 @@ def _exhaustive(gram: Floats, needs: Sequence[int], parents: Sequence[Sequence[i
     return [[term for term in range(count) if best[size] >> term & 1] for size in range(count + 1)]
 
 
-def _forward(gram: Floats, term_columns: Sequence[range], parents: Sequence[Sequence[int]]) -> list[list[int]]:
+def _forward(
+    gram: Floats, term_columns: Sequence[range], parents: Sequence[Sequence[int]]
+) -> list[list[int]]:
     def whitened(term: int) -> Floats:
         own = slice(term_columns[term].start - 1, term_columns[term].stop - 1)
         values, vectors = np.linalg.eigh(gram[own, own])
@@ -94,7 +102,11 @@ def _forward(gram: Floats, term_columns: Sequence[range], parents: Sequence[Sequ
     subsets: list[list[int]] = [[]]
     for _ in parents:
         inside = set(subsets[-1])
-        ready = {t: whitened(t) for t, required in enumerate(parents) if t not in inside and inside.issuperset(required)}
+        ready = {
+            t: whitened(t)
+            for t, required in enumerate(parents)
+            if t not in inside and inside.issuperset(required)
+        }
         best = max(ready, key=lambda term: float(np.square(ready[term][:, -1]).sum()))
         gram = gram - ready[best].T @ ready[best]
         subsets.append([*subsets[-1], best])

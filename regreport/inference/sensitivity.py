@@ -34,7 +34,9 @@ def removals(fit: Fit, places: Sequence[Geometry], evidence: Sequence[Evidence])
         return found
     # Rows count against `matters` if they enlarge the effect, and against the others if they hide one.
     matters = np.array([evidence[i].verdict(alpha) == "matters" for i in tested])
-    parts = np.array([evidence[i].test.space.T @ (evidence[i].test.space @ fit.solution.effects) for i in tested])
+    parts = np.array(
+        [evidence[i].test.space.T @ (evidence[i].test.space @ fit.solution.effects) for i in tested]
+    )
     p_values = np.array([item.test.p_value for item in evidence])
     for i, candidates in zip(tested, _most_against(fit, parts, matters)):
         found[i] = _try_without(fit, places[i], evidence[i], candidates, p_values, i)
@@ -51,7 +53,10 @@ def _most_against(fit: Fit, parts: Floats, matters: Floats) -> tuple[tuple[Top, 
         along, left_out = directions @ q, residuals / np.maximum(1 - leverage, 1e-6)
         records = np.vstack([block.z, block.rows.positions])
         return tuple(
-            (Top.of(count, u * left_out, records), *([Top.of(count, u * (residuals + size * u), records)] if m else []))
+            (
+                Top.of(count, u * left_out, records),
+                *([Top.of(count, u * (residuals + size * u), records)] if m else []),
+            )
             for u, size, m in zip(along, sizes, matters)
         )
 

@@ -45,7 +45,9 @@ class Game:
             groups.setdefault(tuple(team), []).extend(columns)
         bases: dict[tuple[int, ...], Floats] = {}
         for team in sorted(groups, key=len):
-            below = [basis for other, basis in bases.items() if set(other) < set(team)] if len(team) > 1 else []
+            below = (
+                [basis for other, basis in bases.items() if set(other) < set(team)] if len(team) > 1 else []
+            )
             fixed = span(np.vstack([self._constant, *below]))
             bases[team] = span(beside(unit(solution.coordinates[:, groups[team]].T), fixed), 1e-12)
         return np.vstack(list(bases.values())), [team for team, basis in bases.items() for _ in basis]
@@ -107,7 +109,12 @@ class Game:
         x = self._columns[0] @ sample.q[:, rows]
         y = self._fitted @ sample.q[:, rows] + sample.rows.weighted[rows] / solution.tss**0.5
         random, influence = np.random.default_rng(1), np.zeros((count, len(y)))
-        orders = [turns for _ in range(6) for order in [random.permutation(count)] for turns in (order, count - 1 - order)]
+        orders = [
+            turns
+            for _ in range(6)
+            for order in [random.permutation(count)]
+            for turns in (order, count - 1 - order)
+        ]
         for turns in orders if len(x) else []:
             order, entry, root = self._factor(turns)
             steps = np.zeros((count, len(order)))

@@ -34,10 +34,16 @@ def shifts(earlier: Forecaster, earlier_df: Mapping[str, float], current: Fit) -
     """The new rows are refitted with the earlier recipe, so knots, centres and reference levels match."""
     known, recipe = earlier.uncertainty, earlier.encode.recipe
     assert known
-    design = Design(_recast(current.design.rows, recipe), replace(earlier.encode, weights=current.options.weights))
+    design = Design(
+        _recast(current.design.rows, recipe), replace(earlier.encode, weights=current.options.weights)
+    )
     if design.rows.n <= len(recipe.columns):
         raise RegreportError("too few rows have levels that the baseline knows")
-    fit = Fit.of(replace(current.problem, design=design, options=replace(current.options, aliased="drop", solver="direct")))
+    fit = Fit.of(
+        replace(
+            current.problem, design=design, options=replace(current.options, aliased="drop", solver="direct")
+        )
+    )
     solution, before = fit.solution, np.append(earlier.slopes, 0.0)
     change = solution.effects - solution.coordinates @ before
     carried = solution.coordinates[:, :-1] @ known.basis.T
@@ -52,22 +58,33 @@ def shifts(earlier: Forecaster, earlier_df: Mapping[str, float], current: Fit) -
     for column in solution.kept[solution.kept > 0].tolist():
         if not entangled[column]:
             name, values = recipe.names[column], (float(before[column]), float(solution.slopes[column]))
-            shift = Shift("coefficient", name, *values, np.nan, abs(values[1] - values[0]) * spreads[column] / scale)
+            shift = Shift(
+                "coefficient", name, *values, np.nan, abs(values[1] - values[0]) * spreads[column] / scale
+            )
             subjects.append((shift, unit(solution.basis[:, [column]].T), earlier_df.get(name, np.nan)))
     for player in players_of(recipe, {}):
         if len((place := Geometry(player, solution, fit.aliasing)).space) > 1:
             lift = place.lift @ place.space / scale
-            old, new, size = (float(np.linalg.norm(lift @ v)) for v in (solution.effects - change, solution.effects, change))
-            df = np.nanmedian([known.least_df, *(earlier_df.get(recipe.names[c], np.nan) for c in player.columns)])
+            old, new, size = (
+                float(np.linalg.norm(lift @ v)) for v in (solution.effects - change, solution.effects, change)
+            )
+            df = np.nanmedian(
+                [known.least_df, *(earlier_df.get(recipe.names[c], np.nan) for c in player.columns)]
+            )
             subjects.append((Shift("variable", player.name, old, new, np.nan, size), place.space, float(df)))
     if solution.spans_constant:
         constant, mean = unit(solution.coordinates[:, :1].T), float(solution.means[-1])
         gap = float(solution.coordinates[:, 0] @ change) / solution.total_weight
-        level = Shift("level", recipe.response.name, mean - gap, mean, np.nan, abs(float(constant[0] @ change)) / scale)
+        level = Shift(
+            "level", recipe.response.name, mean - gap, mean, np.nan, abs(float(constant[0] @ change)) / scale
+        )
         subjects.append((level, constant, known.most_df))
 
     tests = test_spaces(fit.sandwich, [space for _, space, _ in subjects], change)
-    return [replace(shift, p_value=_p_value(test, earlier_meat, df, fit)) for (shift, _, df), test in zip(subjects, tests)]
+    return [
+        replace(shift, p_value=_p_value(test, earlier_meat, df, fit))
+        for (shift, _, df), test in zip(subjects, tests)
+    ]
 
 
 def _p_value(test: Test, earlier_meat: Floats, earlier_df: float, fit: Fit) -> float:
@@ -94,7 +111,10 @@ def _recast(rows: Rows, recipe: Recipe) -> Rows:
     categories = [factor for factor in recipe.factors if isinstance(factor, Category)]
 
     def step(chunk: Typed) -> Typed:
-        columns = {**chunk.columns, **{name: codes[chunk.columns[name].astype(int)] for name, codes in recoded.items()}}
+        columns = {
+            **chunk.columns,
+            **{name: codes[chunk.columns[name].astype(int)] for name, codes in recoded.items()},
+        }
         known = np.ones(len(chunk), bool)
         for category in categories:
             known &= np.isin(recipe.evaluate.unchecked(category.expression, columns), category.values)

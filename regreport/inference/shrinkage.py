@@ -74,7 +74,7 @@ class Shrinkage:
             rss=rss,
             r_squared=1 - rss / tss,
             cv_rmse=error**0.5,
-            cv_r_squared=1 - error * float(data.constant @ data.constant) / tss,
+            cv_r_squared=1 - error * data.weight / tss,
         )
 
     @cached_property
@@ -97,7 +97,9 @@ class Shrinkage:
         table = {
             "standardized_effect": np.array(sizes) / np.linalg.norm(data.y),
             "selected": [bool(self.path.scaled[group].any()) for group in groups],
-            "selection_rate": selection_rates(data, stats.strength, stats.l1_ratio, groups) if stats.l1_ratio else np.nan,
+            "selection_rate": selection_rates(data, stats.strength, stats.l1_ratio, groups)
+            if stats.l1_ratio
+            else np.nan,
         }
         frame = pd.DataFrame(table, pd.Index([player.name for player in players], name="name"))
         return frame.sort_values("standardized_effect", ascending=False, kind="stable")
@@ -105,7 +107,7 @@ class Shrinkage:
     @cached_property
     def trace(self) -> Floats:
         """The standardised coefficients at every strength."""
-        weight = float(self.data.constant @ self.data.constant)
+        weight = self.data.weight
         return solve_path(self.data.x, self.data.y, weight, self.path.strengths, self.stats.l1_ratio, 1e-4)
 
     @cached_property
@@ -113,7 +115,9 @@ class Shrinkage:
         path = self.path
         rmse = np.sqrt(path.error)
         noise = path.errors.std(axis=0, ddof=1) / len(path.errors) ** 0.5 / np.maximum(2 * rmse, 1e-300)
-        return pd.DataFrame({"cv_rmse": rmse, "cv_rmse_error": noise}, pd.Index(path.strengths, name="strength"))
+        return pd.DataFrame(
+            {"cv_rmse": rmse, "cv_rmse_error": noise}, pd.Index(path.strengths, name="strength")
+        )
 
     @cached_property
     def held_out(self) -> tuple[Floats, Floats, Floats]:
@@ -121,8 +125,15 @@ class Shrinkage:
         design, data, stats = self.problem.design, self.data, self.stats
         block = design.encode(design.rows.sample(max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.shift)), 500)))
         z, means = block.z / block.root_weights, self._means
-        x, folds, fitted = (z[1:-1].T - means[1:-1]) / data.scales, fold_of(block.rows.positions), np.empty(z.shape[1])
-        strengths, labels = self.path.strengths[: self.path.chosen + 1][::-4][::-1], np.unique(data.fold).tolist()
+        x, folds, fitted = (
+            (z[1:-1].T - means[1:-1]) / data.scales,
+            fold_of(block.rows.positions),
+            np.empty(z.shape[1]),
+        )
+        strengths, labels = (
+            self.path.strengths[: self.path.chosen + 1][::-4][::-1],
+            np.unique(data.fold).tolist(),
+        )
         for label in labels:
             train_x, train_y, weight, x_mean, y_mean = data.centred(data.x, [k for k in labels if k != label])
             slopes = solve_path(train_x, train_y, weight, strengths, stats.l1_ratio, 1e-4)[:, -1]
@@ -136,9 +147,11 @@ class Shrinkage:
         slopes = self.path.scaled / self.data.scales
         spreads = np.array([means[:-1], np.append(0.0, 1 / self.data.scales)])
         reach = design.fold(lambda block: Span.of(distances(block.z[:-1] / block.root_weights, spreads))).high
-        weight = float(self.data.constant @ self.data.constant) / self.stats.n if self.options.weights else 1.0
+        weight = self.data.weight / self.stats.n if self.options.weights else 1.0
         slopes = np.append(means[-1] - slopes @ means[1:-1], slopes)
-        return Forecaster(design.encode, slopes, noise, self.options.level, weight, float(reach), spreads=spreads)
+        return Forecaster(
+            design.encode, slopes, noise, self.options.level, weight, float(reach), spreads=spreads
+        )
 
     @property
     def _means(self) -> Floats:

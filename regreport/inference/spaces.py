@@ -48,5 +48,3 @@ def unique_space(solution: Solution, columns: Collection[int], staying: Collecti
     space = directions if len(own) == 1 else np.linalg.qr(directions.T)[0].T
     others = [column for column in staying if column not in columns]
     return orthogonal_part(space, unit(solution.coordinates[:, others].T)) if others else space
-
-

@@ -73,9 +73,14 @@ def coefficients(fit: Fit) -> pd.DataFrame:
     solution, level, columns = fit.solution, fit.options.level, list(fit.recipe.columns)
     values, identified = np.where(solution.is_kept, solution.estimates, np.nan), solution.is_kept
     if fit.options.aliased == "pinv" and fit.aliasing.columns:
-        values, identified = fit.aliasing.minimum_norm(solution.estimates), ~fit.aliasing.relations.any(axis=0)
+        values, identified = (
+            fit.aliasing.minimum_norm(solution.estimates),
+            ~fit.aliasing.relations.any(axis=0),
+        )
     values, directions = values[columns], (solution.directions * identified[:, None])[columns]
-    std_error = np.where(identified[columns], np.linalg.norm(directions, axis=1) * solution.sigma2**0.5, np.nan)
+    std_error = np.where(
+        identified[columns], np.linalg.norm(directions, axis=1) * solution.sigma2**0.5, np.nan
+    )
     classical = intervals(values, std_error, np.full(len(values), float(solution.df_resid)), level)
     robust = estimate(fit.sandwich, values, directions, level)
     table = np.array([values, std_error, ratio(values, std_error), *classical[3:], *robust[1:]])
@@ -88,7 +93,9 @@ def terms(fit: Fit) -> pd.DataFrame:
     df = np.array([len(space) for space in spaces], int)
     sum_sq = np.array([np.square(space @ solution.effects).sum() for space in spaces], float)
     f = ratio(sum_sq, df * solution.sigma2)
-    inflation = [_gvif(fit, columns) if size else np.inf for columns, size in zip(fit.recipe.term_columns, df)]
+    inflation = [
+        _gvif(fit, columns) if size else np.inf for columns, size in zip(fit.recipe.term_columns, df)
+    ]
     table = {
         "sum_sq": sum_sq,
         "df": df,
@@ -103,10 +110,14 @@ def terms(fit: Fit) -> pd.DataFrame:
 def _type_two_spaces(fit: Fit) -> list[Floats]:
     """Each term after all the others, except those that contain it."""
     recipe, redundant = fit.recipe, fit.aliasing.columns
-    interactions = [(set(t.factors), c) for t, c in zip(recipe.terms, recipe.term_columns) if len(t.factors) > 1]
+    interactions = [
+        (set(t.factors), c) for t, c in zip(recipe.terms, recipe.term_columns) if len(t.factors) > 1
+    ]
     spaces = []
     for term, own in zip(recipe.terms, recipe.term_columns):
-        above = [column for factors, columns in interactions if factors > set(term.factors) for column in columns]
+        above = [
+            column for factors, columns in interactions if factors > set(term.factors) for column in columns
+        ]
         together = unique_space(fit.solution, [*own, *above], redundant)
         spaces.append(orthogonal_part(together, unique_space(fit.solution, above, redundant), 0.5))
     return spaces
@@ -116,6 +127,9 @@ def _gvif(fit: Fit, columns: range) -> float:
     """Fox and Monette (1992): the volume of the term's confidence region, against an orthogonal design's."""
     solution = fit.solution
     kept = [column for column in columns if solution.is_kept[column]]
-    centred, covariance_root = solution.coordinates[int(fit.recipe.intercept) :, kept], solution.basis[:, kept]
+    centred, covariance_root = (
+        solution.coordinates[int(fit.recipe.intercept) :, kept],
+        solution.basis[:, kept],
+    )
     diagonals = [np.linalg.qr(root, mode="r").diagonal() for root in (centred, covariance_root)]
     return float(np.exp(min(2 * np.log(np.abs(diagonals)).sum(), 700))) if kept else np.inf

@@ -77,4 +77,6 @@ def estimate(sandwich: Sandwich, values: Floats, directions: Floats, level: floa
 
 def intervals(values: Floats, std_error: Floats, df: Floats, level: float | Floats) -> Estimates:
     margin = t_critical(level, df) * std_error
-    return Estimates(values, std_error, df, t_p_value(ratio(values, std_error), df), values - margin, values + margin)
+    return Estimates(
+        values, std_error, df, t_p_value(ratio(values, std_error), df), values - margin, values + margin
+    )

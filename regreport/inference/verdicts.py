@@ -25,7 +25,7 @@ class Evidence:
     size: float = np.nan
     margin: float = np.nan  # bounds `size` over the joint confidence region
     small: bool = False
-    tangled: bool = False  # it is a combination of others, or would matter without its partners
+    tangled: bool = False  # it is a combination of others, or matters together with its partners
     certain: bool = False  # the fit is perfect and needs it
     adjusted_p_value: float = np.nan
 
@@ -40,24 +40,31 @@ class Evidence:
 def weigh(
     sandwich: Sandwich, places: Sequence[Geometry], overlaps: Sequence[Overlap], options: Options
 ) -> list[Evidence]:
-    freed = [place.space[:0] if o.space is None else o.space for place, o in zip(places, overlaps)]
-    tests = test_spaces(sandwich, [place.space for place in places] + freed)
-    own, without_partners = tests[: len(places)], tests[len(places) :]
-    adjusted = holm(np.array([test.p_value for test in own]))
-    alpha = (1 - options.level) / len(places)
+    count, alpha, nothing = len(places), 1 - options.level, places[0].space[:0]
+    extra = [
+        nothing if space is None else space
+        for overlap in overlaps
+        for space in (overlap.freed, overlap.together)
+    ]
+    tests = test_spaces(sandwich, [place.space for place in places] + extra)
+    adjusted = holm(np.array([test.p_value for test in tests[:count]]))
+    detected = {place.player.name for place, p_value in zip(places, adjusted) if p_value < alpha}
+
+    def is_tangled(place: Geometry, overlap: Overlap, freed: Test, together: Test) -> bool:
+        """A group's test counts only if no one member accounts for it."""
+        jointly = together.p_value < alpha / count and not detected.intersection(overlap.partners)
+        return jointly or freed.p_value < alpha / count or (bool(overlap.partners) and not len(place.space))
+
+    tangled = map(is_tangled, places, overlaps, tests[count::2], tests[count + 1 :: 2])
+    found = measure(sandwich, places, tests[:count], options)
     return [
-        replace(
-            evidence,
-            adjusted_p_value=p_value,
-            tangled=alone.p_value < alpha or (bool(overlap.partners) and not len(place.space)),
-        )
-        for evidence, p_value, alone, overlap, place in zip(
-            measure(sandwich, places, own, options), adjusted, without_partners, overlaps, places
-        )
+        replace(item, adjusted_p_value=p, tangled=flag) for item, p, flag in zip(found, adjusted, tangled)
     ]
 
 
-def measure(sandwich: Sandwich, places: Sequence[Geometry], tests: Sequence[Test], options: Options) -> list[Evidence]:
+def measure(
+    sandwich: Sandwich, places: Sequence[Geometry], tests: Sequence[Test], options: Options
+) -> list[Evidence]:
     """How large each variable's contribution is, and whether it is certainly small."""
     solution, found = sandwich.solution, []
     candidates: dict[int, Floats] = {}
@@ -73,7 +80,9 @@ def measure(sandwich: Sandwich, places: Sequence[Geometry], tests: Sequence[Test
             continue
         covariance = lift @ lift.T * test.spread.trace if columns == 1 else lift @ sandwich.meat @ lift.T
         variances, axes = np.linalg.eigh(np.nan_to_num(covariance))
-        radii = np.sqrt(np.maximum(variances, 0) * columns * f_critical(options.level, columns, test.spread.df))
+        radii = np.sqrt(
+            np.maximum(variances, 0) * columns * f_critical(options.level, columns, test.spread.df)
+        )
         if size + radii[-1] < options.threshold:
             candidates[len(found)] = np.vstack([contribution, (axes * radii).T]) @ place.contribution
         found.append(Evidence(test, size, float(radii[-1])))

@@ -29,10 +29,14 @@ class Model(ABC):
         """
         return pd.concat(forecast(self.forecaster, self._open(rows, reading), interval))
 
-    def write_predictions(self, rows: Any, path: Destination, interval: str = "robust", **reading: Any) -> None:
+    def write_predictions(
+        self, rows: Any, path: Destination, interval: str = "robust", **reading: Any
+    ) -> None:
         """Stream `rows` and their predictions to CSV or Parquet, in constant memory."""
         source = self._open(rows, reading)
-        write_frames(path, forecast(self.forecaster, source, interval, echo=True), [*source.paths, *self.inputs])
+        write_frames(
+            path, forecast(self.forecaster, source, interval, echo=True), [*source.paths, *self.inputs]
+        )
 
     def save(self, path: Destination) -> None:
         """Write JSON that `regreport.load` reads back. It holds no data rows."""
@@ -73,8 +77,12 @@ class Model(ABC):
     def _open(self, rows: Any, reading: dict[str, Any]) -> Source:
         if isinstance(rows, np.ndarray):  # it holds the predictors in the model's order
             names = self.forecaster.encode.recipe.variables
-            if rows.ndim not in (1, 2) or (rows.shape[-1] != len(names) and (rows.ndim, len(names)) != (1, 1)):
-                raise RegreportError(f"The model has {len(names)} predictors, but the array's shape is {rows.shape}.")
+            if rows.ndim not in (1, 2) or (
+                rows.shape[-1] != len(names) and (rows.ndim, len(names)) != (1, 1)
+            ):
+                raise RegreportError(
+                    f"The model has {len(names)} predictors, but the array's shape is {rows.shape}."
+                )
             rows = pd.DataFrame(rows.reshape(-1, len(names)), columns=names)
         return open_source(rows, Options.of(reading))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from regreport.crosscheck import CrossCheck
+from regreport.crosscheck.result import CrossCheck
 from regreport.data.writing import Destination, refuse_overwrite, write_text
 from regreport.design.preparation import Problem
 from regreport.errors import RegreportError, suggestion
@@ -96,7 +96,10 @@ class FittedModel(Model):
             first = next(forecast(self.forecaster, source, "robust", echo=True))
             variables = {name.casefold() for name in self.problem.design.recipe.variables}
             shown = [name for name in first if str(name).casefold() in variables][:6]
-            values |= {"cases": first[[*shown, *self.forecaster.columns]][:PREDICTIONS_SHOWN], "typical": False}
+            values |= {
+                "cases": first[[*shown, *self.forecaster.columns]][:PREDICTIONS_SHOWN],
+                "typical": False,
+            }
         html = Page(title, author, date, templates).render(
             template,
             result=self.summary(),

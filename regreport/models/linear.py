@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from regreport.arrays import Floats, Ints
-from regreport.crosscheck import CrossCheck, crosscheck
+from regreport.crosscheck.least_squares import crosscheck
+from regreport.crosscheck.result import CrossCheck
 from regreport.data.writing import Destination, write_frames
 from regreport.design.preparation import Problem
 from regreport.inference import influence
@@ -125,7 +126,9 @@ class LinearModel(FittedModel):
 
     def _by_row(self, blocks: Iterable[tuple[Ints, Floats]], columns: Sequence[str]) -> pd.DataFrame:
         positions, values = map(np.hstack, zip(*blocks))
-        return pd.DataFrame(values.T, self.problem.design.rows.stream.labels(positions), list(columns), copy=False)
+        return pd.DataFrame(
+            values.T, self.problem.design.rows.stream.labels(positions), list(columns), copy=False
+        )
 
     def _crosscheck(self, full: bool) -> CrossCheck:
         return crosscheck(self.analysis, full)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from regreport.crosscheck import CrossCheck, crosscheck_penalised
+from regreport.crosscheck.penalised import crosscheck_penalised
+from regreport.crosscheck.result import CrossCheck
 from regreport.design.preparation import Problem
 from regreport.errors import RegreportError
 from regreport.inference.prediction import Forecaster
@@ -68,5 +69,7 @@ class PenalisedModel(FittedModel):
 
     def _page(self, tests: Sequence[str], simplify: bool) -> tuple[str, dict[str, Any]]:
         if tests or simplify:
-            raise RegreportError("A penalised fit has no tests and no subset search. Leave `penalty` out for those.")
+            raise RegreportError(
+                "A penalised fit has no tests and no subset search. Leave `penalty` out for those."
+            )
         return "penalised.html", {"cases": pd.DataFrame(), "typical": False}

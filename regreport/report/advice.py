@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 from regreport.design.expressions import quote
+from regreport.errors import listing
 from regreport.inference.analysis import Analysis
 from regreport.inference.checks import Check
 from regreport.report.formats import count, fixed, name, names, number, percent
@@ -41,13 +42,21 @@ class Adviser:
             return "No curve in a predictor would clearly improve the fit.", ""
         found = check.facts["found"]
         others = f" {names(check.variables[1:])} bend{'s' * (len(found) == 2)} too." * (len(found) > 1)
-        return f"The effect of {name(check.variables[0])} is curved: allowing for that {self._gain(check)}.{others}", self._extended(check)
+        return (
+            f"The effect of {name(check.variables[0])} is curved: allowing for that {self._gain(check)}.{others}",
+            self._extended(check),
+        )
 
     def interactions(self, check: Check) -> Words:
         if check.status == "ok":
             return "No interaction among the leading predictors would clearly improve the fit.", ""
         first, second = map(name, check.facts["found"][0].variables)
-        return f"The effect of {first} depends on {second}: adding {first} × {second} {self._gain(check)}.", self._extended(check)
+        pairs = [" × ".join(map(name, addition.variables)) for addition in check.facts["found"][1:]]
+        others = f" {listing(pairs, mark='')} would help too." * bool(pairs)
+        return (
+            f"The effect of {first} depends on {second}: adding {first} × {second} {self._gain(check)}.{others}",
+            self._extended(check),
+        )
 
     def unequal_variance(self, check: Check) -> Words:
         if check.status == "ok":
@@ -56,43 +65,66 @@ class Adviser:
         text = "The noise differs between rows."
         if drivers:
             text = (
-                f"The noise varies with {' and '.join(drivers)}: it is {number(check.size, 2)} times as large in "
+                f"The noise varies with {listing(drivers, mark='')}: it is {number(check.size, 2)} times as large in "
                 "the noisiest third of the rows as in the quietest."
             )
         if self.analysis.fit.options.robust is None:
             return f"{text} Classical errors do not allow for that.", "--robust HC3"
         logged = self._logged() if check.facts["grows"] else ""
-        hint = " A logged response may fit better." if logged else " A missed term can cause this." * check.facts["misfit"]
-        return f"{text} The verdicts and default intervals allow for that; the classical columns do not.{hint}", logged
+        hint = (
+            " A logged response may fit better."
+            if logged
+            else " A missed term can cause this." * check.facts["misfit"]
+        )
+        return (
+            f"{text} The verdicts and default intervals allow for that; the classical columns do not.{hint}",
+            logged,
+        )
 
     def heavy_tails(self, check: Check) -> Words:
         if check.status == "ok":
             return "The residuals are close enough to normal.", ""
         skewness = check.facts["skewness"]
-        shape = f"are skewed to the {'right' if skewness > 0 else 'left'}" if abs(skewness) >= 0.75 else "have heavy tails"
+        shape = (
+            f"are skewed to the {'right' if skewness > 0 else 'left'}"
+            if abs(skewness) >= 0.75
+            else "have heavy tails"
+        )
         logged = self._logged() if skewness > 0 else ""
         return (
             f"The residuals {shape} (excess kurtosis {number(check.statistic, 2)}; {percent(check.size)} lie where "
             "a normal curve puts 1%). Use the default prediction intervals, not the classical ones."
-            + " A logged response may fit better." * bool(logged)
+            + " A logged response may fit better."
+            * bool(logged)
         ), logged
 
     def serial_correlation(self, check: Check) -> Words:
         errors = self.analysis.fit.sandwich.errors
         if errors.automatic:
-            return f"Residuals are correlated along {name(errors.by or '')}, so the verdicts use {describe_errors(errors)}.", ""
+            return (
+                f"Residuals are correlated along {name(errors.by or '')}, so the verdicts use {describe_errors(errors)}.",
+                "",
+            )
         if check.status == "ok":
             return "Neighbouring rows have largely unrelated residuals.", ""
         text = f"Each residual has a correlation of {fixed(check.size, 2)} with the one above it."
         if errors.groups:
             return f"{text} The verdicts use {describe_errors(errors)}.", ""
         lags = min(int(1.3 * self.analysis.stats.n**0.5), self.analysis.stats.n - 1)
-        return f"{text} Sorting a file can cause that. If the rows are in time order, allow for it.", f"--lags {lags}"
+        return (
+            f"{text} Sorting a file can cause that. If the rows are in time order, allow for it.",
+            f"--lags {lags}",
+        )
 
     def outliers(self, check: Check) -> Words:
         if check.status == "ok":
             return "No row lies far enough from the fit to matter.", ""
         several = len(check.rows) > 1
+        if check.facts["more"]:
+            return (
+                f"At least {len(check.rows)} rows lie far from the fit, above all {Narrator(self.analysis.fit).rows(check.rows[:3])}, "
+                f"and make up {percent(check.size)} of the squared error. Look for what they have in common."
+            ), ""
         return (
             f"{self._rows(check.rows)} lie{'s' * (not several)} far from the fit (up to {number(check.statistic, 2)} "
             f"standard deviations) and make{'s' * (not several)} up {percent(check.size)} of the squared error. "
@@ -121,11 +153,16 @@ class Adviser:
             return "The predictors overlap little, so their effects can be told apart.", ""
         by_name = {predictor.name: predictor for predictor in self.analysis.ranking.predictors}
         if not check.variables:
-            return f"{count(check.facts['redundant'], 'design column')} duplicated others and got no estimate of their own.", ""
+            return (
+                f"{count(check.facts['redundant'], 'design column')} duplicated others and got no estimate of their own.",
+                "",
+            )
         worst = by_name[check.variables[0]]
         partners = names(worst.partners) or "the other predictors"
         if not worst.df and not worst.partners:
-            return f"{name(worst.name)} does not vary in the rows used.", self._formula(f" - {quote(worst.name)}")
+            return f"{name(worst.name)} does not vary in the rows used.", self._formula(
+                f" - {quote(worst.name)}"
+            )
         text = f"{name(worst.name)} is an exact combination of {partners}."
         if worst.df:
             text = f"{name(worst.name)} overlaps with {partners}, which makes its interval {number(worst.inflation**0.5, 2)} times as wide."
@@ -139,7 +176,10 @@ class Adviser:
         text = f"R² is {fixed(stats.r_squared)} on the rows fitted and {fixed(stats.predicted_r_squared)} on rows left out"
         if check.status == "ok":
             return f"{text}.", ""
-        return f"{text}, with only {number(check.statistic, 2)} rows per coefficient. Use fewer predictors, or a penalty.", "--penalty ridge"
+        return (
+            f"{text}, with only {number(check.statistic, 2)} rows per coefficient. Use fewer predictors, or a penalty.",
+            "--penalty ridge",
+        )
 
     def dropped_rows(self, check: Check) -> Words:
         if not check.statistic:
@@ -149,7 +189,10 @@ class Adviser:
             return f"{text}.", ""
         worst = check.variables[0]
         remedy = self._without(worst) if worst not in self.analysis.fit.recipe.response.columns else ""
-        return f"{text}, above all for {name(worst)}. The results describe the remaining rows, which may differ.", remedy
+        return (
+            f"{text}, above all for {name(worst)}. The results describe the remaining rows, which may differ.",
+            remedy,
+        )
 
     def leakage(self, check: Check) -> Words:
         if check.status == "ok":
@@ -161,19 +204,23 @@ class Adviser:
 
     def _gain(self, check: Check) -> str:
         share, r_squared = check.facts["found"][0].share, self.analysis.stats.r_squared
-        if check.size < 0.005:
+        if check.size < 0.015:
             return f"would remove {percent(share)} of the remaining error"
+        if check.facts["further"]:
+            return f"would add a further {fixed(check.size, 2)} to R²"
         return f"would raise R² from {fixed(r_squared, 2)} to about {fixed(r_squared + check.size, 2)}"
 
     def _formula(self, change: str) -> str:
         return self.analysis.fit.recipe.formula + change
 
     def _extended(self, check: Check) -> str:
-        return self._formula("".join(addition.change for addition in check.facts["found"][:3]))
+        return self._formula("".join(addition.change for addition in check.facts["found"]))
 
     def _without(self, variable: str) -> str:
         recipe = self.analysis.fit.recipe
-        terms = [recipe.spell(term) for term, used in zip(recipe.terms, recipe.term_variables) if variable in used]
+        terms = [
+            recipe.spell(term) for term, used in zip(recipe.terms, recipe.term_variables) if variable in used
+        ]
         return self._formula("".join(f" - {term}" for term in terms)) if terms else ""
 
     def _logged(self) -> str:

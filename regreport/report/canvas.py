@@ -20,7 +20,12 @@ from regreport.report.formats import clipped
 
 INK, MUTED, RULE, ACCENT, WARNING = "#1c2430", "#5b6675", "#dde2e8", "#2563a8", "#b4400f"
 SERIES = (ACCENT, "#c77700", "#1b8a6b", "#9147a8")
-_VARIABLES = dict(zip((INK, MUTED, RULE, WARNING, *SERIES), ("ink", "muted", "rule", "problem", "accent", "second", "third", "fourth")))
+_VARIABLES = dict(
+    zip(
+        (INK, MUTED, RULE, WARNING, *SERIES),
+        ("ink", "muted", "rule", "problem", "accent", "second", "third", "fourth"),
+    )
+)
 
 WIDTH, HEIGHT = 4.3, 3.1  # inches: one column on a phone, and two or three on a wide screen
 MOST_POINTS = 2000
@@ -32,8 +37,12 @@ class _Compact(Formatter):
 
     def format_ticks(self, values: list[float]) -> list[str]:
         largest = max(map(abs, values), default=0)
-        scale, suffix = next((pair for pair in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if 10 * pair[0] <= largest < 1e13), (1, ""))
-        labels = [f"{value / scale:.10g}{suffix}" if abs(value) > 1e-12 * largest else "0" for value in values]
+        scale, suffix = next(
+            (pair for pair in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if 10 * pair[0] <= largest < 1e13), (1, "")
+        )
+        labels = [
+            f"{value / scale:.10g}{suffix}" if abs(value) > 1e-12 * largest else "0" for value in values
+        ]
         return [label.replace("-", "−") for label in labels]
 
     def __call__(self, x: float, pos: int | None = None) -> str:
@@ -69,7 +78,14 @@ def points(axes: Axes, x: Floats, y: Floats, most: int = MOST_POINTS, colour: st
     axes.autoscale_view()
     if len(x) <= most:
         for layer in range(4):  # dots in one path do not darken each other, but layers do
-            _dots(axes, x[layer::4], y[layer::4], colour, 4.6 if len(x) < 500 else 3.4, 0.45 if len(x) < 500 else 0.3)
+            _dots(
+                axes,
+                x[layer::4],
+                y[layer::4],
+                colour,
+                4.6 if len(x) < 500 else 3.4,
+                0.45 if len(x) < 500 else 0.3,
+            )
         return
     sizes, low = np.array([[54], [38]]), np.array([[x.min()], [y.min()]])
     step = np.maximum(np.array([[np.ptp(x)], [np.ptp(y)]]), 1e-300) / sizes
@@ -88,7 +104,12 @@ def _dots(axes: Axes, x: Floats, y: Floats, colour: str, size: float, opacity: f
         vertices = np.column_stack([x, y, x + 1e-5 * np.ptp(axes.get_xlim()), y]).reshape(-1, 2)
         path = Path(vertices, np.tile([Path.MOVETO, Path.LINETO], len(x)))
         path.should_simplify = False
-        style: dict[str, Any] = {"edgecolor": colour, "linewidth": size, "alpha": opacity, "capstyle": "round"}
+        style: dict[str, Any] = {
+            "edgecolor": colour,
+            "linewidth": size,
+            "alpha": opacity,
+            "capstyle": "round",
+        }
         axes.add_artist(PathPatch(path, fill=False, snap=False, **style))
 
 
@@ -109,7 +130,9 @@ def label_rows(axes: Axes, x: Floats, y: Floats, labels: Sequence[str]) -> None:
 
 
 def name_ticks(axis: Any, labels: Sequence[str], length: int, **style: Any) -> None:
-    axis.set_ticks(range(len(labels)), [clipped(label, length) for label in labels], parse_math=False, **style)
+    axis.set_ticks(
+        range(len(labels)), [clipped(label, length) for label in labels], parse_math=False, **style
+    )
 
 
 def date_ticks(axes: Axes, low: float, high: float) -> None:
@@ -121,7 +144,14 @@ def legend(axes: Axes, title: str = "") -> None:
     """Labels are passed by hand, as matplotlib would hide one that starts with an underscore."""
     lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
     labels = [str(line.get_label()) for line in lines]
-    box = axes.legend(lines, [" "] * len(lines), title=clipped(title, 24) or None, frameon=False, fontsize=8.5, handlelength=1.2)
+    box = axes.legend(
+        lines,
+        [" "] * len(lines),
+        title=clipped(title, 24) or None,
+        frameon=False,
+        fontsize=8.5,
+        handlelength=1.2,
+    )
     for text, label in zip(box.get_texts(), labels):
         text.set(text=label)
     for text in (box.get_title(), *box.get_texts()):
@@ -148,4 +178,6 @@ def _tidy_tag(tag: str) -> str:
     if tag.startswith("<path"):
         tag = re.sub(r"(?<=\d\.\d)\d\d\d+|(?<=[ML]) | \n", "", tag)
     tag = re.sub(r"font-family: [^;\"]*;? ?", "", tag)
-    return re.sub(r"#[0-9a-f]{6}\b", lambda m: f"var(--{_VARIABLES[m[0]]})" if m[0] in _VARIABLES else m[0], tag)
+    return re.sub(
+        r"#[0-9a-f]{6}\b", lambda m: f"var(--{_VARIABLES[m[0]]})" if m[0] in _VARIABLES else m[0], tag
+    )

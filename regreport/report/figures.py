@@ -9,11 +9,27 @@ from matplotlib.figure import Figure
 
 from regreport.arrays import Floats
 from regreport.inference.analysis import Analysis
-from regreport.inference.curves import Curve, effect_curves, interaction_curves, normal_quantiles, running_mean
+from regreport.inference.curves import (
+    Curve,
+    effect_curves,
+    interaction_curves,
+    normal_quantiles,
+    running_mean,
+)
 from regreport.inference.fit import Fit
 from regreport.inference.influence import Influence
 from regreport.report.canvas import (
-    ACCENT, INK, MUTED, SERIES, WARNING, canvas, date_ticks, label_rows, legend, name_ticks, points,
+    ACCENT,
+    INK,
+    MUTED,
+    SERIES,
+    WARNING,
+    canvas,
+    date_ticks,
+    label_rows,
+    legend,
+    name_ticks,
+    points,
 )  # fmt: skip
 from regreport.report.formats import clipped, short
 from regreport.report.sentences import Narrator
@@ -33,7 +49,9 @@ def figure_makers(analysis: Analysis) -> dict[str, Callable[[], Figure]]:
         makers[f"interaction:{curves[0].reading.name}:{by}"] = partial(interaction, fit, by, curves)
     makers["observed"] = partial(observed, fit)
     if fit.solution.rss:
-        makers |= {make.__name__: partial(make, fit) for make in (residuals, quantiles, scale_location, leverage)}
+        makers |= {
+            make.__name__: partial(make, fit) for make in (residuals, quantiles, scale_location, leverage)
+        }
     if fit.solution.descent is not None:
         makers["convergence"] = partial(convergence, fit.solution.descent)
     return makers
@@ -49,7 +67,14 @@ def intervals(analysis: Analysis) -> Figure:
     axes.axvline(0, color=MUTED, linewidth=1)
     for row, (predictor, found) in enumerate(shown):
         amount, colour = narrator.across(found), ACCENT if predictor.verdict == "matters" else MUTED
-        axes.plot([amount.low, amount.value, amount.high], [row] * 3, "o-", markevery=[1], markersize=5, color=colour)
+        axes.plot(
+            [amount.low, amount.value, amount.high],
+            [row] * 3,
+            "o-",
+            markevery=[1],
+            markersize=5,
+            color=colour,
+        )
     name_ticks(axes.yaxis, [predictor.name for predictor, _ in shown], 20, color=INK)
     axes.set_ylim(-0.6, len(shown) - 0.4)
     return figure
@@ -74,7 +99,11 @@ def interaction(fit: Fit, by: str, curves: Sequence[Curve]) -> Figure:
 
 
 def _draw(axes: Axes, curve: Curve, colour: str, dodge: float = 0.0) -> None:
-    low, high, label = curve.mean - curve.margin, curve.mean + curve.margin, clipped(short(curve.label), 20) or None
+    low, high, label = (
+        curve.mean - curve.margin,
+        curve.mean + curve.margin,
+        clipped(short(curve.label), 20) or None,
+    )
     if not curve.is_category:
         axes.fill_between(curve.grid, low, high, color=colour, alpha=0.22, linewidth=0, zorder=2)
         axes.plot(curve.grid, curve.mean, color=colour, linewidth=1.8, label=label)
@@ -140,7 +169,9 @@ def convergence(history: Floats) -> Figure:
     return figure
 
 
-def _scatter(axes: Axes, fit: Fit, x: Measure, y: Measure, trend: bool = False, by_influence: bool = False) -> None:
+def _scatter(
+    axes: Axes, fit: Fit, x: Measure, y: Measure, trend: bool = False, by_influence: bool = False
+) -> None:
     """The sample, then the most extreme of all rows, so that sampling hides none of them."""
     rows, found = fit.sample.rows, fit.diagnostics
     points(axes, x(rows), y(rows))

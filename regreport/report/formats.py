@@ -1,6 +1,7 @@
 """Numbers and names as a reader sees them."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -35,11 +36,13 @@ def short(text: str) -> str:
         rounded = number(float(text), 4)
     except ValueError:
         return text
-    return rounded if "." in text and len(text) > len(rounded) else text
+    return rounded if "." in text and len(text) > len(rounded) else re.sub("^-", "−", text)
 
 
 def fixed(value: float, places: int = 3) -> str:
-    return number(value) if not abs(value) < 1e6 else f"{round(value, places) + 0:,.{places}f}".replace("-", "−")
+    return (
+        number(value) if not abs(value) < 1e6 else f"{round(value, places) + 0:,.{places}f}".replace("-", "−")
+    )
 
 
 def p_value(value: float) -> str:

@@ -31,9 +31,20 @@ def predictors_frame(analysis: Analysis) -> pd.DataFrame:
         return (
             *(p.verdict, rank, p.rank_low, p.rank_high, effect.value, effect.low, effect.high, effect.unit),
             *(across.value, across.low, across.high, across.unit, narrator.in_percent, evidence.size),
-            *(evidence.size + evidence.margin, p.df, evidence.test.p_value, evidence.adjusted_p_value, p.shapley_r2),
+            *(
+                evidence.size + evidence.margin,
+                p.df,
+                evidence.test.p_value,
+                evidence.adjusted_p_value,
+                p.shapley_r2,
+            ),
             *(p.adjusted_shapley_r2, ranking.share_error, p.unique_r2, p.inflation, ", ".join(p.partners)),
-            *(p.classical_verdict, p.classical_verdict == p.verdict, p.removal.survives, narrator.predictor(p)),
+            *(
+                p.classical_verdict,
+                p.classical_verdict == p.verdict,
+                p.removal.survives,
+                narrator.predictor(p),
+            ),
         )
 
     rows = [row(rank, predictor) for rank, predictor in enumerate(ranking.predictors, 1)]
@@ -63,6 +74,7 @@ def influential_rows(fit: Fit, most: int = 5) -> list[dict[str, Any]]:
     """The rows with the largest Cook's distance, among all rows."""
     rows = fit.diagnostics.extremes(fit.solution, fit.diagnostics.influential)
     return [
-        {"name": fit.design.rows.stream.name_row(position)} | {key: getattr(rows, key)[i] for key in OBSERVATION_COLUMNS}
+        {"name": fit.design.rows.stream.name_row(position)}
+        | {key: getattr(rows, key)[i] for key in OBSERVATION_COLUMNS}
         for i, position in enumerate(rows.positions[: most if fit.solution.rss else 0])
     ]

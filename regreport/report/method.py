@@ -28,7 +28,9 @@ class Method:
 
     @property
     def python_call(self) -> str:
-        options = "".join(f", {name}={_literal(value)!r}" for name, value in self.problem.options.portable().items())
+        options = "".join(
+            f", {name}={_literal(value)!r}" for name, value in self.problem.options.portable().items()
+        )
         data = repr(self.account.name) if self.account.name else "data"
         return f"regreport.fit({self.problem.formula.text!r}, {data}{options})"
 
@@ -38,7 +40,11 @@ class Method:
         for name, value in self.problem.options.portable().items():
             option = "--" + name.replace("_", "-")
             if name == "groups":
-                words += [word for group, members in value.items() for word in ("--group", f"{group}={','.join(members)}")]
+                words += [
+                    word
+                    for group, members in value.items()
+                    for word in ("--group", f"{group}={','.join(members)}")
+                ]
             elif value is False:
                 words.append(f"--no-{option[2:]}")
             else:
@@ -53,7 +59,8 @@ class Method:
         return [
             name
             for name in design.recipe.variables[:1000]
-            if (column := self.account.columns[name]).reading.kind == "number" and not design.recipe.category(name)
+            if (column := self.account.columns[name]).reading.kind == "number"
+            and not design.recipe.category(name)
             if screening.looks_like_codes(name, design.rows.pilot.columns[name], column.low, column.high)
         ]
 

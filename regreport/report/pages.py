@@ -48,7 +48,9 @@ def draw(makers: Mapping[str, Callable[[], "Figure"]]) -> dict[str, Markup]:
 def prose(text: str) -> Markup:
     """A sentence, with its backticked names set apart."""
     pieces = text.split("`")
-    return Markup("").join(Markup("<b>{}</b>").format(piece) if i % 2 else piece for i, piece in enumerate(pieces))
+    return Markup("").join(
+        Markup("<b>{}</b>").format(piece) if i % 2 else piece for i, piece in enumerate(pieces)
+    )
 
 
 def markdown(text: object) -> str:

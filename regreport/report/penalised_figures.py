@@ -18,7 +18,9 @@ def path_figure(shrinkage: Shrinkage) -> Figure:
     for column in order[len(SERIES) : 60]:
         axes.plot(x, trace[column], color=MUTED, linewidth=0.6, alpha=0.5)
     for column, colour in zip(order, SERIES):
-        axes.plot(x, trace[column], color=colour, linewidth=1.6, label=clipped(shrinkage.names()[column + 1], 20))
+        axes.plot(
+            x, trace[column], color=colour, linewidth=1.6, label=clipped(shrinkage.names()[column + 1], 20)
+        )
     _mark_strength(figure, shrinkage)
     legend(axes)
     return figure

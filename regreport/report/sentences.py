@@ -48,16 +48,28 @@ class Narrator:
     def across(self, effect: Effect, per: float = 1.0) -> Amount:
         values = [value / per for value in (effect.change, effect.low, effect.high)]
         if base := log_base(self.fit.recipe):
-            values = [100 * math.expm1(min(base * value, 700)) if value == value else value for value in values]
+            values = [
+                100 * math.expm1(min(base * value, 700)) if value == value else value for value in values
+            ]
         start, end = (short(value) if effect.distance > 0 else value for value in (effect.start, effect.end))
-        return Amount(values[0], values[1], values[2], f"{start} to {end}" if effect.distance > 0 else f"{end} vs {start}")
+        return Amount(
+            values[0],
+            values[1],
+            values[2],
+            f"{start} to {end}" if effect.distance > 0 else f"{end} vs {start}",
+        )
 
     def headline(self, effect: Effect | None) -> Amount:
         """Per unit of a number, or between two levels."""
         if effect is None or not effect.distance > 0:
             return self.across(effect) if effect else Amount()
         amount = self.across(effect, effect.distance)
-        return Amount(amount.value, amount.low, amount.high, f"per {self._unit(effect)}" + ", on average" * (not effect.straight))
+        return Amount(
+            amount.value,
+            amount.low,
+            amount.high,
+            f"per {self._unit(effect)}" + ", on average" * (not effect.straight),
+        )
 
     def effect(self, effect: Effect) -> str:
         variable, response = name(effect.variable), name(self.response)
@@ -71,17 +83,34 @@ class Narrator:
         return f"As {variable} goes from {short(effect.start)} to {short(effect.end)}, {response} is {average}{change}."
 
     def predictor(self, predictor: Predictor) -> str:
-        effect = predictor.effect if predictor.effect and predictor.effect.change == predictor.effect.change else None
+        effect = (
+            predictor.effect
+            if predictor.effect and predictor.effect.change == predictor.effect.change
+            else None
+        )
         evidence, partners = predictor.evidence, names(predictor.partners)
+        adjusted = " after allowing for the number of tests" * (
+            evidence.test.p_value < 1 - self.fit.options.level
+        )
         if predictor.verdict == "matters":
-            parts = [self.effect(effect) if effect else f"It alone accounts for {percent(predictor.unique_r2)} of the variation."]
+            parts = [
+                self.effect(effect)
+                if effect
+                else f"It alone accounts for {percent(predictor.unique_r2)} of the variation."
+            ]
             if effect and not effect.straight and effect.low < 0 < effect.high:
                 parts.append("Its effect is not constant, so this average understates it.")
             if partners:
-                parts.append(f"It overlaps with {partners}, so their separate effects are less certain than their joint one.")
+                parts.append(
+                    f"It overlaps with {partners}, so their separate effects are less certain than their joint one."
+                )
         elif predictor.verdict == "small":
-            found = "detectable but small" if predictor.detected else "not detected, and small if there is one"
-            parts = [f"An effect is {found}: {self._bound(predictor)}."]
+            found = (
+                "The effect is detectable but small"
+                if predictor.detected
+                else f"No effect was detected{adjusted}, and any is small"
+            )
+            parts = [f"{found}: {self._bound(predictor)}."]
         elif predictor.verdict == "entangled" and not predictor.df:
             parts = [f"It is an exact combination of {partners}, so no data could tell their effects apart."]
         elif predictor.verdict == "entangled":
@@ -90,9 +119,11 @@ class Narrator:
             parts = ["It does not vary in the rows used, so its effect cannot be estimated."]
         elif math.isnan(evidence.test.p_value):
             unit = "clusters or periods" if self.fit.sandwich.errors.by else "rows"
-            parts = [f"It cannot be tested: it is determined by single {unit}, whose noise no residual shows."]
+            parts = [
+                f"It cannot be tested: it is determined by single {unit}, whose noise no residual shows."
+            ]
         else:
-            parts = [f"The data neither shows an effect nor rules one out: {self._bound(predictor)}."]
+            parts = [f"No effect was detected{adjusted}, but one is possible: {self._bound(predictor)}."]
         return " ".join(parts + self.caveats(predictor))
 
     def caveats(self, predictor: Predictor) -> list[str]:
@@ -102,8 +133,12 @@ class Narrator:
         if predictor.classical_verdict != predictor.verdict:
             found.append(f"Classical errors would say “{predictor.classical_verdict}”.")
         if not (removal := predictor.removal).survives:
-            after = {"matters": "it would not be detected", "small": "it might not be small"}.get(predictor.verdict, "it would matter")
-            test = f" (unadjusted {p_clause(removal.p_value)})" * (predictor.verdict != "small" and removal.p_value >= 0)
+            after = {"matters": "it would not be detected", "small": "it might not be small"}.get(
+                predictor.verdict, "it would matter"
+            )
+            test = f" (unadjusted {p_clause(removal.p_value)})" * (
+                predictor.verdict != "small" and removal.p_value >= 0
+            )
             found.append(f"Without {self.rows(removal.positions)}, {after}{test}.")
         return found
 
@@ -111,10 +146,16 @@ class Narrator:
         effect = predictor.effect
         if effect and predictor.df == 1 and effect.low == effect.low:
             amount, unit = self.across(effect), "%" * self.in_percent
-            where = f"from {amount.unit}" if effect.distance > 0 else f"for {name(effect.end)} against {name(effect.start)}"
+            where = (
+                f"from {amount.unit}"
+                if effect.distance > 0
+                else f"for {name(effect.end)} against {name(effect.start)}"
+            )
             return f"{where}, {name(self.response)} changes by between {number(amount.low, 2)}{unit} and {number(amount.high, 2)}{unit}"
         solution = self.fit.solution
-        largest = (predictor.evidence.size + predictor.evidence.margin) * (solution.tss / solution.total_weight) ** 0.5
+        largest = (predictor.evidence.size + predictor.evidence.margin) * (
+            solution.tss / solution.total_weight
+        ) ** 0.5
         return f"it typically moves {name(self.fit.recipe.response.name)} by at most {number(largest, 2)}"
 
     def _change(self, amount: Amount) -> str:
@@ -123,7 +164,9 @@ class Narrator:
         if amount.low != amount.low:
             return text
         low, high = sorted([sign * amount.low, sign * amount.high])
-        return f"{text} ({self.fit.options.level * 100:g}% interval {number(low)}{unit} to {number(high)}{unit})"
+        return (
+            f"{text} ({self.fit.options.level * 100:g}% interval {number(low)}{unit} to {number(high)}{unit})"
+        )
 
     def _unit(self, effect: Effect) -> str:
         return "day" if self.fit.design.rows.readings[effect.variable].kind == "date" else "unit"
@@ -140,7 +183,10 @@ def answer(analysis: Analysis) -> list[str]:
         sentences.append(held + effect[0].lower() + effect[1:] if held else effect)
     stats, response = analysis.stats, name(analysis.fit.recipe.response.name)
     if not stats.rss:
-        return [*sentences, f"The fit is perfect: the predictors reproduce {response} exactly, so there is no noise to test against."]
+        return [
+            *sentences,
+            f"The fit is perfect: the predictors reproduce {response} exactly, so there is no noise to test against.",
+        ]
     about = "" if analysis.fit.solution.spans_constant else " about zero"
     return [
         *sentences,
@@ -152,22 +198,33 @@ def answer(analysis: Analysis) -> list[str]:
 def _which(predictors: Sequence[Predictor], response: str) -> str:
     if not predictors:
         return f"The model has no predictors, so it predicts the mean of {name(response)}."
-    by = {v: [p.name for p in predictors if p.verdict == v] for v in ("matters", "small", "entangled", "unclear")}
+    by = {
+        v: [p.name for p in predictors if p.verdict == v]
+        for v in ("matters", "small", "entangled", "unclear")
+    }
 
     def clause(verdict: str, one: str, many: str, most: int = 3) -> str:
         found = by[verdict]
-        who = names(found, most) if len(found) <= most or verdict == "matters" else count(len(found), "other")
+        who = (
+            names(found, most)
+            if len(found) <= most or verdict == "matters"
+            else count(len(found), "other" if by["matters"] else "predictor")
+        )
         return f"{who} {one if len(found) == 1 else many}" if found else ""
 
     clauses = [
-        clause("matters", "matters", "matter", 5) + f" for {name(response)}" if by["matters"] else f"No predictor on its own clearly matters for {name(response)}",
+        clause("matters", "matters", "matter", 5) + f" for {name(response)}"
+        if by["matters"]
+        else f"No predictor on its own clearly matters for {name(response)}",
         clause("entangled", "", "overlap too much with other predictors to tell apart"),
         clause("small", "has at most a small effect", "have at most a small effect"),
         clause("unclear", "is unclear", "are unclear"),
     ]
     if len(by["entangled"]) == 1:
         partners = next(p.partners for p in predictors if p.verdict == "entangled")
-        clauses[1] = f"{name(by['entangled'][0])} overlaps with {names(partners, 3)} too much to tell them apart"
+        clauses[1] = (
+            f"{name(by['entangled'][0])} overlaps with {names(partners, 3)} too much to tell them apart"
+        )
     return "; ".join(filter(None, clauses)) + "."
 
 
@@ -178,7 +235,9 @@ def describe_errors(errors: Errors) -> str:
         return f"{errors.kind} robust errors"
     if errors.kind.startswith("CR"):
         return f"{errors.kind} errors over {count(errors.groups or 0, 'cluster')} of {name(errors.by or '')}"
-    along = f"{count(errors.groups or 0, 'period')} of {name(errors.by)}" if errors.by else "the rows in order"
+    along = (
+        f"{count(errors.groups or 0, 'period')} of {name(errors.by)}" if errors.by else "the rows in order"
+    )
     return f"Newey-West errors with {count(errors.lags or 0, 'lag')} over {along}"
 
 
@@ -188,7 +247,9 @@ def penalised_answer(shrinkage: Shrinkage) -> list[str]:
     chosen = "chosen by cross-validation" if shrinkage.options.strength is None else "as given"
     does = f"keeps {len(kept):,} of" if stats.l1_ratio else "shrinks"
     return [
-        f"The largest contributions to {response} come from {names(kept[:3])}." if len(kept) else f"No predictor helps to predict {response}.",
+        f"The largest contributions to {response} come from {names(kept[:3])}."
+        if len(kept)
+        else f"No predictor helps to predict {response}.",
         f"The {stats.penalty} penalty (strength {number(stats.strength)}, {chosen}) {does} {count(len(table), 'predictor')}.",
         f"On held-out rows the model accounts for {percent(max(stats.cv_r_squared, 0))} of the variation, and typically misses by {number(stats.cv_rmse)}.",
     ]

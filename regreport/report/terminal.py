@@ -15,7 +15,13 @@ from regreport.report.advice import TITLES
 from regreport.report.formats import count, fixed, name, names, number, p_value, percent, signed
 
 MOST_ROWS = 60
-STYLES = {"matters": "bold green", "entangled": "yellow", "problem": "bold red", "fail": "bold red", "warn": "yellow"}
+STYLES = {
+    "matters": "bold green",
+    "entangled": "yellow",
+    "problem": "bold red",
+    "fail": "bold red",
+    "warn": "yellow",
+}
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 
 Record = Mapping[str, Any]
@@ -26,12 +32,17 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def prose(text: str, style: str = "") -> Text:
-    return Text.assemble(*(plain(piece, "bold" if i % 2 else "") for i, piece in enumerate(text.split("`"))), style=style)
+    return Text.assemble(
+        *(plain(piece, "bold" if i % 2 else "") for i, piece in enumerate(text.split("`"))), style=style
+    )
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> Table:
     """The first `words` columns hold words and may wrap; the rest hold numbers."""
-    result, listed = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0)), list(rows)
+    result, listed = (
+        Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0)),
+        list(rows),
+    )
     for place, title in enumerate(header):
         result.add_column(plain(title), justify="left" if place < words else "right", overflow="fold")
     for row in listed[:MOST_ROWS]:
@@ -43,7 +54,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], words: int = 
 
 def as_text(renderable: RenderableType) -> str:
     buffer = io.StringIO()
-    Console(file=buffer, width=110, color_system=None, force_jupyter=False).print(renderable)
+    Console(file=buffer, width=110, color_system=None, force_jupyter=False).print(renderable, crop=False)
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
 
@@ -61,17 +72,31 @@ def summary(result: Record, details: bool = True) -> Group:
         for part in _penalised(result) if "penalty" in stats else _least_squares(result):
             parts += ["", part]
     if aside := result["set_aside"]:
-        reasons = (f"{name(column)} ({reason})" for column, reason in aside.items())
+        reasons = (f"{name(column)} ({reason.partition(':')[0]})" for column, reason in aside.items())
         parts += ["", prose(f"Set aside: {listing(reasons, mark='')}.")]
     for column, others in list(result.get("redundant", {}).items())[: MOST_ROWS * details]:
-        parts.append(prose(f"Redundant: {name(column)} is {f'a combination of {names(others)}' if others else 'always zero'}."))
+        parts.append(
+            prose(
+                f"Redundant: {name(column)} is {f'a combination of {names(others)}' if others else 'always zero'}."
+            )
+        )
     for key, make in (("hypotheses", _hypotheses), ("simpler", _simpler)):
         parts += ["", make(result[key])] if key in result else []
     for check in result.get("checks", []):
         if check["status"] == "problem" or (details and check["status"] == "note"):
-            label = plain(f"{TITLES[check['name']]} ({check['status']}): ", STYLES.get(check["status"], "bold"))
-            parts += ["", label + prose(check["advice"]), *[plain(f"  {check['remedy']}", "cyan")] * bool(check["remedy"])]
+            label = plain(
+                f"{TITLES[check['name']]} ({check['status']}): ", STYLES.get(check["status"], "bold")
+            )
+            parts += [
+                "",
+                label + prose(check["advice"]),
+                *[_to_paste(check["remedy"])] * bool(check["remedy"]),
+            ]
     return Group(*parts)
+
+
+def _to_paste(remedy: str) -> Text:
+    return Text(f"  {plain(remedy)}", "cyan", no_wrap=True, overflow="ignore")
 
 
 def _least_squares(result: Record) -> list[RenderableType]:
@@ -87,7 +112,9 @@ def _least_squares(result: Record) -> list[RenderableType]:
         for c in result["coefficients"]
     ]  # fmt: skip
     return [
-        table(["Predictor", "Verdict", "Measured", "Effect", "Adjusted p", "Share of R²"], predictors, words=3),
+        table(
+            ["Predictor", "Verdict", "Measured", "Effect", "Adjusted p", "Share of R²"], predictors, words=3
+        ),
         table(["Coefficient", "Estimate", "Std. error", "p", "Robust error", "Robust p"], coefficients),
         plain(
             f"R² {fixed(stats['r_squared'])}, adjusted {fixed(stats['adj_r_squared'])}, predicted "
@@ -98,9 +125,15 @@ def _least_squares(result: Record) -> list[RenderableType]:
 
 
 def _penalised(result: Record) -> list[RenderableType]:
-    predictors = [(p["name"], fixed(p["standardized_effect"]), percent(p["selection_rate"])) for p in result["predictors"]]
+    predictors = [
+        (p["name"], fixed(p["standardized_effect"]), percent(p["selection_rate"]))
+        for p in result["predictors"]
+    ]
     coefficients = [(c["name"], number(c["estimate"], 4)) for c in result["coefficients"] if c["estimate"]]
-    return [table(["Predictor", "Standardised effect", "Selected"], predictors), table(["Coefficient", "Estimate"], coefficients)]
+    return [
+        table(["Predictor", "Standardised effect", "Selected"], predictors),
+        table(["Coefficient", "Estimate"], coefficients),
+    ]
 
 
 def comparison(models: Sequence[Record]) -> Group:
@@ -111,7 +144,9 @@ def comparison(models: Sequence[Record]) -> Group:
     ]  # fmt: skip
     header = ["Model", "Rank", "R²", "AIC", "BIC", "LOO error", "Against", "F", "p", "Robust p"]
     formulas = (plain(f"{m['model']}: {m['formula']}") for m in models)
-    return Group(*formulas, plain(f"All on the same {count(models[0]['n'], 'row')}", "dim"), "", table(header, rows))
+    return Group(
+        *formulas, plain(f"All on the same {count(models[0]['n'], 'row')}", "dim"), "", table(header, rows)
+    )
 
 
 def _simpler(subsets: Sequence[Record]) -> Table:
@@ -124,7 +159,14 @@ def _simpler(subsets: Sequence[Record]) -> Table:
 
 def _hypotheses(tests: Sequence[Record]) -> Table:
     rows = [
-        (t["hypothesis"], number(t["estimate"]), t["df"], number(t["f"]), p_value(t["p_value"]), p_value(t["robust_p_value"]))
+        (
+            t["hypothesis"],
+            number(t["estimate"]),
+            t["df"],
+            number(t["f"]),
+            p_value(t["p_value"]),
+            p_value(t["robust_p_value"]),
+        )
         for t in tests
     ]
     return table(["Hypothesis", "Difference", "df", "F", "p", "Robust p"], rows)
@@ -135,8 +177,10 @@ def gate(outcomes: Sequence[Any]) -> Group:
     parts: list[RenderableType] = []
     for outcome in outcomes:
         state = plain("PASS", "bold green") if outcome.passed else plain("FAIL", "bold red")
-        about = plain(f"{count(len(outcome.findings), 'comparison')}. {outcome.remark}", "dim")
-        parts.append(Text("  ").join([state, plain(outcome.name, "bold"), about]))
+        about = plain(count(len(outcome.findings), "comparison"), "dim")
+        parts += [Text("  ").join([state, plain(outcome.name, "bold"), about]), prose(outcome.remark)][
+            : 1 + bool(outcome.remark)
+        ]
         if rows := [astuple(finding) for finding in outcome.changes]:
             parts += [table(["", "What", "Baseline", "Current", "Limit"], rows, words=5), ""]
     return Group(*parts)

@@ -64,7 +64,9 @@ class DelimitedTable(GridTable):
                         delimiter=self.sep, newlines_in_values=True, invalid_row_handler=self._odd_row
                     ),
                     arrow_csv.ConvertOptions(
-                        column_types=dict.fromkeys(fields, pa.string()), null_values=[""], strings_can_be_null=True
+                        column_types=dict.fromkeys(fields, pa.string()),
+                        null_values=[""],
+                        strings_can_be_null=True,
                     ),
                 ):
                     self._refuse_swallowed_rows(batch)

@@ -1,6 +1,7 @@
 """From whatever the user passed as `data` to one stream of raw rows."""
 
 import glob
+import json
 import os
 import shutil
 import sys
@@ -48,7 +49,9 @@ class Source:
         loaded = self._load(wanted, as_text)
         excluded, kept = self.options.exclude_rows, {value.casefold() for value in self.options.keep}
         if max(excluded, default=0) > sum(loaded.sizes):
-            raise RegreportError(f"Cannot exclude row {max(excluded)}: the data has {sum(loaded.sizes)} rows.")
+            raise RegreportError(
+                f"Cannot exclude row {max(excluded)}: the data has {sum(loaded.sizes)} rows."
+            )
         for position, label in loaded.totals:
             if position + 1 not in excluded and label.casefold() not in kept:
                 raise totals_error(position, f"is labelled `{label}`", label)
@@ -153,12 +156,9 @@ def _open_file(path: Path, options: Options) -> Table:
             from pyarrow import feather
 
             table = ArrowTable(feather.read_table(path, memory_map=False))
-        elif suffix in (".jsonl", ".ndjson", ".json"):
-            frame = pd.read_json(
-                path, lines=suffix != ".json", dtype=False, convert_dates=False, convert_axes=False,
-                precise_float=True, encoding=options.encoding or "utf-8-sig",
-            )  # fmt: skip
-            table = PandasTable(frame)
+        elif suffix in (".jsonl", ".ndjson"):
+            text = pa.input_stream(path).read().decode(options.encoding or "utf-8-sig")
+            table = PandasTable(pd.DataFrame([json.loads(line) for line in text.split("\n") if line.strip()]))
             table.index = None
         else:
             from regreport.data.sources.delimited import DelimitedTable

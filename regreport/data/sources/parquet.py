@@ -21,7 +21,9 @@ class ParquetTable(Table):
     def __init__(self, path: Path) -> None:
         self.path, self.stamp = path.resolve(), stamp(path)
         with pq.ParquetFile(path) as file:
-            self.fields = [field for field in file.schema_arrow if not field.name.startswith("__index_level_")]
+            self.fields = [
+                field for field in file.schema_arrow if not field.name.startswith("__index_level_")
+            ]
             self.sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
         self.names = Names(field.name for field in self.fields)
 
@@ -44,7 +46,9 @@ class ParquetTable(Table):
         return loaded
 
 
-def _row_group(path: Path, before: tuple[int, int], stored: Mapping[str, str], group: int) -> Iterator[Chunk[Raw]]:
+def _row_group(
+    path: Path, before: tuple[int, int], stored: Mapping[str, str], group: int
+) -> Iterator[Chunk[Raw]]:
     require_unchanged(path, before)
     # A small buffer and small batches keep memory flat, however large the writer made its row groups.
     with reading_file(path), pq.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:

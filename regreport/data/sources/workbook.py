@@ -16,7 +16,10 @@ from regreport.options import Options
 class WorkbookTable(GridTable):
     def __init__(self, path: Path, options: Options) -> None:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = [book.get_sheet_by_name(name) for name in _sheet_names(book, options.sheet, path)]
+            sheets = [
+                book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in _sheet_names(book, options.sheet, path)
+            ]
         # A cover page or a legend is smaller than the data that it describes.
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         self.rows = [list(map(spell, row)) for row in sheet.to_python(skip_empty_area=False)]

@@ -22,7 +22,10 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
     def code(node: Expression) -> str:
         if not node.arguments:
             return keys[node.value] if node.operation == "column" else f"np.float64({float(node.value)!r})"
-        if isinstance(literal := node.arguments[-1].value, str) and node.arguments[-1].operation == "constant":
+        if (
+            isinstance(literal := node.arguments[-1].value, str)
+            and node.arguments[-1].operation == "constant"
+        ):
             column = node.arguments[0].value
             value = recipe.evaluate.value_of(literal, recipe.evaluate.readings[column], node.operation)
             return f"(1.0 * ({keys[column]} {node.operation} {value!r}))"
@@ -31,7 +34,9 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
             left, right = (f"({side} != 0)" if node.operation in "&|" else side for side in arguments)
             return f"(1.0 * ({left} {node.operation} {right}))"
         if node.operation in TRANSFORMS:  # their options were checked to be numbers, or 'center'
-            options = (f"{key}={bool(value) if key == 'raw' else value!r}" for key, value in node.options.items())
+            options = (
+                f"{key}={bool(value) if key == 'raw' else value!r}" for key, value in node.options.items()
+            )
             return f"{node.operation}({', '.join([*arguments, *options])})"
         return f"{own.get(node.operation) or 'do_' + node.operation}({', '.join(arguments)})"
 
@@ -42,7 +47,9 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
             return code(expression) if not expression.arguments else f"{{({code(expression)}, {place})[0]}}"
         kind = expression.options.get("contrasts", ("treatment",))[0]
         levels = factor.values.tolist()
-        contrasts = f"contr.treatment({levels[factor.reference]!r})" if kind == "treatment" else f"contr.{kind}"
+        contrasts = (
+            f"contr.treatment({levels[factor.reference]!r})" if kind == "treatment" else f"contr.{kind}"
+        )
         context[f"levels{place}"] = levels
         return f"C({code((expression.arguments or (expression,))[0])}, {contrasts}, levels=levels{place})"
 

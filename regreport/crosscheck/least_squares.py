@@ -1,0 +1,184 @@
+"""Least squares beside statsmodels.
+
+statsmodels loses digits on columns with large offsets, so it gets them centred, scaled and of full rank,
+and its results are mapped back to the original units.
+"""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from regreport.arrays import EPSILON, Floats
+from regreport.crosscheck.result import CrossCheck, gap
+from regreport.crosscheck.witness import witness_matrices
+from regreport.errors import RegreportError
+from regreport.inference.analysis import Analysis
+from regreport.inference.choosing import make_sandwich
+from regreport.inference.fit import Fit
+from regreport.inference.sandwich import project
+from regreport.inference.testing import estimate
+
+LEAST_TOLERANCE, DESCENT_TOLERANCE, MOST_TOLERANCE = 1e-8, 1e-6, 1e-2
+MOST_ROWS = 20_000
+MOST_WORK = 1e8  # rows times columns squared
+MOST_LAGS = 20  # on a sample; statsmodels passes over the rows once per lag
+NEGLIGIBLE_RESIDUALS = "The residuals are within rounding of zero, or the design is too ill-conditioned."
+SUBSTITUTES = {
+    "CR1": "statsmodels would refit once per cluster, so CR1 from the same scores was compared.",
+    "HC1": "With leverage 1 statsmodels divides by rounding noise, so HC1 was compared.",
+}
+
+
+def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
+    fit, solution = analysis.fit, analysis.fit.solution
+    most = max(min(MOST_ROWS, int(MOST_WORK / solution.rank**2)), 3 * solution.rank)
+    if full or solution.n <= 2 * most:
+        return _compare(analysis)
+    rows, errors = fit.design.rows, fit.sandwich.errors
+    options = replace(fit.options, auto_time=False, aliased="drop")
+    if errors.lags is not None:
+        options = replace(options, time=errors.by, lags=min(errors.lags, MOST_LAGS))
+    try:
+        sample = replace(fit.problem, options=options).on(rows.only(rows.sample(most, seed=2)))
+        result = _compare(Analysis(Fit.of(sample)))
+    except RegreportError as error:
+        result = CrossCheck(
+            0, 0, LEAST_TOLERANCE, {}, {"refit": f"A sample cannot stand for the data: {error}"}
+        )
+    along = float(np.linalg.norm(solution.basis @ fit.diagnostics.gradient) / solution.tss**0.5)
+    return replace(result, n=solution.n, differences={**result.differences, "orthogonality": along})
+
+
+def _compare(analysis: Analysis) -> CrossCheck:
+    solution = analysis.fit.solution
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        witness = _Witness(analysis)
+        bound, skipped = witness.rounding(power=1), {}
+        noisy = bool(solution.rss) and bound < MOST_TOLERANCE
+        differences = witness.fit_differences(noisy)
+        if not noisy:
+            skipped["errors, tests and likelihood"] = NEGLIGIBLE_RESIDUALS
+        else:
+            differences |= witness.test_differences()
+        # Its robust errors go through X'X, which squares the condition number.
+        if noisy and analysis.fit.options.robust and witness.rounding(power=2) >= MOST_TOLERANCE:
+            skipped["robust errors"] = "The design is too ill-conditioned for statsmodels' sandwich."
+        elif noisy and analysis.fit.options.robust:
+            bound, asked, kind = (
+                witness.rounding(power=2),
+                analysis.fit.sandwich.errors.kind,
+                witness.nearest_kind(),
+            )
+            differences["robust errors"] = witness.robust_difference(kind)
+            skipped |= {asked: SUBSTITUTES[kind]} if kind != asked else {}
+    least = LEAST_TOLERANCE if solution.descent is None else DESCENT_TOLERANCE
+    return CrossCheck(
+        solution.n, solution.n, float(np.clip(bound, least, MOST_TOLERANCE)), differences, skipped
+    )
+
+
+class _Witness:
+    """statsmodels' fit, and its differences from ours."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        from statsmodels.regression.linear_model import WLS
+
+        self.analysis, fit = analysis, analysis.fit
+        self.rows = fit.design.rows.gather()
+        raw, y = witness_matrices(fit.recipe, self.rows)
+        weights = self.rows.columns[fit.options.weights] if fit.options.weights else np.ones(len(y))
+        self.kept = kept = fit.solution.is_kept[list(fit.recipe.columns)]
+        means, y_mean = raw.mean(axis=0) * fit.recipe.intercept, y.mean() * fit.recipe.intercept
+        means[0] = 0.0
+        scales = np.sqrt(np.mean((raw - means) ** 2, axis=0))
+        scales[scales <= 64 * EPSILON * np.abs(means)] = np.inf
+        self.x, self.offset = (raw - means) / scales, max(np.abs(means / scales).max(), abs(y_mean) / y.std())
+        self.back = np.diag(1 / scales[kept])
+        self.back[0] -= (means / scales)[kept]
+
+        self.model = WLS(y - y_mean, self.x[:, kept], weights, hasconst=fit.solution.spans_constant)
+        self.result = self.model.fit()
+        ours = analysis.coefficients[kept]
+        self.known = ours.std_error.notna().to_numpy()  # not those that `aliased="pinv"` shares out
+        self.ours = ours[self.known]
+        self.estimates = (self.back @ self.result.params + y_mean * (np.arange(len(ours)) == 0))[self.known]
+        self.unit_errors = np.linalg.norm(self.back @ self.model.pinv_wexog, axis=1)[self.known]
+        self.errors = self.unit_errors * self.result.scale**0.5
+
+    def rounding(self, power: int) -> float:
+        """A bound on the differences that rounding alone can cause."""
+        solution, singular_values = self.analysis.fit.solution, self.model.wexog_singular_values
+        condition = singular_values.max() / singular_values.min()
+        signal = (solution.tss / solution.rss) ** 0.5 if solution.rss else 1.0
+        return float(
+            EPSILON * ((100 + 10 * self.offset) * condition * signal + (power == 2) * 100 * condition**2)
+        )
+
+    def fit_differences(self, noisy: bool) -> dict[str, float]:
+        fit, model = self.analysis.fit, self.model
+        solution = fit.solution
+        leverage = np.concatenate(list(fit.design.map(lambda block: project(solution, block)[2])))
+        floor = self.errors if noisy else self.unit_errors * solution.tss**0.5
+        differences = {
+            "coefficients": gap(
+                self.ours.estimate, self.estimates, np.maximum(np.abs(self.estimates), floor)
+            ),
+            "R²": gap(self.analysis.stats.r_squared, max(self.result.rsquared, 0), 1),
+            "leverage": gap(leverage, np.einsum("ij,ji->i", model.wexog, model.pinv_wexog), 1),
+        }
+        if not self.kept.all():
+            dropped = model.whiten(self.x[:, ~self.kept])
+            remains = np.linalg.norm(dropped - model.wexog @ (model.pinv_wexog @ dropped), axis=0)
+            differences["redundant columns"] = gap(remains, 0, np.linalg.norm(dropped, axis=0))
+        return differences
+
+    def test_differences(self) -> dict[str, float]:
+        stats, result, t = self.analysis.stats, self.result, self.estimates / self.errors
+        slopes = self.ours.index != "Intercept"  # centring changes what its intercept's test is about
+        differences = {
+            "standard errors": gap(self.ours.std_error, self.errors, self.errors),
+            "t": gap(self.ours.t, t, np.maximum(np.abs(t), 1)),
+            "p": gap(self.ours.p_value[slopes], result.pvalues[self.known][slopes], 1),
+            "noise variance": gap(stats.sigma2, result.scale, result.scale),
+            "log-likelihood": gap(stats.log_likelihood, result.llf, stats.n),
+        }
+        return differences | (
+            {"F": gap(stats.f, result.fvalue, max(result.fvalue, 1))} if result.df_model else {}
+        )
+
+    def nearest_kind(self) -> str:
+        """The kind of robust errors nearest to ours that statsmodels computes soundly."""
+        fit, kind = self.analysis.fit, self.analysis.fit.sandwich.errors.kind
+        if kind in ("HC2", "HC3") and fit.diagnostics.remote.scores[0] > 1 - 1e-5:
+            return "HC1"
+        return "CR1" if kind in ("CR2", "CR3") else kind
+
+    def robust_difference(self, kind: str) -> float:
+        fit, ours = self.analysis.fit, self.ours.robust_std_error.to_numpy()
+        if kind != fit.sandwich.errors.kind:
+            sandwich = make_sandwich(fit.design, fit.solution, replace(fit.sandwich.errors, kind=kind))
+            columns = fit.solution.kept[self.known]
+            ours = estimate(
+                sandwich, fit.solution.estimates[columns], fit.solution.directions[columns], 0.95
+            ).std_error
+        theirs = np.vecdot(self.back @ self._covariance(kind), self.back)[self.known]
+        # Compared as variances: the root of one that is zero but for rounding is not small.
+        return gap(ours**2, theirs, 2 * np.maximum(theirs, self.errors**2))
+
+    def _covariance(self, kind: str) -> Floats:
+        from statsmodels.stats import sandwich_covariance
+
+        errors, solution = self.analysis.fit.sandwich.errors, self.analysis.fit.solution
+        if kind.startswith("HC"):
+            return np.asarray(getattr(self.result, f"cov_{kind}"))
+        keys: Any = self.rows.columns[errors.by] if errors.by else self.rows.positions
+        groups = np.unique(keys, return_inverse=True)[1]
+        if kind.startswith("CR"):
+            return np.asarray(
+                sandwich_covariance.cov_cluster(self.result, groups, use_correction=kind == "CR1")
+            )
+        long_run = sandwich_covariance.cov_nw_groupsum(self.result, errors.lags, groups, use_correction=False)
+        return np.asarray(long_run * solution.n / solution.df_resid)

@@ -1,0 +1,66 @@
+"""A penalised fit against the conditions for an optimum, and against statsmodels where it is quick enough."""
+
+import warnings
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.crosscheck.result import CrossCheck, gap
+from regreport.crosscheck.witness import witness_matrices
+from regreport.inference.shrinkage import Shrinkage
+
+TOLERANCE = 1e-6  # in standard deviations of the response
+MOST_ROWS = 20_000
+MOST_LASSO_COLUMNS, MOST_RIDGE_COLUMNS = 30, 300
+
+
+def crosscheck_penalised(shrinkage: Shrinkage, full: bool) -> CrossCheck:
+    stats, data = shrinkage.stats, shrinkage.data
+    varying = np.isfinite(data.scales)
+    scaled = shrinkage.estimates[1:] * np.where(varying, data.scales, 0)
+    spread = float(np.sqrt(data.y @ data.y / data.weight))
+    differences = {"optimality": _slack(shrinkage, scaled) / spread}
+    if not full and (
+        stats.n > MOST_ROWS or len(scaled) > (MOST_LASSO_COLUMNS if stats.l1_ratio else MOST_RIDGE_COLUMNS)
+    ):
+        return CrossCheck(
+            stats.n, 0, TOLERANCE, differences, {"coefficients": "statsmodels is too slow at this size."}
+        )
+    differences["coefficients"] = gap(scaled[varying], _statsmodels(shrinkage, scaled[varying]), spread)
+    return CrossCheck(stats.n, stats.n, TOLERANCE, differences)
+
+
+def _slack(shrinkage: Shrinkage, scaled: Floats) -> float:
+    """How far the reported coefficients are from the Karush-Kuhn-Tucker conditions, on a fresh pass."""
+    design, stats, estimates = shrinkage.problem.design, shrinkage.stats, shrinkage.estimates
+    shift = design.encode.shift
+    to_residual = np.concatenate(
+        [[shift[-1] - estimates[0] - estimates[1:] @ shift[1:-1]], -estimates[1:], [1.0]]
+    )
+    sums = design.fold(lambda block: block.z[:-1] @ (to_residual @ block.z)) / shrinkage.data.weight
+    pull = sums[1:] / shrinkage.data.scales - stats.strength * (1 - stats.l1_ratio) * scaled
+    bound = stats.strength * stats.l1_ratio
+    slack = np.where(scaled != 0, np.abs(pull - bound * np.sign(scaled)), np.maximum(np.abs(pull) - bound, 0))
+    return float(max(slack.max(), abs(sums[0]) * design.recipe.intercept))
+
+
+def _statsmodels(shrinkage: Shrinkage, start: Floats) -> Floats:
+    """Its descent never revisits a coefficient that it once dropped, so it starts from ours, and must stay."""
+    from statsmodels.regression.linear_model import OLS
+
+    design, stats = shrinkage.problem.design, shrinkage.stats
+    rows, intercept = design.rows.gather(), design.recipe.intercept
+    x, y = witness_matrices(design.recipe, rows)
+    weights = rows.columns[design.encode.weights] if design.encode.weights else np.ones(len(y))
+    both = np.column_stack([x[:, int(intercept) :][:, np.isfinite(shrinkage.data.scales)], y])
+    both = (both - np.average(both, axis=0, weights=weights) * intercept) * np.sqrt(weights / weights.mean())[
+        :, None
+    ]
+    model = OLS(both[:, -1], both[:, :-1] / np.sqrt(np.mean(both[:, :-1] ** 2, axis=0)))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return np.asarray(
+            model.fit_regularized(
+                alpha=stats.strength, L1_wt=stats.l1_ratio, start_params=start.copy()
+            ).params
+        )

@@ -1,0 +1,426 @@
+"""Files as people save and type them."""
+
+import gzip
+import unicodedata
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyreadstat
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+import regreport
+from regreport import RegreportError
+
+FORMULA = "price ~ area + région + day + share"
+
+
+@pytest.fixture
+def houses(rng):
+    area = rng.integers(40, 3000, 60)
+    columns = {
+        "area": area,
+        "région": rng.choice(["Nörd", "Süd", "West"], 60),
+        "share": rng.uniform(1, 99, 60).round(1),
+    }
+    columns["day"] = pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 300, 60), "D")
+    return pd.DataFrame(columns | {"price": (3.5 * area + rng.normal(2000, 400, 60)).round(2)})
+
+
+def csv(data, **options):
+    return data.to_csv(index=False, lineterminator="\n", **options)
+
+
+def spelt(column, pattern, swap=False, **options):
+    def write(data):
+        text = data[column].map(pattern.format)
+        return csv(
+            data.assign(**{column: text.str.translate(str.maketrans(".,", ",.")) if swap else text}),
+            **options,
+        )
+
+    return write
+
+
+TEXT_FORMS = {
+    "semicolons": lambda d: csv(d, sep=";"),
+    "tabs": lambda d: csv(d, sep="\t"),
+    "pipes": lambda d: csv(d, sep="|"),
+    "spaces": lambda d: csv(d, sep=" "),
+    "CRLF": lambda d: csv(d).replace("\n", "\r\n"),
+    "CR": lambda d: csv(d).replace("\n", "\r"),
+    "byte-order mark": lambda d: csv(d).encode("utf-8-sig"),
+    "UTF-16": lambda d: csv(d, sep="\t").encode("utf-16"),
+    "Windows-1252": lambda d: csv(d).encode("cp1252"),
+    "decimal commas": lambda d: csv(d, sep=";", decimal=","),
+    "quoted decimal commas": lambda d: csv(d, decimal=","),
+    "thousands": spelt("price", "{:,.2f}"),
+    "whole thousands": spelt("area", "{:,}"),
+    "European thousands": spelt("area", "{:,}", swap=True, sep=";", decimal=","),
+    "dollars": spelt("price", "${:,.2f}"),
+    "euros": spelt("price", "{:,.2f}\xa0€", swap=True, sep=";", decimal=","),
+    "percent": spelt("share", "{}%"),
+    "title rows": lambda d: "House sales, by area\nExported: 2024-01-05\n\n" + csv(d),
+    "title and decimal commas": lambda d: "Sales\n" + csv(d, sep=";", decimal=","),
+    "padded title": lambda d: "Sales,,,,\n,,,,\n" + csv(d),
+    "sep line": lambda d: "sep=;\n" + csv(d, sep=";"),
+    "footnote": lambda d: csv(d) + "\nSource: land registry\n",
+    "padded footnote": lambda d: csv(d) + "Source: land registry,,,,\n",
+    "empty rows": lambda d: csv(d).replace("\n", "\n,,,,\n\n", 5) + ",,,,\n  \n",
+    "empty columns": lambda d: "".join(f",{line},,\n" for line in csv(d).splitlines()),
+    "spaces around": lambda d: csv(d).replace(",", " , "),
+    "upper-case names": lambda d: csv(d.rename(columns=str.upper)),
+    "decomposed accents": lambda d: unicodedata.normalize("NFD", csv(d)),
+    "R's row names": lambda d: d.to_csv(index_label=False),
+    **{
+        form: lambda d, form=form: csv(d, date_format=form)
+        for form in (
+            "%d/%m/%Y",
+            "%m/%d/%y",
+            "%d.%m.%Y",
+            "%d-%b-%Y",
+            "%B %d, %Y",
+            "%Y/%m/%d",
+            "%Y-%m-%dT00:00:00Z",
+        )
+    },
+}
+
+
+def write(folder, content, name="data.csv"):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def assert_same(data, houses, **options):
+    model, clean = regreport.fit(FORMULA, data, **options), regreport.fit(FORMULA, houses)
+    assert_frame_equal(model.coefficients, clean.coefficients, rtol=1e-12)
+    assert model.stats.n_dropped == 0
+    assert model.sketch()["digest"] == clean.sketch()["digest"]
+
+
+@pytest.mark.parametrize("form", TEXT_FORMS)
+def test_text_forms_give_the_clean_result(tmp_path, houses, form):
+    assert_same(write(tmp_path, TEXT_FORMS[form](houses)), houses)
+
+
+WRITERS = {
+    "csv.gz": lambda d, path: path.write_bytes(gzip.compress(csv(d).encode())),
+    "parquet": lambda d, path: d.to_parquet(path),
+    "feather": lambda d, path: d.to_feather(path),
+    "jsonl": lambda d, path: d.to_json(path, orient="records", lines=True, date_format="iso"),
+    "xlsx": lambda d, path: d.to_excel(path, index=False, startrow=3, startcol=1),
+    "dta": lambda d, path: d.to_stata(path, write_index=False, version=118, convert_dates={"day": "td"}),
+    "sav": lambda d, path: pyreadstat.write_sav(d, path),
+}
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+def test_file_formats(tmp_path, houses, extension):
+    WRITERS[extension](houses, path := tmp_path / f"data.{extension}")
+    assert_same(path, houses)
+    write(tmp_path, path.read_bytes()[:-40][:1500], path.name)
+    with pytest.raises(RegreportError, match=f"Cannot read data.{extension}"):
+        regreport.fit(FORMULA, path)
+
+
+def test_sas_transport_files(tmp_path, frame):
+    pyreadstat.write_xport(frame, tmp_path / "data.xpt")
+    assert_frame_equal(
+        *(regreport.fit("y ~ a + g", data).coefficients for data in (tmp_path / "data.xpt", frame))
+    )
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda d: d.convert_dtypes(),
+        lambda d: d.convert_dtypes(dtype_backend="pyarrow"),
+        lambda d: d.astype({"région": "category", "area": "float32"}),
+        lambda d: d.astype(object),
+        lambda d: d.astype(str),
+        lambda d: d.assign(day=d.day.dt.tz_localize("UTC")).set_index(
+            [d.région.rename("i"), d.area.rename("j")]
+        ),
+        pa.Table.from_pandas,
+        lambda d: pl.from_pandas(d).with_columns(pl.col("day").cast(pl.Date)),
+    ],
+)
+def test_frames(houses, convert):
+    assert_same(convert(houses), houses)
+
+
+def test_standard_input(run, houses):
+    assert "60 rows" in run("fit", "-", FORMULA, stdin=csv(houses, sep=";")).output
+
+
+def test_a_date_is_a_number_of_days_and_the_report_says_so(houses):
+    days = houses.assign(day=(houses.day - pd.Timestamp("1970-01-01")).dt.days)
+    model = regreport.fit("price ~ day", houses)
+    assert_frame_equal(model.coefficients, regreport.fit("price ~ day", days).coefficients)
+    assert model.predictors.effect_unit["day"] == "per day"
+    assert "Date, as a number of days" in model.report()
+
+
+def test_sheets_and_titles_in_a_workbook(tmp_path, houses):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"About": ["Prices"]}).to_excel(book, sheet_name="Cover", index=False)
+        houses.to_excel(book, sheet_name="All", index=False, startrow=2)
+        houses[:40].to_excel(book, sheet_name="Some", index=False)
+    book = openpyxl.load_workbook(path)
+    book["All"]["A1"] = "House sales in 2023"
+    book.save(path)
+    assert_same(path, houses)
+    assert [regreport.fit(FORMULA, path, sheet=sheet).stats.n for sheet in ("some", 3)] == [40, 40]
+    with pytest.raises(RegreportError, match="Did you mean `Some`"):
+        regreport.fit(FORMULA, path, sheet="Somme")
+
+
+def test_value_labels_and_declared_missing_codes(tmp_path, frame):
+    data = frame.assign(k=frame.k * 1.0, a=frame.a.mask(frame.index < 7, 0.0))[["k", "a", "y"]]
+    labels = {"k": {1: "poor", 2: "fair", 3: "good", 4: "best"}, "a": {0: "not asked"}}
+    pyreadstat.write_sav(
+        data, path := tmp_path / "data.sav", variable_value_labels=labels, missing_ranges={"a": [0.0]}
+    )
+    model = regreport.fit("y ~ k + a", path)
+    assert model.coefficients.index.tolist() == ["Intercept", "k[T.fair]", "k[T.good]", "k[T.best]", "a"]
+    assert_allclose(model.coefficients, regreport.fit("y ~ C(k) + a", data[7:]).coefficients)
+    assert_allclose(regreport.fit("k ~ y", path).coefficients, regreport.fit("k ~ y", data).coefficients)
+
+
+def test_missing_words_are_missing_among_numbers_and_levels_among_text(tmp_path, houses):
+    data = houses.astype({"share": object})
+    data.loc[:6, "share"] = ["", "n/a", "?", "#N/A", "NA", "-", " null "]
+    data.loc[10:19, "région"] = ["NA", "None"] * 5
+    model = regreport.fit("price ~ share + région", write(tmp_path, csv(data)))
+    assert model.stats.n_dropped == 7
+    assert {"NA", "None"} <= set(model.problem.design.recipe.category("région").levels)
+    assert regreport.fit("price ~ région", write(tmp_path, csv(data)), na="région=NA").stats.n_dropped == 5
+
+
+def cell(row, column, value):
+    def change(data):
+        data = data.astype({column: object})
+        data.loc[row, column] = value
+        return csv(data)
+
+    return change
+
+
+def with_total(label):
+    return lambda d: csv(d) + f"{d.area.sum()},{label},{d.share.sum():.1f},,{d.price.sum():.2f}\n"
+
+
+# name: (file, message, options that settle it, rows then used)
+AMBIGUOUS = {
+    "stray word": (
+        cell(41, "share", "tbd"),
+        "`share` is read as numbers, but has `tbd` in row 42",
+        {"na": "tbd"},
+        59,
+    ),
+    "stray date": (
+        cell(5, "day", "soon"),
+        "`day` is read as dates, but has `soon` in row 6",
+        {"exclude_rows": 6},
+        59,
+    ),
+    "units in cells": (
+        spelt("area", "{} m²"),
+        "`area` is read as numbers, but has `\\d+ m²` in row 1",
+        None,
+        0,
+    ),
+    "1,234": (
+        lambda d: spelt("area", "{:,}")(d.astype({"share": int, "price": int})),
+        "`\\d,\\d{3}` in column `area` is ambiguous",
+        {"decimal": "."},
+        60,
+    ),
+    "03/04/2024": (
+        lambda d: csv(d.assign(day=[f"0{1 + i % 9}/0{1 + i % 7}/2024" for i in range(60)])),
+        "day or the month first",
+        {"date_order": "mdy"},
+        60,
+    ),
+    "labelled total": (
+        with_total("Total"),
+        "Row 61 is labelled `Total`.*--exclude-rows 61",
+        {"exclude_rows": 61},
+        60,
+    ),
+    "unlabelled total": (with_total(""), "Row 61 is the sum of the rows above", {"exclude_rows": 61}, 60),
+    "row of units": (
+        lambda d: csv(d).replace("\n", "\nm2,,%,,EUR\n", 1),
+        "row of units.*--exclude-rows 1",
+        {"exclude_rows": 1},
+        60,
+    ),
+    "letter case": (
+        cell(3, "région", "WEST"),
+        "differ only in letter case: `WEST` and `West`",
+        {"keep": "WEST"},
+        60,
+    ),
+    "duplicate names": (
+        lambda d: csv(pd.concat([d, d.area], axis=1)),
+        "`area` is a duplicate name, shared by columns 1 and 6",
+        None,
+        0,
+    ),
+    "missing code": (
+        cell([2, 9, 30], "share", -999),
+        "`share` has -999 in 3 rows.*--na -999.*--keep -999",
+        {"na": -999},
+        57,
+    ),
+    "high missing code": (cell([2, 9], "share", 9999), "`share` has 9999 in 2 rows", {"keep": 9999}, 60),
+    "no header": (lambda d: csv(d, header=False), "no header", None, 0),
+    "cut short": (lambda d: csv(d)[:-22], "cut short", None, 0),
+    "open quote": (
+        lambda d: csv(d.assign(note="ok")).replace(",ok", ',"ok', 1),
+        "quote.*never closed",
+        None,
+        0,
+    ),
+    "empty": (lambda d: "", "is empty", None, 0),
+}
+
+
+@pytest.mark.parametrize("case", AMBIGUOUS)
+def test_what_is_ambiguous_is_named_with_a_way_on(tmp_path, houses, case):
+    make, message, options, rows = AMBIGUOUS[case]
+    path = write(tmp_path, make(houses))
+    with pytest.raises(RegreportError, match=message):
+        regreport.fit(FORMULA, path)
+    if options:
+        assert regreport.fit(FORMULA, path, **options).stats.n == rows
+
+
+def test_honest_extremes_are_not_missing_codes(frame, rng):
+    frame["amount"] = np.where(rng.random(300) < 0.6, 0, rng.lognormal(9, 0.2, 300))
+    frame["age"] = np.minimum(rng.integers(18, 104, 300), 99)
+    frame["coded"] = rng.choice([-1, 0, 1], 300)
+    assert regreport.fit("y ~ amount + age + coded", frame).stats.n == 300
+
+
+def test_unusable_columns_are_set_aside_with_reasons(frame, rng):
+    data = frame[["y", "a", "g"]].assign(
+        n=rng.permutation(300) + 1,
+        customer_id=rng.choice(10**6, 300, replace=False),
+        email=[f"user{i}@example.org" for i in range(300)],
+        comment=[f"this is remark number {i}" for i in range(300)],
+        country="NZ",
+        rare=frame.b.mask(frame.index >= 30),
+        zone=frame.k * 10,
+    )
+    model = regreport.fit("y", data)
+    reasons = {name: reason.split(":")[0] for name, reason in model.set_aside.items()}
+    assert reasons == {
+        "n": "row numbers",
+        "customer_id": "an identifier",
+        "email": "an identifier",
+        "comment": "free text",
+        "country": "constant",
+        "rare": "mostly empty",
+    }
+    assert model.stats.n == 300
+    assert "<b>zone</b> may hold category codes" in model.report()
+    assert "n" in regreport.fit("y ~ . + n", data).coefficients.index
+
+
+def test_categories_by_request(tmp_path, frame):
+    path = write(tmp_path, csv(frame))
+    assert_allclose(
+        regreport.fit("y ~ k", path, categorical="k").coefficients,
+        regreport.fit("y ~ C(k)", path).coefficients,
+    )
+    assert regreport.fit("y ~ k", frame.astype({"k": str})).stats.rank == 4
+    assert regreport.fit("y ~ k", write(tmp_path, csv(frame.replace({"k": {4: "4+"}})))).stats.rank == 4
+
+
+def read_air(path):
+    data = (
+        pd.read_csv(path, sep=";", decimal=",", na_values=["-200", "-200,0"]).iloc[:, :-2].dropna(how="all")
+    )
+    return data.assign(Date=pd.to_datetime(data.Date, format="%d/%m/%Y")).drop(columns="NMHC(GT)")
+
+
+def read_seoul(path):
+    data = pd.read_csv(path, encoding="cp1252")
+    return data.assign(Date=pd.to_datetime(data.Date, format="%d/%m/%Y"))
+
+
+def read_employees(path):
+    data, meta = pyreadstat.read_sav(path)
+    for name in ("gender", "educ", "jobcat", "minority"):
+        data[name] = data[name].astype("category").cat.rename_categories(meta.variable_value_labels[name])
+    return data.assign(bdate=pd.to_datetime(data.bdate)).drop(columns="id")
+
+
+def read_ames(path):
+    data = pd.read_csv(path, sep="\t", keep_default_na=False, na_values=[""]).drop(columns=["Order", "PID"])
+    return data.apply(lambda column: column.str.strip() if column.dtype == "str" else column)
+
+
+def read_gdp(path):
+    data = pd.read_csv(path, skiprows=4).iloc[:, 4:-1]
+    return data.loc[:, data.isna().mean() <= 0.5]
+
+
+REAL = {
+    "textbook/Advertising.csv": ("Sales", lambda p: pd.read_csv(p, index_col=0)),
+    "textbook/Credit.csv": ("Balance", lambda p: pd.read_csv(p, index_col=0).replace(" Male", "Male")),
+    "textbook/Auto.csv": ("mpg", lambda p: pd.read_csv(p, na_values="?").drop(columns="name")),
+    "textbook/prostate.data": ("lpsa", lambda p: pd.read_csv(p, sep="\t", index_col=0)),
+    "textbook/lasrosas.corn.txt": ("yield", lambda p: pd.read_csv(p, sep="\t")),
+    "textbook/heady.fertilizer.txt": ("yield", lambda p: pd.read_csv(p, sep="\t")),
+    "wild/winequality-red.csv": ("quality", lambda p: pd.read_csv(p, sep=";")),
+    "wild/AirQualityUCI.csv": ("C6H6(GT)", read_air),
+    "wild/AmesHousing.tsv": ("SalePrice", read_ames),
+    "wild/API_NY.GDP.PCAP.CD_DS2_en_csv_v2_4770417.csv": ("2021", read_gdp),
+    "wild/SeoulBikeData.csv": ("Rented Bike Count", read_seoul),
+    "wild/Concrete_Data.xls": (
+        "Concrete compressive strength(MPa, megapascals)",
+        lambda p: pd.read_excel(p, engine="calamine").rename(columns=str.strip),
+    ),
+    "wild/auto.dta": ("price", lambda p: pd.read_stata(p).drop(columns="make")),
+    "wild/Employee data.sav": ("salary", read_employees),
+}
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_real_files_from_the_responses_name_alone(shared, name):
+    response, clean = REAL[name]
+    path = shared / "data" / name
+    model = regreport.fit(response, path, na=[-200] * ("Air" in name))
+    data = clean(path).dropna()
+    columns = [pd.Series(1.0, data.index)]
+    for _, column in data.drop(columns=response).items():
+        if column.dtype.kind == "M":
+            column = (column - pd.Timestamp("1970-01-01")).dt.days
+        columns.append(
+            column
+            if column.dtype.kind in "fiu"
+            else pd.get_dummies(column.astype("category").cat.remove_unused_categories(), drop_first=True)
+        )
+    x, ours = pd.concat(columns, axis=1).to_numpy(float), model.coefficients.dropna(subset="estimate")
+    x = x[:, model.coefficients.estimate.notna()]
+    means, scales = np.append(0, x.mean(axis=0)[1:]), np.append(1, x.std(axis=0)[1:])
+    theirs = sm.OLS(data[response].to_numpy(float), (x - means) / scales).fit().params / scales
+    theirs[0] -= theirs @ means
+    assert model.stats.n == len(data)
+    assert_allclose((ours.estimate - theirs) / np.maximum(ours.std_error, np.abs(theirs)), 0, atol=1e-8)
+    assert model.crosscheck().passed
+    assert len(model.report().encode()) < 1.5e6
+
+
+def test_air_quality_stops_at_its_missing_code(shared):
+    with pytest.raises(RegreportError, match=r"--na -200.*--keep -200"):
+        regreport.fit("C6H6(GT)", shared / "data/wild/AirQualityUCI.csv")
