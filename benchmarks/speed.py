@@ -229,14 +229,20 @@ def commands():
         "1×",
     )
     file, text = stored("tall", "csv")
-    start = f"import pandas as pd, pyfixest; data = pd.read_csv('{file}', engine='pyarrow'); fit = pyfixest.feols('{text}', data, vcov='HC3')"
+    start = (
+        f"import pandas as pd, pyfixest; data = pd.read_csv('{file}', engine='pyarrow'); "
+        f"fit = pyfixest.feols('{text}', data, vcov='HC3')"
+    )
     row(
         "`regreport fit`: tall",
         process(*COMMAND, "fit", file, text, "--save", path("model.json")),
         {"pyfixest script": process("-c", start + "; fit.summary()")},
         "2×",
     )
-    start = f"import pandas as pd, statsmodels.formula.api as smf; data = pd.read_csv('{file}', engine='pyarrow'); fit = smf.ols('{text}', data[:1000]).fit()"
+    start = (
+        f"import pandas as pd, statsmodels.formula.api as smf; data = pd.read_csv('{file}', "
+        f"engine='pyarrow'); fit = smf.ols('{text}', data[:1000]).fit()"
+    )
     peer = process(
         "-c",
         start + f"; data.join(fit.get_prediction(data).summary_frame()).to_parquet('{path('peer.parquet')}')",
@@ -260,7 +266,8 @@ def scale():
                 *COMMAND, "report", path("parts"), "y", "-o", path("report.html"), repeats=1
             )
             print(
-                f"| Streamed report, {millions}M × 20 | {seconds:.3g} s, {peak:,.0f} MB | | | | under 1 GB, linear time |",
+                f"| Streamed report, {millions}M × 20 | {seconds:.3g} s, "
+                f"{peak:,.0f} MB | | | | under 1 GB, linear time |",
                 flush=True,
             )
 
@@ -271,7 +278,8 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     compileall.compile_dir(Path(regreport.__file__).parent, quiet=1)
     print(
-        f"{os.cpu_count()} cores\n\n| Work | regreport | Fastest peer | Peer | Ratio | Target |\n|---|---|---|---|---|---|"
+        f"{os.cpu_count()} cores\n\n| Work | regreport | Fastest peer | Peer | Ratio | Target "
+        "|\n|---|---|---|---|---|---|"
     )
     for section in sys.argv[1:] or SECTIONS:
         SECTIONS[section]()

@@ -12,8 +12,8 @@ from regreport.api import model_of
 from regreport.data.sources.opening import open_source
 from regreport.data.stream import mix
 from regreport.data.writing import Destination, write_text
-from regreport.design.blocks import Block
 from regreport.design.functions import Functions
+from regreport.design.matrices import Block
 from regreport.design.preparation import prepare
 from regreport.errors import RegreportError
 from regreport.inference.nesting import nested_tests
@@ -21,6 +21,7 @@ from regreport.models.base import records
 from regreport.models.linear import LinearModel
 from regreport.options import Options
 
+TEST = ("against", "df", "f", "p_value", "robust_p_value")
 STATS = ("n", "rank", "rss", "r_squared", "adj_r_squared", "aic", "bic", "loo_rmse")
 
 
@@ -42,7 +43,7 @@ class Comparison:
         return {"models": saved.plain(records(self.table))}
 
     def report(self, path: Destination | None = None, **page: Any) -> str | None:
-        """Write the comparison as HTML, or return it. `page` takes `title`, `author`, `date` and `templates`."""
+        """Write the HTML, or return it. `page` takes `title`, `author`, `date` and `templates`."""
         from regreport.report.pages import Page
 
         html = Page(**page).render(
@@ -96,7 +97,8 @@ def compare(*models: Any, data: Any = None, functions: Functions | None = None, 
         )
     if data is None and len(set(map(_rows_digest, models))) > 1:
         raise RegreportError(
-            f"The models were fitted to different rows or weights ({', '.join(f'{m.stats.n:,}' for m in models)} "
+            "The models were fitted to different rows or weights "
+            f"({', '.join(f'{m.stats.n:,}' for m in models)} "
             "rows). Pass their formulas and `data` instead, to fit them all to the same rows."
         )
     rows = [
@@ -111,11 +113,10 @@ def _test(model: LinearModel, models: Sequence[LinearModel]) -> dict[str, Any]:
     for number, other in sorted(enumerate(models, 1), key=lambda pair: -pair[1].stats.rank):
         if tests := nested_tests(other.analysis.fit, model.analysis.fit):
             classical, robust = tests
-            found = (number, len(classical.space), classical.f, classical.p_value, robust.p_value)
-            break
-    else:
-        found = (np.nan,) * 5  # type: ignore[assignment]
-    return dict(zip(("against", "df", "f", "p_value", "robust_p_value"), found))
+            return dict(
+                zip(TEST, (number, len(classical.space), classical.f, classical.p_value, robust.p_value))
+            )
+    return dict.fromkeys(TEST, np.nan)
 
 
 def _rows_digest(model: LinearModel) -> int:

@@ -1,4 +1,4 @@
-"""The saved-model format: versioned JSON, with no pickle and no data rows. docs/saved-models.md describes it."""
+"""The saved-model format: versioned JSON, with no pickle and no data rows."""
 
 import hashlib
 import json
@@ -122,15 +122,19 @@ def restore(stored: Document, formula: str, functions: Functions) -> Forecaster:
         for term in stored["terms"]
     ]
     recipe = Recipe(
-        formula, expression(stored["response"]), stored["intercept"], list(map(factor, stored["factors"])), terms,
+        formula,
+        expression(stored["response"]),
+        stored["intercept"],
+        list(map(factor, stored["factors"])),
+        terms,
         Evaluator(readings, stored["transforms"], available),
-    )  # fmt: skip
+    )
     drivers = [Driver(**_arrays(driver)) for driver in stored["noise"]["drivers"]]
-    noise = Noise(**_arrays(stored["noise"] | {"drivers": ()}) | {"drivers": drivers})
+    noise = Noise(**_arrays(stored["noise"] | {"drivers": tuple(drivers)}))
     uncertainty = None
     if known := stored["uncertainty"]:
         relations = np.array(known["relations"], float).reshape(-1, len(recipe.names))
-        uncertainty = Uncertainty(**_arrays(known) | {"relations": relations})
+        uncertainty = Uncertainty(**_arrays(known | {"relations": relations}))
     encode = Encoder(recipe, np.array(stored["shift"], float), stored["weights"])
     numbers = _arrays({key: stored[key] for key in ("slopes", "level", "typical_weight", "reach", "spreads")})
     return Forecaster(encode, noise=noise, uncertainty=uncertainty, **numbers)

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import regreport
+from regreport.design.matrices import SparseBlock
 from regreport.inference.analysis import Analysis
 
 FORMULAS = [
@@ -71,6 +72,20 @@ def test_every_quantity(frame, formula, weights):
     close(model.stats.sigma2_mle, theirs.ssr / theirs.nobs)
     close(model.observations[["fitted", "residual"]], np.column_stack([theirs.fittedvalues, theirs.resid]))
     assert model.crosscheck().passed
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "w"}, {"cluster": "k"}, {"lags": 3}])
+@pytest.mark.parametrize(
+    "right", ["a * C(firm)", "C(firm, contr.treatment(4)) * h + b", "0 + C(firm) + C(firm):c"]
+)
+def test_sparse_blocks_give_the_dense_results(frame, monkeypatch, right, options):
+    sparse = regreport.fit(f"y ~ {right}", frame, **options)
+    assert isinstance(sparse.analysis.fit.sample.block, SparseBlock)
+    assert sparse.crosscheck().passed
+    monkeypatch.setattr("regreport.design.blocks.FEWEST_IN_ALL", 1000)
+    dense = regreport.fit(f"y ~ {right}", frame, **options)
+    for table in ("coefficients", "terms", "predictors", "observations"):
+        pd.testing.assert_frame_equal(getattr(sparse, table), getattr(dense, table), rtol=1e-8)
 
 
 @pytest.mark.parametrize("weights", [None, "w"])

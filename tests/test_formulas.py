@@ -231,13 +231,16 @@ CAPPED = """
 import resource, time
 import numpy as np, pandas as pd, regreport
 rows = np.arange(200_000)
-data = pd.DataFrame({f"x{i}": rows * 1.0 % (i + 7) for i in range(40)} | {"y": rows % 5, "id": rows, "u": rows % 3001, "v": rows % 2999})
+data = pd.DataFrame({f"x{i}": rows * 1.0 % (i + 7) for i in range(40)})
+data = data.assign(y=rows % 5, id=rows, u=rows % 3001, v=rows % 2999)
 regreport.fit("y ~ x1", data)
-resource.setrlimit(resource.RLIMIT_DATA, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 + 2**31,) * 2)
+in_use = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_DATA, (in_use + 2**30,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 for right in [
-    "x1 + " * 20_000 + "x2", "log(" * 200 + "x1" + ")" * 200, "(" * 5000 + "x1" + ")" * 5000, "I(" + "-" * 900 + "x1)",
-    "poly(x1, 100000)", "bs(x1, df=10000000)", "*".join(f"x{i}" for i in range(40)), "(.) ** 9", "(x1 + x2) ** 1000000",
+    "x1 + " * 20_000 + "x2", "log(" * 200 + "x1" + ")" * 200, "(" * 5000 + "x1" + ")" * 5000,
+    "I(" + "-" * 900 + "x1)", "poly(x1, 100000)", "bs(x1, df=10000000)",
+    "*".join(f"x{i}" for i in range(40)), "(.) ** 9", "(x1 + x2) ** 1000000",
     "C(id)", "C(u):C(v)", "C(u) * C(v)",
 ]:
     start = time.process_time()

@@ -134,8 +134,8 @@ def test_each_verdict_and_its_sentence(rng):
     assert table.summary["faint"].startswith("The effect is detectable but small")
     flag = model.coefficients.loc["flag"]
     assert (
-        f"from 0 to 1, `y` changes by between {number(flag.robust_ci_low, 2)} and {number(flag.robust_ci_high, 2)}"
-        in table.summary["flag"]
+        f"from 0 to 1, `y` changes by between {number(flag.robust_ci_low, 2)} and "
+        f"{number(flag.robust_ci_high, 2)}" in table.summary["flag"]
     )
     assert model.answer[0].startswith("`big` matters for `y`")
     assert f"{percent(model.stats.r_squared)} of the variation" in model.answer[2]

@@ -209,7 +209,7 @@ def check(
     from regreport.data.writing import write_text
 
     _plan([junit, markdown, output, baseline], [data], printing_json=as_json)
-    settings = {
+    settings: dict[str, Any] = {
         key: value for key, value in {"mode": mode, "tolerance": tolerance}.items() if value is not None
     }
     result = regreport.check(

@@ -23,7 +23,9 @@ def with_options(*panels: str) -> Callable[[Command], Command]:
     for name, rule in flags.items():
         kind: Any = (list[str] if rule.many else rule.kind) | None
         flag = typer.Option(
-            help=rule.help + " Repeatable." * rule.many, rich_help_panel=rule.panel, show_default=False
+            help=rule.help + (" Repeatable." if rule.many else ""),
+            rich_help_panel=rule.panel,
+            show_default=False,
         )
         extra.append(_parameter(name, Annotated[kind, flag]))
     if "Inference" in panels:

@@ -17,12 +17,13 @@ from regreport.errors import RegreportError
 from regreport.inference.analysis import Analysis
 from regreport.inference.choosing import make_sandwich
 from regreport.inference.fit import Fit
-from regreport.inference.sandwich import project
 from regreport.inference.testing import estimate
 
 LEAST_TOLERANCE, DESCENT_TOLERANCE, MOST_TOLERANCE = 1e-8, 1e-6, 1e-2
-MOST_ROWS = 20_000
-MOST_WORK = 1e8  # rows times columns squared
+SOUND_LEVERAGE = 1 - 1e-5
+# Rows, and rows times columns squared: up to the first pair all rows are refitted, and past it a sample.
+FULL_ROWS, FULL_WORK = 20_000, 5e8
+SAMPLE_ROWS, SAMPLE_WORK = 5_000, 2e7
 MOST_LAGS = 20  # on a sample; statsmodels passes over the rows once per lag
 NEGLIGIBLE_RESIDUALS = "The residuals are within rounding of zero, or the design is too ill-conditioned."
 SUBSTITUTES = {
@@ -33,8 +34,8 @@ SUBSTITUTES = {
 
 def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
     fit, solution = analysis.fit, analysis.fit.solution
-    most = max(min(MOST_ROWS, int(MOST_WORK / solution.rank**2)), 3 * solution.rank)
-    if full or solution.n <= 2 * most:
+    most = max(min(SAMPLE_ROWS, int(SAMPLE_WORK / solution.rank**2)), 3 * solution.rank)
+    if full or solution.n <= max(2 * most, min(FULL_ROWS, FULL_WORK / solution.rank**2)):
         return _compare(analysis)
     rows, errors = fit.design.rows, fit.sandwich.errors
     options = replace(fit.options, auto_time=False, aliased="drop")
@@ -113,14 +114,17 @@ class _Witness:
         solution, singular_values = self.analysis.fit.solution, self.model.wexog_singular_values
         condition = singular_values.max() / singular_values.min()
         signal = (solution.tss / solution.rss) ** 0.5 if solution.rss else 1.0
+        leverages = self.analysis.fit.diagnostics.remote.scores
+        rest = 1 - leverages.max(where=leverages <= SOUND_LEVERAGE, initial=0)  # HC3 divides by this
         return float(
-            EPSILON * ((100 + 10 * self.offset) * condition * signal + (power == 2) * 100 * condition**2)
+            EPSILON
+            * ((100 + 10 * self.offset) * condition * signal + (power == 2) * 100 * condition**2 / rest)
         )
 
     def fit_differences(self, noisy: bool) -> dict[str, float]:
         fit, model = self.analysis.fit, self.model
         solution = fit.solution
-        leverage = np.concatenate(list(fit.design.map(lambda block: project(solution, block)[2])))
+        leverage = np.concatenate(list(fit.design.map(solution.leverages)))
         floor = self.errors if noisy else self.unit_errors * solution.tss**0.5
         differences = {
             "coefficients": gap(
@@ -152,7 +156,7 @@ class _Witness:
     def nearest_kind(self) -> str:
         """The kind of robust errors nearest to ours that statsmodels computes soundly."""
         fit, kind = self.analysis.fit, self.analysis.fit.sandwich.errors.kind
-        if kind in ("HC2", "HC3") and fit.diagnostics.remote.scores[0] > 1 - 1e-5:
+        if kind in ("HC2", "HC3") and fit.diagnostics.remote.scores[0] > SOUND_LEVERAGE:
             return "HC1"
         return "CR1" if kind in ("CR2", "CR3") else kind
 

@@ -45,7 +45,7 @@ def _slack(shrinkage: Shrinkage, scaled: Floats) -> float:
 
 
 def _statsmodels(shrinkage: Shrinkage, start: Floats) -> Floats:
-    """Its descent never revisits a coefficient that it once dropped, so it starts from ours, and must stay."""
+    """Its descent never revisits a coefficient once dropped, so it starts from ours, and must stay."""
     from statsmodels.regression.linear_model import OLS
 
     design, stats = shrinkage.problem.design, shrinkage.stats

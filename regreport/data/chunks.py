@@ -116,7 +116,7 @@ def spell(value: Any) -> str:
     """A value as a label. Whole numbers carry no decimal point, whatever type they arrived in."""
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto"))
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 2**63:
+    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 2**63:
         return str(int(value))
     return str(value)
 

@@ -14,7 +14,7 @@ from regreport.errors import RegreportError
 
 
 def replay(source: Source, raw: Stream, readings: Mapping[str, Reading]) -> Callable[[Chunk[Any]], Typed]:
-    """Kinds, levels and missing codes carry over; how numbers and dates are spelt is the new file's affair."""
+    """Kinds, levels and missing codes carry over; the new file may spell numbers and dates its own way."""
     roles: dict[str, Role] = {
         name: reading.kind for name, reading in readings.items() if reading.kind != "category"
     }

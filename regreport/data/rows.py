@@ -69,8 +69,11 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
     spare = _spare_calendars(source, roles)
     as_text = [name for name, role in roles.items() if role == "category"]
     raw, loaded = source.stream([*roles, *spare], as_text)
-    tallies = raw.fold(partial(tally, {**roles, **dict.fromkeys(spare, "date")}))
-    if tallies is None:
+    if loaded.all_numbers and not as_text:
+        tallies = dict.fromkeys(roles, Tally(sum(loaded.sizes), 0, {}, 0))
+    else:
+        tallies = raw.fold(partial(tally, {**roles, **dict.fromkeys(spare, "date")}))
+    if tallies is None or sum(loaded.sizes) == len(set(options.exclude_rows)):
         raise RegreportError(f"There are no rows in {source.first.title}.")
 
     readings = {
@@ -99,7 +102,8 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
         worst = sorted((c for c in columns.values() if c.missing), key=lambda column: -column.missing)
         gaps = listing((f"`{column.reading.name}` in {column.missing:,}" for column in worst), mark="")
         raise RegreportError(
-            f"No rows are left: of {found.total:,} rows, values are missing for {gaps}. Leave out the emptiest."
+            f"No rows are left: of {found.total:,} rows, values are missing for {gaps}. "
+            "Leave out the emptiest."
         )
 
     pilot = found.pilot.rows

@@ -67,6 +67,8 @@ class Stream:
                 yield from results
 
     def labels(self, positions: Ints) -> "pd.Index[Any]":
+        if self.index is not None and len(positions) == len(self.index):
+            return self.index
         return pd.Index(positions) if self.index is None else self.index[positions]
 
     def name_row(self, position: int) -> str:
@@ -91,7 +93,7 @@ def held(*chunks: Chunk[Any]) -> Part:
 def scatter(positions: Ints, seed: int = 0) -> Floats:
     """A number in [0, 1) for each position, the same however the rows are split (SplitMix64)."""
     bits = (positions.astype(np.uint64) + np.uint64(1 + (seed << 48))) * np.uint64(0x9E3779B97F4A7C15)
-    return (mix(bits) >> np.uint64(11)) / 2.0**53
+    return np.asarray((mix(bits) >> np.uint64(11)) / 2.0**53)
 
 
 def mix(bits: Any) -> Any:

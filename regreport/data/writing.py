@@ -5,6 +5,7 @@ import secrets
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -72,7 +73,10 @@ def write_frames(path: Destination, frames: Iterable[pd.DataFrame], inputs: Iter
                 names = _defused(pa.array(table.column_names)).to_pylist()
                 table = pa.table([_defused(column) for column in table.columns], names=names)
             if writer is None:
-                open_writer = parquet.ParquetWriter if as_parquet else csv.CSVWriter
+                # Trying a dictionary on columns of doubles takes most of the time, and never pays.
+                open_writer = (
+                    partial(parquet.ParquetWriter, use_dictionary=False) if as_parquet else csv.CSVWriter
+                )
                 writer = stack.enter_context(open_writer(file, table.schema))
             writer.write_table(table)
 

@@ -30,13 +30,15 @@ def average_rows(recipe: Recipe, grids: Grids, rows: Rows) -> dict[str, Floats]:
 
 def _pieces_with(recipe: Recipe, variable: str) -> list[tuple[slice, Piece]]:
     using = {i for i, factor in enumerate(recipe.factors) if variable in factor.expression.columns}
-    return [(place, piece) for place, piece, _ in recipe.layout if any(i in using for i, _ in piece)]
+    return [(slot.rows, slot.piece) for slot in recipe.layout if any(i in using for i, _ in slot.piece)]
 
 
 def _sums(
     recipe: Recipe, pieces: Mapping[str, list[tuple[slice, Piece]]], grids: Grids, chunk: Typed
 ) -> dict[str, Floats]:
-    sums = {variable: np.zeros((len(grid), len(recipe.names))) for variable, grid in grids.items()}
+    sums: dict[str, Floats] = {
+        variable: np.zeros((len(grid), len(recipe.names))) for variable, grid in grids.items()
+    }
     for variable, grid in grids.items():
         for place, piece in pieces[variable]:
             sums[variable][:, place] = _piece_sums(recipe, piece, variable, grid, chunk).T
@@ -50,7 +52,7 @@ def _piece_sums(recipe: Recipe, piece: Piece, variable: str, grid: Floats, chunk
 
     def factors(columns: Mapping[str, Floats], inside: bool) -> list[Floats]:
         """The factors inside the sum, or those outside it, with ones in place of the rest."""
-        encoded = []
+        encoded: list[Floats] = []
         for (i, reduced), is_own in zip(piece, own):
             factor = recipe.factors[i]
             if is_own == inside:

@@ -2,36 +2,23 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, Ints
 from regreport.data.chunks import Typed
 from regreport.data.rows import Rows
 from regreport.data.summaries import merge
+from regreport.design.matrices import Block, SparseBlock
 from regreport.design.recipe import Recipe
 
 Result = TypeVar("Result")
 
-BLOCK_CELLS = 2**17
-
-
-@dataclass(frozen=True)
-class Block:
-    """`z` has one row for the constant, one per design column and one for the response.
-
-    Each is shifted by a typical value, so that offsets cost no digits, and multiplied by the root of
-    the weights, so that nothing downstream needs to know about them.
-    """
-
-    z: Floats
-    rows: Typed
-
-    @property
-    def root_weights(self) -> Floats:
-        return np.asarray(self.z[0])
+BLOCK_CELLS = 2**19
+FEWEST_DUMMIES = 6  # per category, and
+FEWEST_IN_ALL = 24  # in the design, for sparse blocks to pay
 
 
 @dataclass(frozen=True)
@@ -43,17 +30,45 @@ class Encoder:
     weights: str | None
 
     def __call__(self, chunk: Typed) -> Block:
-        z = self.recipe.matrix(chunk)
-        z -= self.shift[:, None]
+        dense = self.recipe.matrix(chunk, skip=self._sparse)
+        dense -= self._dense_shift
         if self.weights:
-            z *= np.sqrt(chunk.columns[self.weights])
-        return Block(z, chunk)
+            dense *= np.sqrt(chunk.columns[self.weights])
+        if not self._sparse:
+            return Block(dense, chunk)
+        indices, values = map(np.array, zip(*(self.recipe.entries(i, chunk) for i in self._sparse)))
+        return SparseBlock(dense, chunk, self._places, indices, values * dense[0])
 
     def split(self, chunk: Typed, scale: int = 1) -> Iterator[Typed]:
         size = scale * max(2048, BLOCK_CELLS // len(self.shift))
         if len(chunk) <= size:
             return iter([chunk])
+        size = -(-len(chunk) // -(-len(chunk) // size))  # of equal sizes
         return (chunk[start : start + size] for start in range(0, len(chunk), size))
+
+    @cached_property
+    def _sparse(self) -> list[int]:
+        return [i for i in _mostly_zero(self.recipe) if not self.shift[self.recipe.layout[i].rows].any()]
+
+    @cached_property
+    def _places(self) -> Ints:
+        dense = np.ones(len(self.shift), bool)
+        for i in self._sparse:
+            dense[self.recipe.layout[i].rows] = False
+        return np.flatnonzero(dense)
+
+    @cached_property
+    def _dense_shift(self) -> Floats:
+        return self.shift[self._places, None]
+
+
+def _mostly_zero(recipe: Recipe) -> list[int]:
+    widths = {
+        i: slot.width
+        for i, slot in enumerate(recipe.layout)
+        if slot.one_entry and slot.width >= FEWEST_DUMMIES
+    }
+    return list(widths) if sum(widths.values()) >= FEWEST_IN_ALL else []
 
 
 @dataclass(frozen=True)
@@ -64,9 +79,11 @@ class Design:
     @classmethod
     def of(cls, rows: Rows, recipe: Recipe, weights: str | None) -> "Design":
         pilot = recipe.matrix(rows.pilot)
-        # A value that occurs shifts a constant column to exactly zero, and most dummies not at all.
+        # A value that occurs shifts a constant column to exactly zero.
         shift = np.sort(pilot, axis=1)[:, (len(rows.pilot) - 1) // 2] * recipe.intercept
         shift[0] = 0.0
+        for i in _mostly_zero(recipe):
+            shift[recipe.layout[i].rows] = 0.0
         return cls(rows, Encoder(recipe, shift, weights))
 
     @property

@@ -136,7 +136,9 @@ def _pieces(
     span, which formulaic works out on two stand-in rows.
     """
     is_category = [isinstance(factor, Category) for factor in factors]
-    pieces = {term: (tuple((i, is_category[i]) for i in term),) for term in terms}
+    pieces: dict[tuple[int, ...], tuple[Piece, ...]] = {
+        term: (tuple((i, is_category[i]) for i in term),) for term in terms
+    }
     subtle = [
         term for term in terms if any(is_category[i] for i in term) and (len(term) > 1 or not intercept)
     ]

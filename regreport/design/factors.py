@@ -27,6 +27,9 @@ class Numeric:
     def encode(self, values: Floats, reduced: bool, positions: Ints) -> Any:
         return np.atleast_2d(values)
 
+    def has_one_entry(self, reduced: bool) -> bool:
+        return len(self.fields) <= 1
+
 
 @dataclass(frozen=True)
 class Category:
@@ -50,18 +53,21 @@ class Category:
 
     def encode(self, values: Floats, reduced: bool, positions: Ints) -> Any:
         codes = self.codes(values, positions)
-        if reduced and self._kind != "treatment":
+        if not self.has_one_entry(reduced):
             return self._coding[:, codes]
         levels = np.arange(len(self.levels), dtype=codes.dtype)
         return codes == (levels[levels != self.reference] if reduced else levels)[:, None]
 
+    def has_one_entry(self, reduced: bool) -> bool:
+        return not reduced or self._kind == "treatment"
+
     def codes(self, values: Floats, positions: Ints) -> Ints:
         """Each row's place among the levels."""
         if self.labels:
-            codes = self._by_label[values.astype(np.intp)]
+            codes = self._by_label.take(values.astype(np.intp))
         else:
             codes = self._order[np.searchsorted(self.values[self._order[:-1]], values)]
-        unseen = self.values[codes] != values
+        unseen = codes < 0 if self.labels else self.values[codes] != values
         if unseen.any():
             value = values[unseen.argmax()]
             level = self.labels[int(value)] if self.labels else spell(value)
@@ -76,7 +82,7 @@ class Category:
 
     @cached_property
     def _by_label(self) -> Ints:
-        places = np.zeros(len(self.labels), np.int16)
+        places = np.full(len(self.labels), -1, np.int16)
         places[self.values.astype(int)] = np.arange(len(self.values))
         return places
 

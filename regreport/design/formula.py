@@ -122,7 +122,8 @@ def _tokens(text: str, factor: Callable[[str], Expression]) -> Iterator[Expressi
         match = _TOKEN.match(text, position)
         if not match:
             raise RegreportError(
-                f"Cannot read the formula from `{text[position:].strip()[:30]}` on. Put a name with spaces or "
+                f"Cannot read the formula from `{text[position:].strip()[:30]}` on. "
+                "Put a name with spaces or "
                 "symbols in backticks, and arithmetic inside I(...)."
             )
         end = _closing(text, match.end() - 1) if match["call"] else match.end()

@@ -94,7 +94,8 @@ def _bounds(node: Expression, values: Values, rows: Rows) -> tuple[Span, float, 
     low, high = node.options.get("lower_bound", span.low), node.options.get("upper_bound", span.high)
     if not (_is_number(low) and _is_number(high) and low <= span.low < span.high <= high):
         raise RegreportError(
-            f"`{node.text}` needs values that vary, within its bounds; they run from {span.low:g} to {span.high:g}."
+            f"`{node.text}` needs values that vary, within its bounds; "
+            f"they run from {span.low:g} to {span.high:g}."
         )
     return span, float(low), float(high)
 

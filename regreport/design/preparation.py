@@ -91,11 +91,14 @@ def _problem(formula: Formula, rows: Rows, options: Options, functions: Function
     }
     for role, name in numeric.items():
         if name in rows.readings and (reading := rows.readings[name]).kind == "category":
-            way_out = f" To model one level, write `I({formula.response.text} == 'level')`." * (
-                role == "The response"
+            way_out = (
+                f" To model one level, write `I({formula.response.text} == 'level')`."
+                if role == "The response"
+                else ""
             )
             raise RegreportError(
-                f"{role} `{name}` holds text, such as {listing(reading.levels[:2])}, where numbers are needed.{way_out}"
+                f"{role} `{name}` holds text, such as {listing(reading.levels[:2])}, "
+                f"where numbers are needed.{way_out}"
             )
     if formula.optional and not formula.terms:
         reasons = [f"`{name}` ({reason})" for name, reason in rows.account.set_aside.items()]

@@ -1,10 +1,10 @@
 """The recipe: an immutable value that turns any rows into the same design columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,16 @@ Piece = tuple[tuple[int, bool], ...]  # factors to multiply: each one's place, a
 class Term:
     factors: tuple[int, ...]
     pieces: tuple[Piece, ...]
+
+
+class Slot(NamedTuple):
+    """Where a piece goes in the design."""
+
+    rows: slice
+    width: int
+    piece: Piece
+    column: str | None  # if the piece is nothing but a column of the table
+    one_entry: bool  # a row of the table has at most one value here that is not zero
 
 
 @dataclass(frozen=True)
@@ -70,37 +80,62 @@ class Recipe:
         """The factor that takes this variable's own values as levels, if there is one."""
         return self._categories.get(variable)
 
-    def matrix(self, chunk: Typed, with_response: bool = True) -> Floats:
-        """The design, transposed so that each column is contiguous, with the response last."""
-        out = np.empty((len(self.names) + with_response, len(chunk)))
+    def matrix(self, chunk: Typed, with_response: bool = True, skip: Collection[int] = ()) -> Floats:
+        """The design, transposed so that each column is contiguous, with the response last.
+
+        `skip` leaves out those slots of the layout.
+        """
+        slots = [slot for i, slot in enumerate(self.layout) if i not in skip] if skip else self.layout
+        width = len(self.names) - sum(self.layout[i].width for i in skip)
+        out, row = np.empty((width + with_response, len(chunk))), 1
         out[0] = 1.0
         values: dict[int, Floats] = {}
-        for rows, piece, plain in self.layout:
-            if plain:
-                out[rows] = chunk.columns[plain]
-                continue
-            for i, _ in piece:
-                if i not in values:
-                    values[i] = self.evaluate(self.factors[i].expression, chunk)
-            out[rows] = self.multiply(piece, values, chunk.positions)
+        for slot in slots:
+            if slot.column:
+                out[row] = chunk.columns[slot.column]
+            else:
+                values |= {i: self._values(i, chunk) for i, _ in slot.piece if i not in values}
+                encoded = [
+                    self.factors[i].encode(values[i], omits, chunk.positions) for i, omits in slot.piece
+                ]
+                out[row : row + slot.width] = product(encoded)
+            row += slot.width
         if with_response:
             out[-1] = self.evaluate(self.response, chunk)
         return out
 
-    def multiply(self, piece: Piece, values: Mapping[int, Floats], positions: Ints) -> Floats:
-        return product([self.factors[i].encode(values[i], reduced, positions) for i, reduced in piece])
+    def entries(self, place: int, chunk: Typed) -> tuple[Ints, Floats]:
+        """For a slot with one entry a row: the design column that it falls in, and its value."""
+        slot, stride = self.layout[place], 1
+        columns, values = np.full(len(chunk), slot.rows.start), np.ones(len(chunk))
+        for i, omits in slot.piece:
+            factor, found = self.factors[i], self._values(i, chunk)
+            if not isinstance(factor, Category):
+                values *= found.ravel()
+                continue
+            codes = factor.codes(found, chunk.positions).astype(np.intp)
+            if omits:  # the reference level's entry is a zero, in a neighbour's column
+                values *= codes != factor.reference
+                codes -= codes >= max(factor.reference, 1)
+            columns += stride * codes
+            stride *= len(factor.levels) - omits
+        return columns, values
 
     @cached_property
-    def layout(self) -> list[tuple[slice, Piece, str | None]]:
-        """Where each piece goes, and the column's name if the piece is nothing but a column."""
+    def layout(self) -> list[Slot]:
         layout, start = [], 1
         for term, names in zip(self.terms, self._piece_names):
             for piece, width in zip(term.pieces, map(len, names)):
                 first = self.factors[piece[0][0]]
                 plain = len(piece) == 1 and not isinstance(first, Category) and not first.expression.arguments
-                layout.append((slice(start, start + width), piece, first.expression.value if plain else None))
+                one_entry = all(self.factors[i].has_one_entry(omits) for i, omits in piece)
+                column = first.expression.value if plain else None
+                layout.append(Slot(slice(start, start + width), width, piece, column, one_entry))
                 start += width
         return layout
+
+    def _values(self, factor: int, chunk: Typed) -> Floats:
+        return self.evaluate(self.factors[factor].expression, chunk)
 
     @cached_property
     def _categories(self) -> dict[str, Category]:

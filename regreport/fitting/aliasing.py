@@ -28,6 +28,11 @@ class Aliasing:
         relations[np.abs(relations[:, 0]) < 1e-7 * gross, 0] = 0.0
         return cls(redundant, relations, norms)
 
+    @property
+    def uninvolved(self) -> Bools:
+        """The columns that are in no relation, and so have a coefficient of their own."""
+        return np.asarray(~self.relations.any(axis=0))
+
     def duplicated(self) -> dict[int, list[int]]:
         """For each redundant column, the kept columns of which it is a combination."""
         return {

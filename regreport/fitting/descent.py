@@ -24,7 +24,7 @@ def descend(direct: Solution, learning_rate: float | None, max_iterations: int) 
     r = direct.factor[intercept:]  # without its first row, R is that of the centred columns
     norms = np.linalg.norm(r[:, [*columns, -1]], axis=0)
     x, y = r[:, columns] / norms[:-1], r[:, -1] / norms[-1]
-    history = np.zeros((1, 2))
+    history: Floats = np.zeros((1, 2))
     if len(columns):
         scaled, history = _iterate(x.T @ x, x.T @ y, learning_rate, max_iterations)
         slopes[columns] = scaled * norms[-1] / norms[:-1]

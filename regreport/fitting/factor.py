@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.arrays import Floats
-from regreport.design.blocks import Block, Design
+from regreport.arrays import Floats, triangular
+from regreport.design.blocks import Design
+from regreport.design.matrices import Block
 
 SAFE_CONDITION = 500.0
 
@@ -23,14 +24,14 @@ class Root:
 
     @classmethod
     def of(cls, rows: Floats) -> "Root":
-        return cls(np.linalg.qr(rows, mode="r") if len(rows) > 2 * rows.shape[1] else rows)
+        return cls(triangular(rows) if len(rows) > 2 * rows.shape[1] else rows)
 
     def __add__(self, other: "Root") -> "Root":
         return Root.of(np.vstack([self.rows, other.rows]))
 
     def triangle(self) -> Floats:
         square = np.zeros((self.rows.shape[1],) * 2)
-        square[: len(self.rows)] = np.linalg.qr(self.rows, mode="r")
+        square[: len(self.rows)] = triangular(self.rows)
         return square
 
 
@@ -45,7 +46,7 @@ def factorise(design: Design) -> Factor:
     weighted = design.encode.weights is not None
 
     def cross_products(block: Block) -> tuple[Floats, float]:
-        return block.z @ block.z.T, 2 * float(np.log(block.root_weights).sum()) if weighted else 0.0
+        return block.gram(), 2 * float(np.log(block.root_weights).sum()) if weighted else 0.0
 
     gram, sum_log_weights = design.fold(cross_products)
     norms = np.sqrt(gram.diagonal())

@@ -6,7 +6,8 @@ import numpy as np
 
 from regreport.arrays import Floats, Ints
 from regreport.data.stream import scatter
-from regreport.design.blocks import Block, Design
+from regreport.design.blocks import Design
+from regreport.design.matrices import Block
 
 FOLDS = 10
 

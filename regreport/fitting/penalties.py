@@ -55,7 +55,13 @@ class Standardised:
         constant = self.constant[rows]
         weight = float(constant @ constant)
         x_mean, y_mean = (constant @ v[rows] / weight * self.intercept for v in (x, self.y))
-        return x[rows] - np.outer(constant, x_mean), self.y[rows] - constant * y_mean, weight, x_mean, y_mean
+        return (
+            x[rows] - np.outer(constant, x_mean),
+            self.y[rows] - constant * y_mean,
+            weight,
+            x_mean,
+            float(y_mean),
+        )
 
 
 @dataclass(frozen=True)
@@ -101,9 +107,14 @@ def fit_path(data: Standardised, l1_ratio: float, strength: float | None) -> Pat
 
 
 def solve_path(
-    x: Floats, y: Floats, weight: float, strengths: Floats, l1_ratio: float, tolerance: float,
+    x: Floats,
+    y: Floats,
+    weight: float,
+    strengths: Floats,
+    l1_ratio: float,
+    tolerance: float,
     start: Floats | None = None,
-) -> Floats:  # fmt: skip
+) -> Floats:
     """One column of coefficients per strength, for rows that stand for a total `weight`."""
     if not l1_ratio:
         wide = x.shape[1] > len(x)
@@ -116,10 +127,16 @@ def solve_path(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the cross-check verifies optimality
         _, path, _ = enet_path(
-            np.asfortranarray(x), np.ascontiguousarray(y), l1_ratio=l1_ratio, alphas=strengths * weight / len(x),
-            precompute=False, coef_init=start, tol=tolerance, max_iter=1000 if start is None else 200_000,
+            np.asfortranarray(x),
+            np.ascontiguousarray(y),
+            l1_ratio=l1_ratio,
+            alphas=strengths * weight / len(x),
+            precompute=False,
+            coef_init=start,
+            tol=tolerance,
+            max_iter=1000 if start is None else 200_000,
             check_input=False,
-        )  # fmt: skip
+        )
     return np.asarray(path)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.design.blocks import Block
+from regreport.design.matrices import Block
 
 
 @dataclass(frozen=True)
@@ -85,11 +85,28 @@ class Solution:
 
     @cached_property
     def _to_residual(self) -> Floats:
-        return np.append(-self.slopes[:-1], 1.0) * bool(self.rss)
+        return np.append(-self.slopes[:-1], 1.0) if self.rss else np.zeros_like(self.slopes)
 
     def residuals(self, block: Block) -> Floats:
         """Multiplied by the root of the weights, and exactly zero for a perfect fit."""
-        return np.asarray(self._to_residual @ block.z)
+        return block.times(self._to_residual)
+
+    @property
+    def is_well_conditioned(self) -> bool:
+        """Whether results may go through Z'Z and its inverse, and so spare the forming of Q."""
+        return self.condition < 300
+
+    @cached_property
+    def inverse(self) -> Floats:
+        """Of Z'Z, over the columns kept."""
+        return self.basis.T @ self.basis
+
+    def leverages(self, block: Block, product: Floats | None = None) -> Floats:
+        """`product` is `block.times(inverse)`, if that is at hand."""
+        if self.is_well_conditioned:
+            return block.quadratic(self.inverse, product)
+        q = block.times(self.basis)
+        return np.asarray(np.einsum("ij,ij->j", q, q))
 
     def without(self, z: Floats) -> "Solution | None":
         """The exact refit without the rows in `z`, or `None` if some coefficient needs those rows.

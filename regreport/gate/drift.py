@@ -85,7 +85,10 @@ def _coefficients(before: LoadedModel, after: LinearModel) -> Iterator[Finding]:
         "level": "{}: mean prediction",
     }
     for shift in found:
-        limit = f"shift of {least:g} SD with p < {alpha:.1g}; found {shift.size:.2g} SD, p = {max(shift.p_value, 1e-300):.1g}"
+        limit = (
+            f"shift of {least:g} SD with p < {alpha:.1g}; found {shift.size:.2g} SD, "
+            f"p = {max(shift.p_value, 1e-300):.1g}"
+        )
         broken = shift.p_value < alpha and shift.size >= least
         yield Finding.of(broken, titles[shift.kind].format(shift.name), shift.before, shift.after, limit)
 

@@ -45,12 +45,8 @@ def exact_findings(
     old, new = before.coefficients.to_dict("index"), after.coefficients.to_dict("index")
     for name in old | new:
         if name not in old or name not in new:
-            yield Finding.of(
-                True,
-                f"coefficient {name}",
-                *("present" if name in t else "absent" for t in (old, new)),
-                "the same columns",
-            )  # type: ignore[call-arg]
+            was, now = ("present", "absent") if name in old else ("absent", "present")
+            yield Finding.of(True, f"coefficient {name}", was, now, "the same columns")
             continue
         floor = _floor(after, str(name), old[name])
         for key in COEFFICIENT_COLUMNS:

@@ -45,10 +45,12 @@ class Outcome:
     @property
     def remark(self) -> str:
         if self.updated or self.data_changed is None:
-            return "The baseline was written." * self.updated
+            return "The baseline was written." if self.updated else ""
         if self.data_changed:
-            hint = " For new data use `--mode drift`; to accept it, `--update`." * (
-                self.mode == "exact" and not self.passed
+            hint = (
+                " For new data use `--mode drift`; to accept it, `--update`."
+                if self.mode == "exact" and not self.passed
+                else ""
             )
             return f"The data differs from the baseline's.{hint}"
         moved = any(finding.status == "fail" and finding.baseline for finding in self.findings)

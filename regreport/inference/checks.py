@@ -42,8 +42,14 @@ class Case:
 
 def run_checks(case: Case) -> list[Check]:
     of_residuals: list[Callable[[Case], Check]] = [
-        curvature, interactions, unequal_variance, heavy_tails, serial_correlation, outliers, influential_rows,
-    ]  # fmt: skip
+        curvature,
+        interactions,
+        unequal_variance,
+        heavy_tails,
+        serial_correlation,
+        outliers,
+        influential_rows,
+    ]
     # A perfect fit leaves no residuals to look at.
     found = [check(case) if case.stats.rss else Check(check.__name__) for check in of_residuals]
     return found + [check(case) for check in (collinearity, overfitting, dropped_rows, leakage)]
@@ -79,7 +85,7 @@ def unequal_variance(case: Case) -> Check:
     """Statistic: Breusch-Pagan, in Koenker's form. Size: the noisiest third's noise over the quietest's."""
     fit, sums, n = case.fit, case.fit.diagnostics, case.stats.n
     mean_square = case.stats.sigma2_mle
-    explained = np.square(sums.squares_along - mean_square * sums.ones_along).sum()
+    explained = np.square(fit.solution.basis @ (sums.squares_along - mean_square * sums.ones_along)).sum()
     statistic = float(ratio(n * explained, max(sums.fourths - n * mean_square**2, 0.0)))
     p_value = chi2_p_value(statistic, case.stats.rank - fit.solution.spans_constant)
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from regreport.data.summaries import Steps, Totals
-from regreport.design.blocks import Block, Design
+from regreport.design.blocks import Design
+from regreport.design.matrices import Block
 from regreport.fitting.solution import Solution
 from regreport.inference.dependence import GROUPING, Clustered, Periodic, Serial
 from regreport.inference.sandwich import Errors, Heteroskedastic, Sandwich

@@ -54,7 +54,7 @@ def effect_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 5) -> l
 def interaction_curves(
     fit: Fit, predictors: Sequence[Predictor], most: int = 3
 ) -> list[tuple[str, list[Curve]]]:
-    """For the leading two-way interactions: the second variable's name, and a curve at several of its values."""
+    """For the leading two-way interactions: the second variable, and a curve at some of its values."""
     single = {p.name: p for p in predictors if p.player.variables == (p.name,)}
     order = list(single)
     pairs = {names for names in fit.recipe.term_variables if len(names) == 2 and names <= single.keys()}
@@ -109,7 +109,7 @@ def _curve(fit: Fit, predictor: Predictor, rows: Typed) -> Curve | None:
 
 @dataclass(frozen=True)
 class Quantiles:
-    """Ordered residuals against a normal sample's, with a band that holds all of such a sample 95% of the time."""
+    """Ordered residuals, and a band that holds the whole of a normal sample 95% of the time."""
 
     expected: Floats
     observed: Floats

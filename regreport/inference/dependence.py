@@ -8,11 +8,21 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.data.summaries import Totals
-from regreport.design.blocks import Block, Design
+from regreport.design.blocks import Design
+from regreport.design.matrices import Block
 from regreport.errors import RegreportError
 from regreport.fitting.factor import Root
 from regreport.fitting.solution import Solution
-from regreport.inference.sandwich import Errors, Parts, Sandwich, Spread, is_lone, partial_leverages, project
+from regreport.inference.sandwich import (
+    Errors,
+    Parts,
+    Sandwich,
+    Spread,
+    is_lone,
+    lone_rows,
+    partial_leverages,
+    project,
+)
 
 GROUPING = 8  # blocks this many times the usual size, as sums by group are costly to merge
 FEW_CLUSTERS = 200
@@ -153,7 +163,7 @@ class Serial(Sandwich):
 
         def of(block: Block) -> tuple[_Run, list[Floats]]:
             q, residuals, leverage = project(solution, block)
-            return _Run.of(q * residuals, lags), list(q.T[is_lone(solution, leverage)])
+            return _Run.of(q * residuals, lags), lone_rows(solution, block, leverage)
 
         run, lone = self.design.fold(of, GROUPING)
         return run.total, np.array(lone).reshape(-1, solution.rank)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -69,19 +70,18 @@ def effects(fit: Fit, variables: Sequence[str]) -> tuple[dict[str, Effect], list
     result = estimate(
         fit.sandwich, values, rows @ fit.solution.directions, np.array([want[3] for want in wanted])
     )
-    curved = {name for term, names in zip(recipe.terms, recipe.term_variables) for name in names
-              if len(term.factors) > 1 or recipe.factors[term.factors[0]].expression.arguments}  # fmt: skip
-    found_effects = []
-    for i, (name, start, end, _) in enumerate(wanted):
+    bent = [
+        len(term.factors) > 1 or recipe.factors[term.factors[0]].expression.arguments for term in recipe.terms
+    ]
+    curved = {name for names in compress(recipe.term_variables, bent) for name in names}
+    numbers = np.column_stack([values, result.ci_low, result.ci_high, result.p_value]).tolist()
+    every = []
+    for (name, start, end, _), (change, low, high, p_value) in zip(wanted, numbers):
         grid, spell = grids[name], fit.design.rows.readings[name].spell
         distance = np.nan if levels[name] else float(grid[end] - grid[start])
-        numbers = map(float, (values[i], result.ci_low[i], result.ci_high[i], result.p_value[i]))
-        found_effects.append(
-            Effect(name, spell(grid[start]), spell(grid[end]), distance, *numbers, name not in curved)
-        )  # type: ignore[call-arg]
-    return {effect.variable: effect for effect in found_effects[: len(headlines)]}, found_effects[
-        len(headlines) :
-    ]
+        ends = spell(grid[start]), spell(grid[end])
+        every.append(Effect(name, *ends, distance, change, low, high, p_value, name not in curved))
+    return {effect.variable: effect for effect in every[: len(headlines)]}, every[len(headlines) :]
 
 
 def _typical_range(fit: Fit, variable: str) -> Floats:

@@ -28,7 +28,8 @@ class Fit:
         if problem.options.aliased == "raise" and fit.redundant:
             name, others = next(iter(fit.redundant.items()))
             raise RegreportError(
-                f"`{name}` is redundant: it is {f'a combination of {listing(others)}' if others else 'always zero'}. "
+                f"`{name}` is redundant: it is "
+                f"{f'a combination of {listing(others)}' if others else 'always zero'}. "
                 "Leave it out, or set `aliased` to drop or pinv."
             )
         return fit

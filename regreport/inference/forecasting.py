@@ -1,6 +1,7 @@
 """Running a forecaster over new rows, from any source, keeping their order."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,40 @@ from regreport.data.profile import LARGEST, refuse_infinite
 from regreport.data.readings import Reading
 from regreport.data.replay import replay
 from regreport.data.sources.opening import Source
+from regreport.data.stream import Stream
 from regreport.errors import RegreportError
 from regreport.inference.effects import levels_of
 from regreport.inference.fit import Fit
 from regreport.inference.prediction import Forecaster
 
 
-def forecast(
-    forecaster: Forecaster, source: Source, interval: str, echo: bool = False
-) -> Iterator[pd.DataFrame]:
-    """Predictions a chunk at a time, under the source's index. `echo` puts the source's columns first."""
+def forecast(forecaster: Forecaster, source: Source, interval: str) -> pd.DataFrame:
+    """Predictions for every row, under the source's index."""
+    raw, work = _plan(forecaster, source, interval, {})
+    pieces = list(raw.map(work)) or [(np.zeros(0, int), np.zeros((len(forecaster.columns), 0)), {})]
+    positions, tables, _ = zip(*pieces)
+    return as_frame(forecaster, np.hstack(tables), raw.labels(np.concatenate(positions)))
+
+
+def forecast_beside_inputs(forecaster: Forecaster, source: Source, interval: str) -> Iterator[pd.DataFrame]:
+    """The source's own columns and then the predictions, a chunk at a time."""
+    names = source.first.names.all
+    repeated = {name for name, count in Counter(names).items() if count > 1}
+    raw, work = _plan(
+        forecaster, source, interval, {i: name for i, name in enumerate(names) if name not in repeated}
+    )
+    empty = True
+    for _, table, inputs in raw.map(work):
+        empty = False
+        yield as_frame(forecaster, table, inputs=inputs)
+    if empty:
+        yield as_frame(forecaster, np.zeros((len(forecaster.columns), 0)))
+
+
+def _plan(
+    forecaster: Forecaster, source: Source, interval: str, echo: Mapping[int, str]
+) -> tuple[Stream, Callable[[Chunk[Any]], tuple[Ints, Floats, dict[str, Any]]]]:
+    """The rows, and what turns a chunk into its positions, its predictions and the columns to `echo`."""
     if interval not in ("robust", "classical"):
         raise RegreportError(f"`interval` must be `robust` or `classical`, not {interval!r}.")
     if interval == "classical" and not forecaster.uncertainty:
@@ -30,41 +55,35 @@ def forecast(
     readings = {name: recipe.evaluate.readings[name] for name in recipe.variables}
     if weights and weights in names:
         readings.setdefault(weights, Reading(weights))
-    places = {names.place(name, source.first.title): name for name in readings}
-    shown = {
-        places.get(i, name): name for i, name in enumerate(names.all) if echo and names.all.count(name) == 1
-    }
+    used = {names.place(name, source.first.title): name for name in readings}
+    shown = {used.get(place, title): title for place, title in echo.items()}
     wanted = list(dict.fromkeys([*readings, *shown])) or names.all[:1]
-    raw = source.stream(
-        wanted, [name for name in wanted if name not in readings or readings[name].kind == "category"]
-    )[0]
+    numbers = {name for name, reading in readings.items() if reading.kind == "number"}
+    raw, _ = source.stream(wanted, [name for name in wanted if name not in numbers])
     typed = replay(source, raw, readings)
 
-    def of(chunk: Chunk[Any]) -> tuple[Ints, Floats, dict[str, Any]]:
+    def work(chunk: Chunk[Any]) -> tuple[Ints, Floats, dict[str, Any]]:
         rows = typed(chunk)
         table = np.hstack([_predict(forecaster, part, interval) for part in forecaster.encode.split(rows)])
-        echoed = {
-            title: rows.columns[name]
-            if name in readings and readings[name].kind == "number"
-            else _cells(chunk.columns[name])
-            for name, title in shown.items()
+        cells = {
+            title: _cells((rows if name in numbers else chunk).columns[name]) for name, title in shown.items()
         }
-        return chunk.positions, table, echoed
+        return chunk.positions, table, cells
 
-    empty = True
-    for positions, table, echoed in raw.map(of):
-        empty, frame = False, as_frame(forecaster, table, raw.labels(positions))
-        inputs = {name + "_input" * (name in frame): cells for name, cells in echoed.items()}
-        yield pd.concat([pd.DataFrame(inputs, frame.index), frame], axis=1) if inputs else frame
-    if empty:
-        yield as_frame(forecaster, np.zeros((len(forecaster.columns), 0)), pd.RangeIndex(0))
+    return raw, work
 
 
-def as_frame(forecaster: Forecaster, table: Floats, index: "pd.Index[Any]") -> pd.DataFrame:
-    columns = {
+def as_frame(
+    forecaster: Forecaster,
+    table: Floats,
+    index: "pd.Index[Any] | None" = None,
+    inputs: Mapping[str, Any] | None = None,
+) -> pd.DataFrame:
+    results = {
         name: row == 1 if name == "extrapolated" else row for name, row in zip(forecaster.columns, table)
     }
-    return pd.DataFrame(columns, index, copy=False)
+    given = {f"{name}_input" if name in results else name: cells for name, cells in (inputs or {}).items()}
+    return pd.DataFrame(given | results, index, copy=False)
 
 
 def typical_cases(fit: Fit, forecaster: Forecaster, leading: list[str]) -> pd.DataFrame:
@@ -84,15 +103,13 @@ def typical_cases(fit: Fit, forecaster: Forecaster, leading: list[str]) -> pd.Da
         name: np.array([found[0], *(v if n == name else found[0] for n, v in cases)])
         for name, found in values.items()
     }
-    rows = Chunk(np.arange(len(cases) + 1), columns)
+    shown = {name: list(map(readings[name].spell, columns[name])) for name in leading}
     try:
-        frame = as_frame(forecaster, forecaster(rows, classical=False), pd.RangeIndex(len(rows)))
+        return as_frame(
+            forecaster, forecaster(Chunk(np.arange(len(cases) + 1), columns), False), inputs=shown
+        )
     except RegreportError:  # the formula is undefined for this mix of values, which no real row has
         return pd.DataFrame()
-    shown = pd.DataFrame(
-        {name: list(map(readings[name].spell, columns[name])) for name in leading}, frame.index
-    )
-    return pd.concat([shown.rename(columns=lambda name: name + "_input" * (name in frame)), frame], axis=1)
 
 
 def _predict(forecaster: Forecaster, rows: Typed, interval: str) -> Floats:

@@ -88,7 +88,7 @@ def _parse(text: str, names: Sequence[str], columns: range) -> Floats:
                 raise confusion
         return vector
 
-    equations = []
+    equations: list[Floats] = []
     try:
         for statement in re.split("[,;]", code):
             sides = [linear(ast.parse(side.strip(), mode="eval").body) for side in re.split("==?", statement)]

@@ -8,9 +8,10 @@ import numpy as np
 
 from regreport.arrays import Floats, Ints, ratio
 from regreport.data.summaries import Span, Steps, Top
-from regreport.design.blocks import Block, Design
+from regreport.design.blocks import Design
+from regreport.design.matrices import Block
 from regreport.fitting.solution import Solution
-from regreport.inference.sandwich import is_lone, project
+from regreport.inference.sandwich import is_lone
 
 EXTREMES = 25  # rows kept by each measure
 
@@ -27,9 +28,10 @@ class Influence:
     leverage: Floats
 
     @classmethod
-    def of(cls, solution: Solution, block: Block, weighted: Floats, leverage: Floats) -> "Influence":
+    def of(cls, solution: Solution, block: Block) -> "Influence":
+        weighted, leverage = solution.residuals(block), solution.leverages(block)
         residual = weighted / block.root_weights
-        fitted = block.z[-1] / block.root_weights + solution.shift[-1] - residual
+        fitted = block.response / block.root_weights + solution.shift[-1] - residual
         leverage = np.where(is_lone(solution, leverage), 1.0, leverage)
         return cls(solution, block.rows.positions, fitted, residual, weighted, leverage)
 
@@ -78,7 +80,7 @@ def observations(design: Design, solution: Solution) -> Iterator[tuple[Ints, Flo
     """Positions and OBSERVATION_COLUMNS, a block at a time."""
 
     def of(block: Block) -> tuple[Ints, Floats]:
-        rows = Influence.of(solution, block, *project(solution, block)[1:])
+        rows = Influence.of(solution, block)
         return rows.positions, np.array([getattr(rows, name) for name in OBSERVATION_COLUMNS])
 
     return design.map(of)
@@ -87,12 +89,11 @@ def observations(design: Design, solution: Solution) -> Iterator[tuple[Ints, Flo
 def dfbetas(design: Design, solution: Solution) -> Iterator[tuple[Ints, Floats]]:
     """How far each row moves each coefficient, in standard errors."""
     directions = solution.directions[list(design.recipe.columns)]
-    directions = ratio(directions, np.linalg.norm(directions, axis=1, keepdims=True))
+    pulls = ratio(directions, np.linalg.norm(directions, axis=1, keepdims=True)) @ solution.basis
 
     def of(block: Block) -> tuple[Ints, Floats]:
-        q, residuals, leverage = project(solution, block)
-        rows = Influence.of(solution, block, residuals, leverage)
-        return rows.positions, directions @ q * ratio(rows.left_out, rows.sigma_without)
+        rows = Influence.of(solution, block)
+        return rows.positions, block.times(pulls) * ratio(rows.left_out, rows.sigma_without)
 
     return design.map(of)
 
@@ -104,8 +105,8 @@ class Diagnostics(NamedTuple):
     lone: int
     cubes: float
     fourths: float
-    squares_along: Floats  # Q'e²
-    ones_along: Floats  # Q'1
+    squares_along: Floats  # Z'e²
+    ones_along: Floats  # Z'1
     gradient: Floats  # Z'e, which least squares makes zero
     steps: Steps
     reach: Span  # of the leverage that a row would have with weight one
@@ -122,17 +123,17 @@ class Diagnostics(NamedTuple):
 
 def diagnose(design: Design, solution: Solution) -> Diagnostics:
     def of(block: Block) -> Diagnostics:
-        q, residuals, leverage = project(solution, block)
-        rows = Influence.of(solution, block, residuals, leverage)
+        rows = Influence.of(solution, block)
+        residuals, leverage = rows.weighted, rows.leverage
         squares, left_out, records = residuals * residuals, rows.left_out, rows.records()
         return Diagnostics(
             press=np.nansum(left_out * left_out),
             lone=int(np.isnan(left_out).sum()),
-            cubes=squares @ residuals,
-            fourths=squares @ squares,
-            squares_along=q @ squares,
-            ones_along=q.sum(axis=1),
-            gradient=block.z @ residuals,
+            cubes=float(squares @ residuals),
+            fourths=float(squares @ squares),
+            squares_along=block.dot(squares),
+            ones_along=block.dot(np.ones(len(squares))),
+            gradient=block.dot(residuals),
             steps=Steps.of(residuals),
             reach=Span.of(leverage / block.root_weights**2),
             outlying=Top.of(EXTREMES, residuals * left_out, records),

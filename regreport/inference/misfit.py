@@ -65,7 +65,7 @@ def find_misfit(fit: Fit, ranked: Sequence[str]) -> Misfit:
         yield from (pair for pair in pairs if pair[0].variables in among)
 
     waiting = {(name,) for name in ranked} | {addition.variables for addition, _ in pairs}
-    start, found, rest = bench.variance, [], []
+    start, found, rest = bench.variance, list[Addition](), list[Addition]()
     while waiting and len(found) < MOST_FINDINGS:
         tried = [
             replace(a, p_value=min(a.p_value * tests[len(a.variables)], 1.0))
@@ -132,8 +132,8 @@ class _Bench:
         along = u @ self.residuals
         residuals, rest = self.residuals - along @ u, 1 - self.leverage - np.einsum("ij,ij->j", u, u)
         own = residuals**2 / np.maximum(rest, 1e-6) ** (1 + (len(u) == 1)) + 1e-20 * self.variance
-        spread = Parts.of(u, np.where(rest > 1e-6, own, self.variance)).spread(df)
-        test = Test(u, along @ along / self.design_effect, spread)
+        spread = Parts.of(u.copy(), np.where(rest > 1e-6, own, self.variance)).spread(df)
+        test = Test(u, float(along @ along) / self.design_effect, spread)
         share = max(1 - float(residuals @ residuals) / df / self.variance, 0.0)
         gain = share * self.variance * self.r_squared_per_variance
         return replace(addition, columns=len(u), f=test.f, p_value=test.p_value, share=share, gain=gain)
@@ -157,22 +157,26 @@ def _curves(fit: Fit, variable: str) -> Iterator[Candidate]:
     if levels_of(fit, variable):
         return
     x, name, recipe = _standard(fit.sample.column(variable)), quote(variable), fit.recipe
-    low, *knots, high = np.quantile(x, np.linspace(0, 1, 5))
+    knots = np.sort(x)[(np.array([0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1]) * (len(x) - 1)).astype(int)]
     own = [recipe.spell(recipe.terms[i]) for i in _main_terms(fit, variable)]
     powers = np.array([x, x * x, x * x * x])
     written = [name, f"I({name} ** 2)", f"I({name} ** 3)"]
     yield Addition((variable,), "".join(f" + {term}" for term in written[:2] if term not in own)), powers[:2]
-    if low < knots[0] < knots[1] < knots[2] < high:
-        hinges = np.maximum(x - np.array(knots)[:, None], 0)
-        replaced = "".join(
-            f" - {term}" for term in own if term in written or term.startswith(("poly(", "bs("))
-        )
-        yield (
-            Addition((variable,), f"{replaced} + bs({name}, df=6)"),
-            np.vstack([powers, hinges * hinges * hinges]),
-        )
+    if (np.diff(knots[[0, 3, 4, 5, 8]]) > 0).all():  # `bs` needs distinct quartiles
+        bases = ("poly(", "bs(")
+        replaced = "".join(f" - {term}" for term in own if term in written or term.startswith(bases))
+        yield Addition((variable,), f"{replaced} + bs({name}, df=6)"), _natural_spline(x, knots[1:-1])
     else:
         yield Addition((variable,), "".join(f" + {term}" for term in written if term not in own)), powers
+
+
+def _natural_spline(x: Floats, knots: Floats) -> Floats:
+    """Straight in the tails, where a cubic would hand the whole test to the outermost row."""
+    knots = np.unique(knots)[:, None]
+    hinges = np.maximum(x - knots, 0)
+    cubes = hinges * hinges * hinges
+    slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1])
+    return np.vstack([x, slopes[:-1] - slopes[-1]])
 
 
 def _interactions(fit: Fit, leading: Sequence[str]) -> Iterator[Candidate]:

@@ -18,7 +18,7 @@ def nested_tests(small: Fit, large: Fit) -> tuple[Test, Test] | None:
     if not set(small.recipe.variables) <= large.design.rows.readings.keys():
         return None
     encode, inner, outer = small.design.encode, small.solution.basis, large.solution.basis
-    shared = large.design.fold(lambda block: (inner @ encode(block.rows).z) @ (outer @ block.z).T)
+    shared = large.design.fold(lambda block: encode(block.rows).times(inner) @ block.times(outer).T)
     if np.abs(np.vecdot(shared, shared) - 1).max() > 1e-8:
         return None
     added = orthogonal_part(np.eye(large.solution.rank), span(shared), 0.5)

@@ -67,9 +67,9 @@ class Forecaster:
             q = known.axes[0] @ z
             q *= q
             leverage, variance = known.axes[1] @ q
-            margin = self._critical(known, leverage) * np.sqrt(variance)
+            margin = self._critical(leverage) * np.sqrt(variance)
         else:
-            leverage, margin = distances(z, self.spreads), np.full(1, np.nan)
+            leverage, margin = distances(z, self.spreads), np.nan
         scale = self.noise.scale(z, fitted) / np.sqrt(weights)
         if classical and known:
             unit = t_critical(self.level, known.df_resid) * known.sigma2**0.5
@@ -94,19 +94,22 @@ class Forecaster:
             undo = np.expm1 if self.encode.recipe.response.operation == "log1p" else np.exp
             with np.errstate(over="ignore"):
                 table += [undo(base * prediction + smearing), undo(base * table[3]), undo(base * table[4])]
-        return np.array(table)
+        return np.stack(table, dtype=float)
 
     def _breaks_relations(self, z: Floats) -> Floats | bool:
         if not self.uncertainty or not len(relations := self.uncertainty.relations):
             return False
         return np.asarray((np.abs(relations @ z) > 1e-6 * (np.abs(relations) @ np.abs(z))).any(axis=0))
 
-    def _critical(self, known: Uncertainty, leverage: Floats) -> Floats:
+    def _critical(self, leverage: Floats) -> Floats:
         """A mean with leverage h rests on about 1/h rows, as the mean of a group does."""
-        grid = np.linspace(1 / known.most_df, 1 / known.least_df, 65)
-        inverse_df = leverage * self.typical_weight
-        inverse_df /= np.maximum(1 - inverse_df, 1e-9)
-        return np.asarray(np.interp(inverse_df, grid, t_critical(self.level, 1 / grid)))
+        return np.asarray(np.interp(leverage * self.typical_weight, *self._critical_values))
+
+    @cached_property
+    def _critical_values(self) -> tuple[Floats, Floats]:
+        assert self.uncertainty
+        df = 1 / np.linspace(1 / self.uncertainty.most_df, 1 / self.uncertainty.least_df, 33)
+        return 1 / (df + 1), t_critical(self.level, df)
 
 
 def distances(z: Floats, spreads: Floats | None) -> Floats:
@@ -136,9 +139,14 @@ def forecaster(fit: Fit, noise: Noise, robust_df: Floats) -> Forecaster:
     least = float(df.min()) if len(df) else 1.0
     most = float(np.median(df)) if sandwich.errors.groups and len(df) else sandwich.most_df
     uncertainty = Uncertainty(
-        solution.basis[:, :-1], sandwich.meat, fit.aliasing.relations[:, :-1], solution.sigma2, solution.df_resid,
-        least, most,
-    )  # fmt: skip
+        solution.basis[:, :-1],
+        sandwich.meat,
+        fit.aliasing.relations[:, :-1],
+        solution.sigma2,
+        solution.df_resid,
+        least,
+        most,
+    )
     typical_weight, reach = solution.total_weight / solution.n, float(fit.diagnostics.reach.high)
     weight = typical_weight if fit.options.weights else 1.0
     return Forecaster(

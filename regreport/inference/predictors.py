@@ -51,9 +51,9 @@ def rank_predictors(fit: Fit) -> Ranking:
     if not players:
         return Ranking([], [], 0.0)
     places = [Geometry(player, solution, fit.aliasing) for player in players]
-    shared = overlaps(places)
-    evidence = weigh(fit.sandwich, places, shared, options)
-    classical = weigh(Sandwich(fit.design, solution, Errors("classical")), places, shared, options)
+    shared, reach = overlaps(places), fit.diagnostics.reach.high
+    evidence = weigh(fit.sandwich, places, shared, options, reach)
+    classical = weigh(Sandwich(fit.design, solution, Errors("classical")), places, shared, options, reach)
     removed = removals(fit, places, evidence)
     headline, contrasts = effects(fit, [p.variables[0] for p in players if len(p.variables) == 1])
     game = Game(fit, players)
@@ -97,7 +97,7 @@ def _thin_levels(fit: Fit, player: Player, evidence: Evidence) -> tuple[str, ...
     space, solution = evidence.test.space, fit.solution
     part = (space @ solution.effects) @ space @ solution.basis
     held = fit.design.fold(
-        lambda block: np.square(part @ block.z[:, np.isin(block.rows.columns[variable], rare)]).sum()
+        lambda block: np.square(block.times(part)[np.isin(block.rows.columns[variable], rare)]).sum()
     )
     spell = fit.design.rows.readings[variable].spell
     return tuple(map(spell, rare)) if held > evidence.test.sum_sq / 3 else ()

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from regreport.arrays import Floats
-from regreport.design.blocks import Block, Design
+from regreport.design.blocks import Design
+from regreport.design.matrices import Block
 from regreport.fitting.solution import Solution
 from regreport.inference.influence import Influence
-from regreport.inference.sandwich import project
 
-SAMPLE_ROWS = 20_000
+SAMPLE_ROWS = 10_000
 SAMPLE_CELLS = 2_000_000
 
 
@@ -38,5 +38,4 @@ def sample_size(columns: int) -> int:
 def draw_sample(design: Design, solution: Solution) -> Sample:
     chunk = design.rows.sample(sample_size(solution.rank))
     block = design.encode(chunk)
-    q, residuals, leverage = project(solution, block)
-    return Sample(design.only(chunk), block, q, Influence.of(solution, block, residuals, leverage))
+    return Sample(design.only(chunk), block, solution.basis @ block.z, Influence.of(solution, block))

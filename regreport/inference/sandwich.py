@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import EPSILON, Bools, Floats
-from regreport.design.blocks import Block, Design
+from regreport.design.blocks import Design
+from regreport.design.matrices import Block
 from regreport.fitting.solution import Solution
 
 
@@ -44,8 +45,10 @@ class Parts(NamedTuple):
 
     @classmethod
     def of(cls, u: Floats, variances: Floats) -> "Parts":
-        leverage, scaled = np.einsum("ij,ij->j", u, u), u * np.sqrt(variances)
-        return cls(scaled @ scaled.T, leverage @ leverage, np.square(leverage * variances).sum())
+        """From the rows of an orthonormal basis for the space, which this overwrites."""
+        leverage = np.einsum("ij,ij->j", u, u)
+        u *= np.sqrt(variances)
+        return cls(u @ u.T, leverage @ leverage, np.square(leverage * variances).sum())
 
     def spread(self, most_df: float) -> Spread:
         """Degrees of freedom count the rows that carry the test (Kranz, arXiv 2411.14763)."""
@@ -82,41 +85,103 @@ class Heteroskedastic(Sandwich):
         solution, kind = self.solution, self.errors.kind
 
         def of(block: Block) -> Floats:
-            q, residuals, leverage = project(solution, block)
-            q *= np.sqrt(row_variances(kind, solution, residuals, leverage))
+            scales = np.sqrt(
+                row_variances(kind, solution, solution.residuals(block), solution.leverages(block))
+            )
+            if solution.is_well_conditioned:
+                return block.gram(scales)
+            q = block.times(solution.basis) * scales
             return q @ q.T
 
-        return self.design.fold(of)
+        total = self.design.fold(of)
+        return solution.basis @ total @ solution.basis.T if solution.is_well_conditioned else total
 
     def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
+        """Most tests are of one coefficient, and all of those come from one pass that is kept."""
+        directions, known, blind = self._coefficients
+        parts: dict[int, Parts] = {}
+        if singles := [i for i, space in enumerate(spaces) if len(space) == 1]:
+            lines = np.vstack([spaces[i] for i in singles])
+            cosines = lines @ directions.T
+            nearest = np.abs(cosines).argmax(axis=1)
+            gaps = lines - np.sign(cosines[np.arange(len(lines)), nearest])[:, None] * directions[nearest]
+            parts = {
+                i: known[j] for i, j, gap in zip(singles, nearest, np.abs(gaps).max(axis=1)) if gap < 1e-13
+            }
+        others = {i: space.tobytes() for i, space in enumerate(spaces) if i not in parts}
+        if new := {key: spaces[i] for i, key in others.items() if key not in self._tested}:
+            self._tested.update(zip(new, self._parts(list(new.values()))))
+        parts |= {i: self._tested[key] for i, key in others.items()}
+        return [parts[i].spread(self.most_df) for i in range(len(spaces))], blind
+
+    @cached_property
+    def _tested(self) -> dict[bytes, Parts]:
+        """A category is tested as a term and again as a predictor, but one pass will do."""
+        return {}
+
+    @cached_property
+    def _coefficients(self) -> tuple[Floats, list[Parts], Floats]:
+        """Each column's direction and the intercept's, their sums, and the blind directions.
+
+        The one large product, of the inverse with the block, serves for the leverages too.
+        """
+        solution, kind = self.solution, self.errors.kind
+        directions = np.vstack([solution.basis.T, solution.directions[0]])
+        lengths = np.linalg.norm(directions, axis=1)
+        lengths[lengths == 0] = 1.0
+        pulls = np.asfortranarray(directions @ solution.basis)
+        risky = not 1e-50 < lengths.min() <= lengths.max() < 1e50  # fourth powers could overflow
+
+        def of(block: Block) -> tuple[Floats, Floats, list[Floats]]:
+            u = block.times(pulls)
+            leverage = solution.leverages(block, u[:-1])
+            if risky:
+                u /= lengths[:, None]
+            variances = row_variances(kind, solution, solution.residuals(block), leverage)
+            return *_line_sums(u, variances), lone_rows(solution, block, leverage)
+
+        traces, squares, lone = self.design.fold(of)
+        scales = 1.0 if risky else lengths**2
+        parts = _line_parts(traces / scales, squares / scales / scales)
+        return directions / lengths[:, None], parts, np.array(lone).reshape(-1, solution.rank)
+
+    def _parts(self, spaces: Sequence[Floats]) -> list[Parts]:
         solution, kind = self.solution, self.errors.kind
         joint_kind = "HC2" if kind == "HC3" else kind  # a sum over many directions needs no more caution
-        single = np.vstack([space for space in spaces if len(space) == 1] or [solution.effects[None]])
-        single, several = single @ solution.basis, [s @ solution.basis for s in spaces if len(s) > 1]
+        lines = np.vstack([spaces[0][:0], *(space for space in spaces if len(space) == 1)]) @ solution.basis
+        several = [np.asfortranarray(space @ solution.basis) for space in spaces if len(space) > 1]
 
-        def of(block: Block) -> tuple[Floats, Floats, tuple[Parts, ...], list[Floats]]:
-            q, residuals, leverage = project(solution, block)
-            lone = list(q.T[is_lone(solution, leverage)])
-            partial = np.matmul(single, block.z, out=q if len(single) == len(q) else None)
-            partial *= partial
-            joint = row_variances(joint_kind, solution, residuals, leverage) if several else residuals
-            parts = tuple(Parts.of(rows @ block.z, joint) for rows in several)
-            traces = partial @ row_variances(kind, solution, residuals, leverage)
-            return traces, np.vecdot(partial, partial), parts, lone
+        def of(block: Block) -> tuple[tuple[Floats, Floats], tuple[Parts, ...]]:
+            fit = solution.residuals(block), solution.leverages(block)
+            joint = row_variances(joint_kind, solution, *fit)
+            sums = _line_sums(block.times(lines), row_variances(kind, solution, *fit))
+            return sums, tuple(Parts.of(block.times(rows), joint) for rows in several)
 
-        traces, squared_leverages, parts, lone = self.design.fold(of)
-        singles = (
-            Parts(meat, squares, 0.0) for meat, squares in zip(traces[:, None, None], squared_leverages)
-        )
-        others = iter(parts)
-        spreads = [next(singles if len(space) == 1 else others).spread(self.most_df) for space in spaces]
-        return spreads, np.array(lone).reshape(-1, solution.rank)
+        sums, joint_parts = self.design.fold(of)
+        singles, others = iter(_line_parts(*sums)), iter(joint_parts)
+        return [next(singles if len(space) == 1 else others) for space in spaces]
+
+
+def _line_sums(u: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    """`Parts.of` for many one-column spaces at once."""
+    u *= u
+    return u @ variances, np.vecdot(u, u) if u.flags.c_contiguous else np.einsum("ij,ij->i", u, u)
+
+
+def _line_parts(traces: Floats, squared_leverages: Floats) -> list[Parts]:
+    return [Parts(meat, squares, 0.0) for meat, squares in zip(traces[:, None, None], squared_leverages)]
 
 
 def project(solution: Solution, block: Block) -> tuple[Floats, Floats, Floats]:
     """A block's rows of Q (transposed), its residuals and its leverages."""
-    q = solution.basis @ block.z
+    q = block.times(solution.basis)
     return q, solution.residuals(block), np.einsum("ij,ij->j", q, q)
+
+
+def lone_rows(solution: Solution, block: Block, leverage: Floats) -> list[Floats]:
+    """The rows of Q that have leverage one."""
+    lone = is_lone(solution, leverage)
+    return list((solution.basis @ block.z[:, lone]).T) if lone.any() else []
 
 
 def is_lone(solution: Solution, leverage: Floats) -> Bools:
@@ -139,7 +204,7 @@ def partial_leverages(solution: Solution, spaces: Sequence[Floats]) -> Callable[
     stacked, starts = np.vstack(spaces) @ solution.basis, np.cumsum([0, *map(len, spaces[:-1])])
 
     def of(block: Block) -> Floats:
-        squares = np.square(stacked @ block.z)
+        squares = np.square(block.times(stacked))
         return squares if len(stacked) == len(starts) else np.add.reduceat(squares, starts)
 
     return of

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, triangular
 from regreport.design.recipe import Recipe
 from regreport.fitting.folds import Folds
 from regreport.inference.fit import Fit
@@ -38,7 +38,7 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
 
     errors, weights = [], []
     for label in np.unique(folds.fold):
-        train, test = np.linalg.qr(folds.rows[folds.fold != label], mode="r"), folds.rows[folds.fold == label]
+        train, test = triangular(folds.rows[folds.fold != label]), folds.rows[folds.fold == label]
         errors.append([error(terms, train, test) for terms in search(train)])
         weights.append(test[:, 0] @ test[:, 0])
     mean = np.sum(errors, axis=0) / np.sum(weights)

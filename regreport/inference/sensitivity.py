@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Bools, Floats
+from regreport.data.chunks import Typed, concatenate
 from regreport.data.summaries import Top
-from regreport.design.blocks import Block
+from regreport.design.matrices import Block
 from regreport.inference.choosing import remake
 from regreport.inference.distributions import holm
 from regreport.inference.fit import Fit
 from regreport.inference.players import Geometry
-from regreport.inference.sandwich import project
 from regreport.inference.spaces import unit
 from regreport.inference.testing import Test, test_spaces
 from regreport.inference.verdicts import Evidence, measure
@@ -43,24 +43,38 @@ def removals(fit: Fit, places: Sequence[Geometry], evidence: Sequence[Evidence])
     return found
 
 
-def _most_against(fit: Fit, parts: Floats, matters: Floats) -> tuple[tuple[Top, ...], ...]:
-    """By each row's pull on the estimate and, as far rows can mask each other, by its share of the evidence."""
+def _most_against(fit: Fit, parts: Floats, matters: Bools) -> list[list[Top]]:
+    """By each row's pull on the estimate and, as far rows can mask each other, by its share of the evidence.
+
+    Each record is the row's column of a block, and then its position.
+    """
     solution, count = fit.solution, min(max(fit.solution.n // 50, 1), 5)
-    directions, sizes = unit(parts) * np.where(matters, 1, -1)[:, None], np.linalg.norm(parts, axis=1)
+    along = (unit(parts) * np.where(matters, 1, -1)[:, None]) @ solution.basis
+    sizes, owners = (
+        np.linalg.norm(parts[matters], axis=1)[:, None],
+        [*range(len(parts)), *np.flatnonzero(matters)],
+    )
 
-    def of(block: Block) -> tuple[tuple[Top, ...], ...]:
-        q, residuals, leverage = project(solution, block)
-        along, left_out = directions @ q, residuals / np.maximum(1 - leverage, 1e-6)
-        records = np.vstack([block.z, block.rows.positions])
-        return tuple(
-            (
-                Top.of(count, u * left_out, records),
-                *([Top.of(count, u * (residuals + size * u), records)] if m else []),
-            )
-            for u, size, m in zip(along, sizes, matters)
-        )
+    def scores(block: Block) -> tuple[Floats, Floats]:
+        u, residuals = block.times(along), solution.residuals(block)
+        shares = u[matters]
+        shares *= sizes * shares + residuals
+        u *= residuals / np.maximum(1 - solution.leverages(block), 1e-6)
+        return u, shares
 
-    return fit.design.fold(of, scale=4)
+    # The sample's best set a bar that few rows of the whole table clear, so only those need ranking.
+    bars = [np.partition(found, -count, axis=1)[:, -count, None] for found in scores(fit.sample.block)]
+    bars = [bar - 1e-6 * np.abs(bar) for bar in bars]
+
+    def clearing(block: Block) -> list[Typed]:
+        pulls, shares = ((found >= bar).any(axis=0) for found, bar in zip(scores(block), bars))
+        return [block.rows[np.flatnonzero(pulls | shares)]]
+
+    block = fit.design.encode(concatenate(fit.design.fold(clearing)))
+    records, tops = np.vstack([block.z, block.rows.positions]), [list[Top]() for _ in parts]
+    for owner, found in zip(owners, np.vstack(scores(block))):
+        tops[owner].append(Top.of(count, found, records))
+    return tops
 
 
 def _try_without(
@@ -91,7 +105,7 @@ def _try_without(
         moved = np.abs(pulls).sum() * np.linalg.norm(place.lift, 2) / fit.solution.tss**0.5
         in_doubt = before.size + 2 * moved + before.margin >= fit.options.threshold
     else:
-        calmer = max(1 - pulls @ pulls / spread.trace, 0.1)
+        calmer = max(1 - float(pulls @ pulls) / spread.trace, 0.1)
         in_doubt = adjusted(before.test._replace(sum_sq=sum_sq / calmer)) < alpha * CAUTION
     if not in_doubt:
         return Removal(positions)

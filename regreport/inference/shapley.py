@@ -41,8 +41,8 @@ class Game:
             for term in player.terms:
                 owners[term].append(index)
         groups: dict[tuple[int, ...], list[int]] = {}
-        for team, columns in zip(owners, recipe.term_columns):
-            groups.setdefault(tuple(team), []).extend(columns)
+        for needed, columns in zip(owners, recipe.term_columns):
+            groups.setdefault(tuple(needed), []).extend(columns)
         bases: dict[tuple[int, ...], Floats] = {}
         for team in sorted(groups, key=len):
             below = (
@@ -58,7 +58,7 @@ class Game:
 
     @cached_property
     def _fitted(self) -> Floats:
-        return beside(self.fit.solution.effects, self._constant) / self.fit.solution.tss**0.5
+        return beside(self.fit.solution.effects / self.fit.solution.tss**0.5, self._constant)
 
     @cached_property
     def gram(self) -> Floats:
@@ -76,7 +76,7 @@ class Game:
     def alone(self) -> Floats:
         """The R² of each player on its own."""
         single = (self._teams == self._teams[:, :1]).all(axis=1)
-        return np.bincount(self._teams[single, 0], self.gram[-1, :-1][single] ** 2, len(self.players))
+        return np.bincount(self._teams[single, 0], self.gram[-1, :-1][single] ** 2, len(self.players)) * 1.0
 
     def shares(self) -> Shares:
         count = len(self.players)
@@ -91,7 +91,7 @@ class Game:
     def sampled(self, target: float = TARGET_ERROR) -> Shares:
         """Seeded random orders, each paired with its reverse, until the error is small or the work great."""
         random, size = np.random.default_rng(0), len(self.gram)
-        most = max(8, int(MOST_WORK / (2 * (size**3 / 3 + 30 * size**2))))
+        most = max(8, int(MOST_WORK / (2 * (size**3 / 3 + 30 * size**2 + 3e5))))
         pairs: list[Floats] = []
         error = np.inf
         while error > target and len(pairs) < most:

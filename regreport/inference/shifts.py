@@ -51,12 +51,10 @@ def shifts(earlier: Forecaster, earlier_df: Mapping[str, float], current: Fit) -
 
     subjects: list[tuple[Shift, Floats, float]] = []  # each with its space and its earlier degrees of freedom
     same_redundancy = np.array_equal(known.basis.any(axis=0), solution.is_kept[:-1])
-    entangled = np.zeros(len(recipe.names), bool) if same_redundancy else (
-        known.relations.any(axis=0) | fit.aliasing.relations[:, :-1].any(axis=0)
-    )  # fmt: skip
+    comparable = same_redundancy | (fit.aliasing.uninvolved[:-1] & ~known.relations.any(axis=0))
     spreads = np.linalg.norm(solution.factor[int(solution.spans_constant) :], axis=0)
     for column in solution.kept[solution.kept > 0].tolist():
-        if not entangled[column]:
+        if comparable[column]:
             name, values = recipe.names[column], (float(before[column]), float(solution.slopes[column]))
             shift = Shift(
                 "coefficient", name, *values, np.nan, abs(values[1] - values[0]) * spreads[column] / scale

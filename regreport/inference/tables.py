@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from regreport.arrays import Floats, ratio
+from regreport.arrays import Floats, ratio, triangular
 from regreport.inference.distributions import f_p_value
 from regreport.inference.fit import Fit
 from regreport.inference.spaces import orthogonal_part, unique_space
@@ -75,7 +75,7 @@ def coefficients(fit: Fit) -> pd.DataFrame:
     if fit.options.aliased == "pinv" and fit.aliasing.columns:
         values, identified = (
             fit.aliasing.minimum_norm(solution.estimates),
-            ~fit.aliasing.relations.any(axis=0),
+            fit.aliasing.uninvolved,
         )
     values, directions = values[columns], (solution.directions * identified[:, None])[columns]
     std_error = np.where(
@@ -131,5 +131,5 @@ def _gvif(fit: Fit, columns: range) -> float:
         solution.coordinates[int(fit.recipe.intercept) :, kept],
         solution.basis[:, kept],
     )
-    diagonals = [np.linalg.qr(root, mode="r").diagonal() for root in (centred, covariance_root)]
+    diagonals = [triangular(root).diagonal() for root in (centred, covariance_root)]
     return float(np.exp(min(2 * np.log(np.abs(diagonals)).sum(), 700))) if kept else np.inf

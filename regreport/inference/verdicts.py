@@ -7,7 +7,7 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.data.summaries import Span
-from regreport.design.blocks import Block
+from regreport.design.matrices import Block
 from regreport.inference.distributions import f_critical, holm
 from regreport.inference.players import Geometry, Overlap
 from regreport.inference.sandwich import Sandwich
@@ -38,7 +38,11 @@ class Evidence:
 
 
 def weigh(
-    sandwich: Sandwich, places: Sequence[Geometry], overlaps: Sequence[Overlap], options: Options
+    sandwich: Sandwich,
+    places: Sequence[Geometry],
+    overlaps: Sequence[Overlap],
+    options: Options,
+    reach: float,
 ) -> list[Evidence]:
     count, alpha, nothing = len(places), 1 - options.level, places[0].space[:0]
     extra = [
@@ -56,17 +60,21 @@ def weigh(
         return jointly or freed.p_value < alpha / count or (bool(overlap.partners) and not len(place.space))
 
     tangled = map(is_tangled, places, overlaps, tests[count::2], tests[count + 1 :: 2])
-    found = measure(sandwich, places, tests[:count], options)
+    found = measure(sandwich, places, tests[:count], options, reach)
     return [
         replace(item, adjusted_p_value=p, tangled=flag) for item, p, flag in zip(found, adjusted, tangled)
     ]
 
 
 def measure(
-    sandwich: Sandwich, places: Sequence[Geometry], tests: Sequence[Test], options: Options
+    sandwich: Sandwich,
+    places: Sequence[Geometry],
+    tests: Sequence[Test],
+    options: Options,
+    reach: float = np.inf,
 ) -> list[Evidence]:
     """How large each variable's contribution is, and whether it is certainly small."""
-    solution, found = sandwich.solution, []
+    solution, found, allowance = sandwich.solution, [], ROW_ALLOWANCE * options.threshold
     candidates: dict[int, Floats] = {}
     for place, test in zip(places, tests):
         if not (columns := len(place.space)):
@@ -86,8 +94,12 @@ def measure(
         if size + radii[-1] < options.threshold:
             candidates[len(found)] = np.vstack([contribution, (axes * radii).T]) @ place.contribution
         found.append(Evidence(test, size, float(radii[-1])))
+    for i in list(candidates):  # the greatest leverage bounds every row at once, which often spares the pass
+        if (found[i].size + found[i].margin) * (reach * solution.total_weight) ** 0.5 < allowance:
+            found[i] = replace(found[i], small=True)
+            del candidates[i]
     for i, largest in zip(candidates, _largest_contributions(sandwich, list(candidates.values()))):
-        found[i] = replace(found[i], small=bool(largest < ROW_ALLOWANCE * options.threshold))
+        found[i] = replace(found[i], small=bool(largest < allowance))
     return found
 
 
@@ -99,7 +111,7 @@ def _largest_contributions(sandwich: Sandwich, maps: Sequence[Floats]) -> Floats
     splits = np.cumsum([len(rows) for rows in maps])[:-1]
 
     def of(block: Block) -> Span:
-        parts = np.split(stacked @ block.z, splits)
+        parts = np.split(block.times(stacked), splits)
         bounds = (np.abs(part[0]) + np.sqrt(np.einsum("ij,ij->j", part[1:], part[1:])) for part in parts)
         largest = np.array([(bound / block.root_weights).max() for bound in bounds])
         return Span(largest, largest)

@@ -13,7 +13,7 @@ from regreport import saved
 from regreport.data.sources.opening import Source, open_source
 from regreport.data.writing import Destination, write_frames, write_text
 from regreport.errors import RegreportError
-from regreport.inference.forecasting import forecast
+from regreport.inference.forecasting import forecast, forecast_beside_inputs
 from regreport.inference.prediction import Forecaster
 from regreport.options import Options
 
@@ -27,7 +27,7 @@ class Model(ABC):
 
         `rows` is anything that `fit` reads, and `reading` takes its options for reading files.
         """
-        return pd.concat(forecast(self.forecaster, self._open(rows, reading), interval))
+        return forecast(self.forecaster, self._open(rows, reading), interval)
 
     def write_predictions(
         self, rows: Any, path: Destination, interval: str = "robust", **reading: Any
@@ -35,7 +35,7 @@ class Model(ABC):
         """Stream `rows` and their predictions to CSV or Parquet, in constant memory."""
         source = self._open(rows, reading)
         write_frames(
-            path, forecast(self.forecaster, source, interval, echo=True), [*source.paths, *self.inputs]
+            path, forecast_beside_inputs(self.forecaster, source, interval), [*source.paths, *self.inputs]
         )
 
     def save(self, path: Destination) -> None:

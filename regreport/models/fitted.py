@@ -13,7 +13,7 @@ from regreport.data.writing import Destination, refuse_overwrite, write_text
 from regreport.design.preparation import Problem
 from regreport.errors import RegreportError, suggestion
 from regreport.inference.fingerprint import fingerprint
-from regreport.inference.forecasting import forecast
+from regreport.inference.forecasting import forecast_beside_inputs
 from regreport.models.base import Model
 from regreport.options import Options
 
@@ -93,7 +93,7 @@ class FittedModel(Model):
             refuse_overwrite(path, inputs)
         template, values = self._page([tests] if isinstance(tests, str) else tests, simplify)
         if source:
-            first = next(forecast(self.forecaster, source, "robust", echo=True))
+            first = next(forecast_beside_inputs(self.forecaster, source, "robust"))
             variables = {name.casefold() for name in self.problem.design.recipe.variables}
             shown = [name for name in first if str(name).casefold() in variables][:6]
             values |= {

@@ -41,9 +41,10 @@ class Adviser:
         if check.status == "ok":
             return "No curve in a predictor would clearly improve the fit.", ""
         found = check.facts["found"]
-        others = f" {names(check.variables[1:])} bend{'s' * (len(found) == 2)} too." * (len(found) > 1)
+        others = f" {names(check.variables[1:])} bend{'s' * (len(found) == 2)} too." if len(found) > 1 else ""
         return (
-            f"The effect of {name(check.variables[0])} is curved: allowing for that {self._gain(check)}.{others}",
+            f"The effect of {name(check.variables[0])} is curved: "
+            f"allowing for that {self._gain(check)}.{others}",
             self._extended(check),
         )
 
@@ -52,9 +53,10 @@ class Adviser:
             return "No interaction among the leading predictors would clearly improve the fit.", ""
         first, second = map(name, check.facts["found"][0].variables)
         pairs = [" × ".join(map(name, addition.variables)) for addition in check.facts["found"][1:]]
-        others = f" {listing(pairs, mark='')} would help too." * bool(pairs)
+        others = f" {listing(pairs, mark='')} would help too." if pairs else ""
         return (
-            f"The effect of {first} depends on {second}: adding {first} × {second} {self._gain(check)}.{others}",
+            f"The effect of {first} depends on {second}: adding {first} × {second} "
+            f"{self._gain(check)}.{others}",
             self._extended(check),
         )
 
@@ -65,7 +67,8 @@ class Adviser:
         text = "The noise differs between rows."
         if drivers:
             text = (
-                f"The noise varies with {listing(drivers, mark='')}: it is {number(check.size, 2)} times as large in "
+                f"The noise varies with {listing(drivers, mark='')}: "
+                f"it is {number(check.size, 2)} times as large in "
                 "the noisiest third of the rows as in the quietest."
             )
         if self.analysis.fit.options.robust is None:
@@ -74,7 +77,7 @@ class Adviser:
         hint = (
             " A logged response may fit better."
             if logged
-            else " A missed term can cause this." * check.facts["misfit"]
+            else (" A missed term can cause this." if check.facts["misfit"] else "")
         )
         return (
             f"{text} The verdicts and default intervals allow for that; the classical columns do not.{hint}",
@@ -92,17 +95,18 @@ class Adviser:
         )
         logged = self._logged() if skewness > 0 else ""
         return (
-            f"The residuals {shape} (excess kurtosis {number(check.statistic, 2)}; {percent(check.size)} lie where "
+            f"The residuals {shape} (excess kurtosis {number(check.statistic, 2)}; "
+            f"{percent(check.size)} lie where "
             "a normal curve puts 1%). Use the default prediction intervals, not the classical ones."
-            + " A logged response may fit better."
-            * bool(logged)
+            + (" A logged response may fit better." if logged else "")
         ), logged
 
     def serial_correlation(self, check: Check) -> Words:
         errors = self.analysis.fit.sandwich.errors
         if errors.automatic:
             return (
-                f"Residuals are correlated along {name(errors.by or '')}, so the verdicts use {describe_errors(errors)}.",
+                f"Residuals are correlated along {name(errors.by or '')}, "
+                f"so the verdicts use {describe_errors(errors)}.",
                 "",
             )
         if check.status == "ok":
@@ -122,12 +126,15 @@ class Adviser:
         several = len(check.rows) > 1
         if check.facts["more"]:
             return (
-                f"At least {len(check.rows)} rows lie far from the fit, above all {Narrator(self.analysis.fit).rows(check.rows[:3])}, "
+                f"At least {len(check.rows)} rows lie far from the fit, "
+                f"above all {Narrator(self.analysis.fit).rows(check.rows[:3])}, "
                 f"and make up {percent(check.size)} of the squared error. Look for what they have in common."
             ), ""
         return (
-            f"{self._rows(check.rows)} lie{'s' * (not several)} far from the fit (up to {number(check.statistic, 2)} "
-            f"standard deviations) and make{'s' * (not several)} up {percent(check.size)} of the squared error. "
+            f"{self._rows(check.rows)} lie{'s' * (not several)} far from the fit (up to "
+            f"{number(check.statistic, 2)} "
+            f"standard deviations) and make{'s' * (not several)} up {percent(check.size)} of the "
+            "squared error. "
             "Check for mistakes, and leave out only what is wrong."
         ), self._excluding(check.rows)
 
@@ -135,7 +142,8 @@ class Adviser:
         parts = []
         if far := check.facts["far"]:
             parts.append(
-                f"{self._rows(far)} pull{'s' * (len(far) == 1)} hard on the coefficients (Cook's distance up to "
+                f"{self._rows(far)} pull{'s' * (len(far) == 1)} hard on the coefficients (Cook's "
+                "distance up to "
                 f"{number(check.statistic, 2)})."
             )
         if check.variables:
@@ -143,7 +151,8 @@ class Adviser:
             parts.append(f"The {verdicts.format(names(check.variables))} on a few rows.")
         if lone := check.facts["lone"]:
             parts.append(
-                f"{count(lone, 'row')} {'has' if lone == 1 else 'have'} leverage 1: the model passes through such "
+                f"{count(lone, 'row')} {'has' if lone == 1 else 'have'} leverage 1: "
+                "the model passes through such "
                 "a row whatever its value, so it counts as no evidence."
             )
         return " ".join(parts) or "No verdict rests on a few rows.", self._excluding(check.rows)
@@ -154,7 +163,8 @@ class Adviser:
         by_name = {predictor.name: predictor for predictor in self.analysis.ranking.predictors}
         if not check.variables:
             return (
-                f"{count(check.facts['redundant'], 'design column')} duplicated others and got no estimate of their own.",
+                f"{count(check.facts['redundant'], 'design column')} duplicated others and got no "
+                "estimate of their own.",
                 "",
             )
         worst = by_name[check.variables[0]]
@@ -165,7 +175,10 @@ class Adviser:
             )
         text = f"{name(worst.name)} is an exact combination of {partners}."
         if worst.df:
-            text = f"{name(worst.name)} overlaps with {partners}, which makes its interval {number(worst.inflation**0.5, 2)} times as wide."
+            text = (
+                f"{name(worst.name)} overlaps with {partners}, "
+                f"which makes its interval {number(worst.inflation**0.5, 2)} times as wide."
+            )
         members = [v for n in (worst.name, *worst.partners) for v in by_name[n].player.variables]
         can_group = worst.partners and not self.analysis.fit.options.groups
         remedy = f"--group {shlex.quote('together=' + ','.join(members))}" if can_group else ""
@@ -173,11 +186,15 @@ class Adviser:
 
     def overfitting(self, check: Check) -> Words:
         stats = self.analysis.stats
-        text = f"R² is {fixed(stats.r_squared)} on the rows fitted and {fixed(stats.predicted_r_squared)} on rows left out"
+        text = (
+            f"R² is {fixed(stats.r_squared)} on the rows fitted and {fixed(stats.predicted_r_squared)} "
+            "on rows left out"
+        )
         if check.status == "ok":
             return f"{text}.", ""
         return (
-            f"{text}, with only {number(check.statistic, 2)} rows per coefficient. Use fewer predictors, or a penalty.",
+            f"{text}, with only {number(check.statistic, 2)} rows per coefficient. "
+            "Use fewer predictors, or a penalty.",
             "--penalty ridge",
         )
 
@@ -190,7 +207,8 @@ class Adviser:
         worst = check.variables[0]
         remedy = self._without(worst) if worst not in self.analysis.fit.recipe.response.columns else ""
         return (
-            f"{text}, above all for {name(worst)}. The results describe the remaining rows, which may differ.",
+            f"{text}, above all for {name(worst)}. The results describe the remaining rows, "
+            "which may differ.",
             remedy,
         )
 

@@ -27,7 +27,7 @@ def number(value: Any, digits: int = 3) -> str:
 
 
 def signed(value: float) -> str:
-    return "+" * bool(value > 0) + number(value)
+    return ("+" if value > 0 else "") + number(value)
 
 
 def short(text: str) -> str:

@@ -72,7 +72,9 @@ class Method:
         span = f"{short(reading.spell(column.low))} to {short(reading.spell(column.high))}"
         if category or reading.kind == "category":
             levels = category.levels if category else reading.levels
-            text = f"Category with {count(len(levels), 'level')}" + f": {names(levels, 4)}" * bool(category)
+            text = f"Category with {count(len(levels), 'level')}" + (
+                f": {names(levels, 4)}" if category else ""
+            )
         else:
             text = f"Date, as a number of days: {span}" if reading.kind == "date" else f"Number: {span}"
         declared = [f"{names(reading.missing)} as missing"] * bool(reading.missing and column.missing)

@@ -32,7 +32,11 @@ class Page:
         if self.templates and not Path(self.templates).is_dir():
             raise RegreportError(f"There is no folder of templates at {self.templates}.")
         try:
-            return _environment(self.templates).get_template(template).render(page=self, **values)
+            return (
+                _environment(os.fspath(self.templates or ""))
+                .get_template(template)
+                .render(page=self, **values)
+            )
         except TemplateError as error:
             if not self.templates:
                 raise
@@ -59,7 +63,7 @@ def markdown(text: object) -> str:
 
 
 @cache
-def _environment(overrides: str | os.PathLike[str] | None) -> Environment:
+def _environment(overrides: str) -> Environment:
     own = PackageLoader("regreport.templates", "")
     environment = Environment(
         loader=ChoiceLoader([FileSystemLoader(overrides), own]) if overrides else own,

@@ -35,7 +35,7 @@ class Narrator:
         response = self.fit.recipe.response
         if not self.in_percent:
             return response.name
-        return "1 + " * (response.operation == "log1p") + response.arguments[0].name
+        return ("1 + " if response.operation == "log1p" else "") + response.arguments[0].name
 
     @property
     def in_percent(self) -> bool:
@@ -68,19 +68,28 @@ class Narrator:
             amount.value,
             amount.low,
             amount.high,
-            f"per {self._unit(effect)}" + ", on average" * (not effect.straight),
+            f"per {self._unit(effect)}" + (", on average" if not effect.straight else ""),
         )
 
     def effect(self, effect: Effect) -> str:
         variable, response = name(effect.variable), name(self.response)
         if not effect.distance > 0:
             change = self._change(self.across(effect))
-            return f"{response} is {change} where {variable} is {name(effect.end)} than where it is {name(effect.start)}."
+            return (
+                f"{response} is {change} where {variable} is {name(effect.end)} than where it is "
+                f"{name(effect.start)}."
+            )
         if effect.straight and 1 <= effect.distance < 1e4:
-            return f"For each extra {self._unit(effect)} of {variable}, {response} is {self._change(self.headline(effect))}."
+            return (
+                f"For each extra {self._unit(effect)} of {variable}, "
+                f"{response} is {self._change(self.headline(effect))}."
+            )
         change = self._change(self.across(effect))
-        average = "on average " * (not effect.straight)
-        return f"As {variable} goes from {short(effect.start)} to {short(effect.end)}, {response} is {average}{change}."
+        average = "on average " if not effect.straight else ""
+        return (
+            f"As {variable} goes from {short(effect.start)} to {short(effect.end)}, "
+            f"{response} is {average}{change}."
+        )
 
     def predictor(self, predictor: Predictor) -> str:
         effect = (
@@ -89,8 +98,10 @@ class Narrator:
             else None
         )
         evidence, partners = predictor.evidence, names(predictor.partners)
-        adjusted = " after allowing for the number of tests" * (
-            evidence.test.p_value < 1 - self.fit.options.level
+        adjusted = (
+            " after allowing for the number of tests"
+            if evidence.test.p_value < 1 - self.fit.options.level
+            else ""
         )
         if predictor.verdict == "matters":
             parts = [
@@ -102,7 +113,8 @@ class Narrator:
                 parts.append("Its effect is not constant, so this average understates it.")
             if partners:
                 parts.append(
-                    f"It overlaps with {partners}, so their separate effects are less certain than their joint one."
+                    f"It overlaps with {partners}, so their separate effects are less certain than "
+                    "their joint one."
                 )
         elif predictor.verdict == "small":
             found = (
@@ -136,8 +148,10 @@ class Narrator:
             after = {"matters": "it would not be detected", "small": "it might not be small"}.get(
                 predictor.verdict, "it would matter"
             )
-            test = f" (unadjusted {p_clause(removal.p_value)})" * (
-                predictor.verdict != "small" and removal.p_value >= 0
+            test = (
+                f" (unadjusted {p_clause(removal.p_value)})"
+                if predictor.verdict != "small" and removal.p_value >= 0
+                else ""
             )
             found.append(f"Without {self.rows(removal.positions)}, {after}{test}.")
         return found
@@ -145,13 +159,16 @@ class Narrator:
     def _bound(self, predictor: Predictor) -> str:
         effect = predictor.effect
         if effect and predictor.df == 1 and effect.low == effect.low:
-            amount, unit = self.across(effect), "%" * self.in_percent
+            amount, unit = self.across(effect), ("%" if self.in_percent else "")
             where = (
                 f"from {amount.unit}"
                 if effect.distance > 0
                 else f"for {name(effect.end)} against {name(effect.start)}"
             )
-            return f"{where}, {name(self.response)} changes by between {number(amount.low, 2)}{unit} and {number(amount.high, 2)}{unit}"
+            return (
+                f"{where}, {name(self.response)} changes by between {number(amount.low, 2)}{unit} and "
+                f"{number(amount.high, 2)}{unit}"
+            )
         solution = self.fit.solution
         largest = (predictor.evidence.size + predictor.evidence.margin) * (
             solution.tss / solution.total_weight
@@ -159,7 +176,7 @@ class Narrator:
         return f"it typically moves {name(self.fit.recipe.response.name)} by at most {number(largest, 2)}"
 
     def _change(self, amount: Amount) -> str:
-        unit, sign = "%" * self.in_percent, -1 if amount.value < 0 else 1
+        unit, sign = ("%" if self.in_percent else ""), -1 if amount.value < 0 else 1
         text = f"{number(abs(amount.value))}{unit} {'lower' if sign < 0 else 'higher'}"
         if amount.low != amount.low:
             return text
@@ -185,7 +202,8 @@ def answer(analysis: Analysis) -> list[str]:
     if not stats.rss:
         return [
             *sentences,
-            f"The fit is perfect: the predictors reproduce {response} exactly, so there is no noise to test against.",
+            f"The fit is perfect: the predictors reproduce {response} exactly, "
+            "so there is no noise to test against.",
         ]
     about = "" if analysis.fit.solution.spans_constant else " about zero"
     return [
@@ -250,6 +268,8 @@ def penalised_answer(shrinkage: Shrinkage) -> list[str]:
         f"The largest contributions to {response} come from {names(kept[:3])}."
         if len(kept)
         else f"No predictor helps to predict {response}.",
-        f"The {stats.penalty} penalty (strength {number(stats.strength)}, {chosen}) {does} {count(len(table), 'predictor')}.",
-        f"On held-out rows the model accounts for {percent(max(stats.cv_r_squared, 0))} of the variation, and typically misses by {number(stats.cv_rmse)}.",
+        f"The {stats.penalty} penalty (strength {number(stats.strength)}, "
+        f"{chosen}) {does} {count(len(table), 'predictor')}.",
+        f"On held-out rows the model accounts for {percent(max(stats.cv_r_squared, 0))} of the "
+        f"variation, and typically misses by {number(stats.cv_rmse)}.",
     ]

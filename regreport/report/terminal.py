@@ -61,7 +61,7 @@ def as_text(renderable: RenderableType) -> str:
 def summary(result: Record, details: bool = True) -> Group:
     """`result` is a model's `to_dict`, so the terminal and the JSON cannot disagree."""
     stats = result["stats"]
-    dropped = f" ({stats['n_dropped']:,} dropped)" * bool(stats["n_dropped"])
+    dropped = f" ({stats['n_dropped']:,} dropped)" if stats["n_dropped"] else ""
     parts: list[RenderableType] = [
         plain(result["formula"], "bold"),
         prose(f"{count(stats['n'], 'row')}{dropped}; {result['method']}", "dim"),
@@ -77,7 +77,8 @@ def summary(result: Record, details: bool = True) -> Group:
     for column, others in list(result.get("redundant", {}).items())[: MOST_ROWS * details]:
         parts.append(
             prose(
-                f"Redundant: {name(column)} is {f'a combination of {names(others)}' if others else 'always zero'}."
+                f"Redundant: {name(column)} is "
+                f"{f'a combination of {names(others)}' if others else 'always zero'}."
             )
         )
     for key, make in (("hypotheses", _hypotheses), ("simpler", _simpler)):
@@ -102,15 +103,27 @@ def _to_paste(remedy: str) -> Text:
 def _least_squares(result: Record) -> list[RenderableType]:
     stats = result["stats"]
     predictors = [
-        (p["name"], p["verdict"], p["effect_unit"], signed(p["effect"]) + "%" * (p["in_percent"] and p["effect"] == p["effect"]),
-         p_value(p["adjusted_p_value"]), percent(p["shapley_r2"]))
+        (
+            p["name"],
+            p["verdict"],
+            p["effect_unit"],
+            signed(p["effect"]) + ("%" if p["in_percent"] and p["effect"] == p["effect"] else ""),
+            p_value(p["adjusted_p_value"]),
+            percent(p["shapley_r2"]),
+        )
         for p in result["predictors"]
-    ]  # fmt: skip
+    ]
     coefficients = [
-        (c["name"], number(c["estimate"], 4), number(c["std_error"]), p_value(c["p_value"]),
-         number(c["robust_std_error"]), p_value(c["robust_p_value"]))
+        (
+            c["name"],
+            number(c["estimate"], 4),
+            number(c["std_error"]),
+            p_value(c["p_value"]),
+            number(c["robust_std_error"]),
+            p_value(c["robust_p_value"]),
+        )
         for c in result["coefficients"]
-    ]  # fmt: skip
+    ]
     return [
         table(
             ["Predictor", "Verdict", "Measured", "Effect", "Adjusted p", "Share of R²"], predictors, words=3
@@ -118,7 +131,8 @@ def _least_squares(result: Record) -> list[RenderableType]:
         table(["Coefficient", "Estimate", "Std. error", "p", "Robust error", "Robust p"], coefficients),
         plain(
             f"R² {fixed(stats['r_squared'])}, adjusted {fixed(stats['adj_r_squared'])}, predicted "
-            f"{fixed(stats['predicted_r_squared'])}; noise SD {number(stats['sigma'])}; F {number(stats['f'])}; "
+            f"{fixed(stats['predicted_r_squared'])}; noise SD {number(stats['sigma'])}; "
+            f"F {number(stats['f'])}; "
             f"AIC {fixed(stats['aic'], 1)}"
         ),
     ]
@@ -138,10 +152,20 @@ def _penalised(result: Record) -> list[RenderableType]:
 
 def comparison(models: Sequence[Record]) -> Group:
     rows = [
-        (m["model"], m["rank"], fixed(m["r_squared"]), fixed(m["aic"], 1), fixed(m["bic"], 1), number(m["loo_rmse"], 4),
-         m["against"] or "", number(m["f"]), p_value(m["p_value"]), p_value(m["robust_p_value"]))
+        (
+            m["model"],
+            m["rank"],
+            fixed(m["r_squared"]),
+            fixed(m["aic"], 1),
+            fixed(m["bic"], 1),
+            number(m["loo_rmse"], 4),
+            m["against"] or "",
+            number(m["f"]),
+            p_value(m["p_value"]),
+            p_value(m["robust_p_value"]),
+        )
         for m in models
-    ]  # fmt: skip
+    ]
     header = ["Model", "Rank", "R²", "AIC", "BIC", "LOO error", "Against", "F", "p", "Robust p"]
     formulas = (plain(f"{m['model']}: {m['formula']}") for m in models)
     return Group(
@@ -151,7 +175,13 @@ def comparison(models: Sequence[Record]) -> Group:
 
 def _simpler(subsets: Sequence[Record]) -> Table:
     rows = [
-        (s["formula"], "chosen" * s["chosen"], s["terms"], fixed(s["r_squared"]), number(s["cv_rmse"], 4))
+        (
+            s["formula"],
+            ("chosen" if s["chosen"] else ""),
+            s["terms"],
+            fixed(s["r_squared"]),
+            number(s["cv_rmse"], 4),
+        )
         for s in subsets
     ]
     return table(["Best model of each size", "", "Terms", "R²", "Held-out error"], rows, words=2)

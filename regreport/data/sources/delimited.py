@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from regreport.data.sources.grid import HEAD_ROWS, GridTable, is_note, usual_width
-from regreport.data.sources.table import reading_file, require_unchanged, stamp
+from regreport.data.sources.store import Store
+from regreport.data.sources.table import Loaded, reading_file, require_unchanged, stamp
 from regreport.errors import RegreportError
 from regreport.options import Options
 
@@ -46,39 +47,43 @@ class DelimitedTable(GridTable):
         self.doubts_point = self.sep == ";"
         self.ragged: Any = None
 
+    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
+        with reading_file(self.path):
+            return super().load(wanted, as_text, store)
+
     def batches(self) -> Iterator[pa.RecordBatch]:
         if not self.has_rows:
             return
         fields = [str(place) for place in range(len(self.names.all))]
-        with reading_file(self.path):
-            try:
-                for batch in arrow_csv.open_csv(
-                    pa.input_stream(self.path),
-                    arrow_csv.ReadOptions(
-                        column_names=fields,
-                        skip_rows=self.skipped_lines,
-                        encoding=self.encoding.replace("_", "-"),
-                        block_size=self.block_bytes,
-                    ),
-                    arrow_csv.ParseOptions(
-                        delimiter=self.sep, newlines_in_values=True, invalid_row_handler=self._odd_row
-                    ),
-                    arrow_csv.ConvertOptions(
-                        column_types=dict.fromkeys(fields, pa.string()),
-                        null_values=[""],
-                        strings_can_be_null=True,
-                    ),
-                ):
-                    self._refuse_swallowed_rows(batch)
-                    yield batch
-            except pa.ArrowInvalid:
-                if (row := self.ragged) is None:
-                    raise
-                raise RegreportError(
-                    f"A row of {self.title} has {row.actual_columns} fields where the others have "
-                    f"{row.expected_columns}: {row.text[:80]!r}. Mend that row; if it is the last, "
-                    "the file may have been cut short."
-                ) from None
+        try:
+            for batch in arrow_csv.open_csv(
+                pa.input_stream(self.path),
+                arrow_csv.ReadOptions(
+                    column_names=fields,
+                    skip_rows=self.skipped_lines,
+                    encoding=self.encoding.replace("_", "-"),
+                    block_size=self.block_bytes,
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=self.sep, newlines_in_values=True, invalid_row_handler=self._odd_row
+                ),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(fields, pa.string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                    check_utf8=False,  # only columns that stay text need it
+                ),
+            ):
+                self._refuse_swallowed_rows(batch)
+                yield batch
+        except pa.ArrowInvalid:
+            if (row := self.ragged) is None:
+                raise
+            raise RegreportError(
+                f"A row of {self.title} has {row.actual_columns} fields where the others have "
+                f"{row.expected_columns}: {row.text[:80]!r}. Mend that row; if it is the last, "
+                "the file may have been cut short."
+            ) from None
         require_unchanged(self.path, self.stamp)
 
     def _odd_row(self, row: Any) -> str:

@@ -61,6 +61,8 @@ class GridTable(Table):
             columns: dict[str, Raw] = {}
             for name, place in places.items():
                 plain = numerals.parse_plain(rows[place], mark) if mark and name not in as_text else None
+                if plain is None:
+                    rows[place].validate(full=True)  # a wrong encoding shows here
                 columns[name] = to_raw(rows[place]) if plain is None else plain
             return Chunk(np.arange(len(rows)), columns)
 
@@ -149,7 +151,7 @@ def _aligned(header: Sequence[str], body: Grid, width: int, title: str) -> list[
 def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
     empty = None
     for column in batch.columns:
-        blank = pc.utf8_is_space(column).fill_null(True)
+        blank = pc.ascii_is_space(column).fill_null(True)
         empty = blank if empty is None else pc.and_(empty, blank)
         if not empty.true_count:
             return batch

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -55,7 +56,7 @@ def _describe(engine: Dask, pieces: list[Any]) -> Loaded:
     """One part per piece, of which only the size and the notes come back."""
     loaded = Loaded(in_memory=False)
     outlines = engine.fold(
-        lambda piece: [Loaded([], [sum(piece.sizes)], False, piece.notes, piece.totals)],
+        lambda piece: [replace(piece, parts=[], sizes=[sum(piece.sizes)])],
         [(piece,) for piece in pieces],
     )
     for outline in outlines:

@@ -24,11 +24,13 @@ class Loaded:
     parts: list[Part] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
     in_memory: bool = True
+    all_numbers: bool = False  # known from the schema, so that no pass need find out
     notes: list[str] = field(default_factory=list)
     totals: list[tuple[int, str]] = field(default_factory=list)  # closing rows labelled as sums
 
     def extend(self, other: "Loaded") -> None:
         self.totals += [(sum(self.sizes) + position, label) for position, label in other.totals]
+        self.all_numbers = other.all_numbers and (self.all_numbers or not self.parts)
         self.parts += other.parts
         self.sizes += other.sizes
         self.in_memory &= other.in_memory

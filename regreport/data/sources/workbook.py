@@ -36,8 +36,8 @@ def _sheet_names(book: CalamineWorkbook, wanted: str | None, path: Path) -> list
     names = book.sheet_names
     if wanted is None:
         return names
-    for key in (lambda _, name: tidy(name).casefold(), lambda number, _: str(number)):
-        for number, name in enumerate(names, 1):
-            if key(number, name) == tidy(wanted).casefold():  # type: ignore[no-untyped-call]
-                return [name]
+    known = {str(number): name for number, name in enumerate(names, 1)}
+    known |= {tidy(name).casefold(): name for name in names}
+    if found := known.get(tidy(wanted).casefold()):
+        return [found]
     raise RegreportError(f"{path.name} has no sheet `{wanted}`. {suggestion(wanted, names)}")

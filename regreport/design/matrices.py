@@ -1,0 +1,105 @@
+"""A block of the design matrix, and the few products that every statistic is made of."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from regreport.arrays import Floats, Ints
+from regreport.data.chunks import Typed
+
+
+class Block:
+    """`z` has one row for the constant, one per design column and one for the response.
+
+    Each is shifted by a typical value, so that offsets cost no digits, and multiplied by the root of
+    the weights, so that nothing downstream needs to know about them.
+    """
+
+    def __init__(self, dense: Floats, rows: Typed) -> None:
+        self.dense, self.rows = dense, rows
+        self.root_weights, self.response = dense[0], dense[-1]
+
+    @property
+    def z(self) -> Floats:
+        return self.dense
+
+    def times(self, matrix: Floats) -> Floats:
+        """matrix @ z"""
+        return matrix @ self.z
+
+    def dot(self, values: Floats) -> Floats:
+        """z @ values"""
+        return self.z @ values
+
+    def gram(self, scales: Floats | None = None) -> Floats:
+        """The cross-products of z, after each of the table's rows is multiplied by its scale."""
+        z = self.dense if scales is None else self.dense * scales
+        return z @ z.T
+
+    def quadratic(self, form: Floats, product: Floats | None = None) -> Floats:
+        """z' form z for each of the table's rows. `product` is `times(form)`, if that is at hand."""
+        return np.asarray(np.einsum("ij,ij->j", self.z, self.times(form) if product is None else product))
+
+
+class SparseBlock(Block):
+    """The same, for a design that is mostly dummies: a category costs a row one entry, not one per level.
+
+    `dense` holds the rows `places` of z. Each category's entry goes to row `indices` with `values`.
+    """
+
+    def __init__(self, dense: Floats, rows: Typed, places: Ints, indices: Ints, values: Floats) -> None:
+        super().__init__(dense, rows)
+        self.places, self.indices, self.values = places, indices, values
+        self.sparse = self._sparse(values)
+
+    @cached_property
+    def z(self) -> Floats:
+        z = np.zeros(self.sparse.shape[::-1])
+        z[self.indices, np.arange(len(self.rows))] = self.values
+        z[self.places] = self.dense
+        return z
+
+    def times(self, matrix: Floats) -> Floats:
+        product: Floats = self.sparse @ matrix.T
+        product += self.dense.T @ matrix[..., self.places].T
+        return product.T
+
+    def dot(self, values: Floats) -> Floats:
+        product: Floats = values @ self.sparse
+        product[self.places] += self.dense @ values
+        return product
+
+    def gram(self, scales: Floats | None = None) -> Floats:
+        dense = self.dense if scales is None else self.dense * scales
+        values = self.values if scales is None else self.values * scales
+        width = self.sparse.shape[1]
+        gram = np.zeros((width, width))
+        for i, j in zip(*np.triu_indices(len(values), 1)):
+            np.add.at(gram.ravel(), self.indices[i] * width + self.indices[j], values[i] * values[j])
+        gram[:, self.places] += (self.sparse if scales is None else self._sparse(values)).T @ dense.T
+        gram += gram.T
+        gram.flat[:: width + 1] += np.bincount(self.indices.ravel(), np.square(values).ravel(), width)
+        gram[np.ix_(self.places, self.places)] += dense @ dense.T
+        return gram
+
+    def quadratic(self, form: Floats, product: Floats | None = None) -> Floats:
+        if product is not None:
+            own = product[self.indices, np.arange(len(self.rows))] * self.values
+            return np.asarray(np.einsum("ij,ij->j", product[self.places], self.dense) + own.sum(axis=0))
+        beside = form[:, self.places]
+        half = self.sparse @ (2 * beside)
+        half += self.dense.T @ beside[self.places]
+        total: Floats = np.einsum("ji,ij->j", half, self.dense)
+        entries = form.ravel(order="K")  # it is symmetric, so either order will do
+        for i, j in zip(*np.triu_indices(len(self.values))):
+            pair = entries[self.indices[i] * len(form) + self.indices[j]]
+            total += (1 + (i != j)) * self.values[i] * self.values[j] * pair
+        return total
+
+    def _sparse(self, values: Floats) -> csr_array:
+        starts = np.arange(0, values.size + 1, len(values))
+        shape = (len(self.rows), self.places[-1] + 1)
+        return csr_array(
+            (np.stack(list(values), 1).ravel(), np.stack(list(self.indices), 1).ravel(), starts), shape
+        )
