@@ -132,7 +132,9 @@ class _Bench:
         along = u @ self.residuals
         residuals, rest = self.residuals - along @ u, 1 - self.leverage - np.einsum("ij,ij->j", u, u)
         own = residuals**2 / np.maximum(rest, 1e-6) ** (1 + (len(u) == 1)) + 1e-20 * self.variance
-        spread = Parts.of(u.copy(), np.where(rest > 1e-6, own, self.variance)).spread(df)
+        parts = Parts.of(u.copy(), np.where(rest > 1e-6, own, self.variance))
+        # Misfit makes the end rows' residuals large, so capping the df by those would hide what is sought.
+        spread = parts._replace(squared_load=0.0).spread(df)
         test = Test(u, float(along @ along) / self.design_effect, spread)
         share = max(1 - float(residuals @ residuals) / df / self.variance, 0.0)
         gain = share * self.variance * self.r_squared_per_variance

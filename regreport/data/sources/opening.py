@@ -1,7 +1,6 @@
 """From whatever the user passed as `data` to one stream of raw rows."""
 
 import glob
-import json
 import os
 import shutil
 import sys
@@ -156,13 +155,15 @@ def _open_file(path: Path, options: Options) -> Table:
             from pyarrow import feather
 
             table = ArrowTable(feather.read_table(path, memory_map=False))
-        elif suffix in (".jsonl", ".ndjson"):
-            text = pa.input_stream(path).read().decode(options.encoding or "utf-8-sig")
-            table = PandasTable(pd.DataFrame([json.loads(line) for line in text.split("\n") if line.strip()]))
-            table.index = None
+        elif suffix in (".jsonl", ".ndjson", ".json"):
+            from regreport.data.sources.records import read_records
+
+            table = read_records(path, options)
         else:
             from regreport.data.sources.delimited import DelimitedTable
 
             table = DelimitedTable(path, options)
     table.title = path.name
+    if not table.names.all:
+        raise RegreportError(f"{path.name} is empty.")
     return table
