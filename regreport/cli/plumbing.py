@@ -1,5 +1,6 @@
 """What the commands share: the options of `fit` as flags, and errors as messages with an exit status."""
 
+import csv
 import functools
 import inspect
 import json
@@ -78,7 +79,10 @@ def _parsed(name: str, value: Any) -> Any:
     if name == "groups":
         if not all("=" in group for group in value):
             raise RegreportError("Write `--group` as NAME=COLUMN,COLUMN.")
-        return {title: members.split(",") for title, _, members in (group.partition("=") for group in value)}
+        return {
+            title: next(csv.reader([members]), [])
+            for title, _, members in (group.partition("=") for group in value)
+        }
     return value
 
 

@@ -51,7 +51,10 @@ def run_checks(case: Case) -> list[Check]:
         influential_rows,
     ]
     # A perfect fit leaves no residuals to look at.
-    found = [check(case) if case.stats.rss else Check(check.__name__) for check in of_residuals]
+    found = [
+        check(case) if case.stats.rss else Check(check.__name__, facts={"perfect": True})
+        for check in of_residuals
+    ]
     return found + [check(case) for check in (collinearity, overfitting, dropped_rows, leakage)]
 
 
@@ -99,9 +102,7 @@ def unequal_variance(case: Case) -> Check:
         case.coefficients.robust_df >= 10
     ]
     error_ratio = float(errors.max()) if len(errors) and fit.sandwich.errors.kind.startswith("HC") else np.nan
-    drivers = [
-        "the prediction" if d.column == FITTED else fit.recipe.names[d.column] for d in case.noise.drivers
-    ]
+    drivers = [None if d.column == FITTED else fit.recipe.names[d.column] for d in case.noise.drivers]
     evidence = case.noise.p_value
     # A missed curve or interaction passes for unequal noise, and is the thing to mend first.
     misfit = case.misfit.is_problem
@@ -111,7 +112,7 @@ def unequal_variance(case: Case) -> Check:
         and (size >= 3 or error_ratio >= 2 or (fit.options.robust is None and size >= 1.5)),
         (evidence < 0.05 and size >= 1.5) or (min(p_value, evidence) < 0.01 and error_ratio >= 1.25),
     )
-    facts = {"drivers": drivers, "grows": grows, "misfit": misfit}
+    facts = {"drivers": drivers, "error_ratio": error_ratio, "grows": grows, "misfit": misfit}
     return Check("unequal_variance", status, statistic, p_value, size, facts=facts)
 
 

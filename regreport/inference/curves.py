@@ -36,7 +36,7 @@ class Curve:
 
 def effect_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 5) -> list[Curve]:
     found = []
-    for predictor in [p for p in predictors if p.effect and np.isfinite(p.effect.change)][:most]:
+    for predictor in [p for p in predictors if p.known_effect][:most]:
         variable = predictor.player.variables[0]
         values, residuals = fit.sample.column(variable), fit.sample.rows.residual
         if curve := _curve(fit, predictor, _rows_to_average(fit)):
@@ -140,7 +140,7 @@ def running_mean(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     known = np.isfinite(y)
     order = np.argsort(x[known], kind="stable")
     sums = np.pad(np.cumsum([x[known][order], y[known][order]], axis=1), ((0, 0), (1, 0)))
-    width = max(min(len(order) // 3, 30), len(order) // 8, 1)
+    width = max(min(len(order) // 3, 30), len(order) // 5, 1)
     starts = np.linspace(0, len(order) - width, 16).astype(int)
     means = (sums[:, starts + width] - sums[:, starts]) / width
     return means[0], means[1]

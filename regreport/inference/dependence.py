@@ -216,9 +216,13 @@ def _last(scores: Floats, count: int) -> Floats:
     return scores[:, max(scores.shape[1] - count, 0) :].copy()
 
 
+def default_lags(periods: int) -> int:
+    """After Lazarus, Lewis, Stock and Watson (2018): far more lags than the textbook rule."""
+    return min(int(1.3 * periods**0.5), periods - 1, MOST_LAGS)
+
+
 def _with_lags(errors: Errors, periods: int) -> Errors:
-    """The default follows Lazarus, Lewis, Stock and Watson (2018): far more lags than the old rule."""
-    lags = min(int(1.3 * periods**0.5), periods - 1, MOST_LAGS) if errors.lags is None else errors.lags
+    lags = default_lags(periods) if errors.lags is None else errors.lags
     if lags >= periods:
         raise RegreportError(f"`lags` is {lags:,}, but there are only {periods:,} periods. Use fewer lags.")
     return replace(errors, groups=periods, lags=lags)

@@ -28,6 +28,10 @@ class Effect:
     p_value: float
     straight: bool  # the same per unit everywhere
 
+    @property
+    def between_levels(self) -> bool:
+        return not self.distance > 0
+
 
 def levels_of(fit: Fit, variable: str) -> tuple[Floats, Floats, int] | None:
     """The values and row counts of a categorical variable, and its reference level's place."""

@@ -37,6 +37,11 @@ class Predictor:
     def name(self) -> str:
         return self.player.name
 
+    @property
+    def known_effect(self) -> Effect | None:
+        """The effect, unless the variable is in a group or its effect cannot be estimated."""
+        return self.effect if self.effect and np.isfinite(self.effect.change) else None
+
 
 @dataclass(frozen=True)
 class Ranking:

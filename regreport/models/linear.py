@@ -22,7 +22,8 @@ from regreport.inference.selection import simpler_models
 from regreport.inference.tables import Stats
 from regreport.models.base import records
 from regreport.models.fitted import FittedModel
-from regreport.report import frames, sentences
+from regreport.report import frames
+from regreport.report.answer import answer, describe_errors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,7 +36,7 @@ class LinearModel(FittedModel):
     @property
     def answer(self) -> list[str]:
         """Two or three sentences on what matters and how well the model fits."""
-        return sentences.answer(self.analysis)
+        return answer(self.analysis)
 
     @property
     def stats(self) -> Stats:
@@ -107,7 +108,7 @@ class LinearModel(FittedModel):
     def summary(self) -> dict[str, Any]:
         errors = self.analysis.fit.sandwich.errors
         tables = ("predictors", "contrasts", "coefficients", "terms", "checks")
-        head = self._head(sentences.describe_errors(errors), self.answer, self.stats)
+        head = self._head(describe_errors(errors), self.answer, self.stats)
         rest = {"errors": asdict(errors), "redundant": self.redundant}
         return head | rest | {name: records(getattr(self, name)) for name in tables}
 

@@ -14,7 +14,7 @@ from regreport.inference.prediction import Forecaster
 from regreport.inference.shrinkage import PenalisedStats, Shrinkage
 from regreport.models.base import records
 from regreport.models.fitted import FittedModel
-from regreport.report import sentences
+from regreport.report.answer import penalised_answer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,7 +26,7 @@ class PenalisedModel(FittedModel):
 
     @property
     def answer(self) -> list[str]:
-        return sentences.penalised_answer(self.shrinkage)
+        return penalised_answer(self.shrinkage)
 
     @property
     def stats(self) -> PenalisedStats:

@@ -3,12 +3,13 @@
 import shlex
 from dataclasses import dataclass
 
-from regreport.design.expressions import quote
 from regreport.errors import listing
 from regreport.inference.analysis import Analysis
 from regreport.inference.checks import Check
-from regreport.report.formats import count, fixed, name, names, number, percent
-from regreport.report.sentences import Narrator, describe_errors
+from regreport.inference.dependence import default_lags
+from regreport.report.answer import describe_errors
+from regreport.report.formats import agree, count, csv_line, fixed, name, names, number, percent
+from regreport.report.verdicts import name_rows
 
 TITLES = {
     "curvature": "Curvature",
@@ -24,201 +25,162 @@ TITLES = {
     "leakage": "Near copy of the response",
 }
 
-Words = tuple[str, str]  # the advice, and a formula or option to paste
+ALL_CLEAR = {
+    "curvature": "No curve in a predictor would clearly improve the fit.",
+    "interactions": "No interaction among the leading predictors would clearly improve the fit.",
+    "unequal_variance": "No sign that the noise differs enough between rows to matter.",
+    "heavy_tails": "The residuals are close enough to normal.",
+    "serial_correlation": "Neighbouring rows have largely unrelated residuals.",
+    "outliers": "No row lies far enough from the fit to matter.",
+    "influential_rows": "No verdict rests on a few rows.",
+    "collinearity": "The predictors overlap little, so their effects can be told apart.",
+    "leakage": "No predictor looks like a copy of the response.",
+}
+TRY_LOG = "A logged response may fit better."
+
+Words = tuple[list[str], str]  # sentences, and a formula or option to paste
 
 
 @dataclass(frozen=True)
 class Adviser:
     analysis: Analysis
 
-    def __call__(self, check: Check) -> Words:
-        if not self.analysis.stats.rss and list(TITLES).index(check.name) < 7:
+    def __call__(self, check: Check) -> tuple[str, str]:
+        """The advice and the remedy."""
+        if check.facts.get("perfect"):
             return "The fit is perfect, so there are no residuals to check.", ""
-        words: Words = getattr(self, check.name)(check)
-        return words
+        if check.status == "ok" and check.name in ALL_CLEAR:
+            return ALL_CLEAR[check.name], ""
+        sentences, remedy = getattr(self, check.name)(check)
+        return " ".join(sentences), remedy
 
     def curvature(self, check: Check) -> Words:
-        if check.status == "ok":
-            return "No curve in a predictor would clearly improve the fit.", ""
-        found = check.facts["found"]
-        others = f" {names(check.variables[1:])} bend{'s' * (len(found) == 2)} too." if len(found) > 1 else ""
-        return (
-            f"The effect of {name(check.variables[0])} is curved: "
-            f"allowing for that {self._gain(check)}.{others}",
-            self._extended(check),
-        )
+        first, *others = check.variables
+        said = [f"The effect of {name(first)} is curved: allowing for that {self._gain(check)}."]
+        if others:
+            said.append(f"{names(others)} {agree(others, 'bends', 'bend')} too.")
+        return said, self._extended(check)
 
     def interactions(self, check: Check) -> Words:
-        if check.status == "ok":
-            return "No interaction among the leading predictors would clearly improve the fit.", ""
         first, second = map(name, check.facts["found"][0].variables)
-        pairs = [" × ".join(map(name, addition.variables)) for addition in check.facts["found"][1:]]
-        others = f" {listing(pairs, mark='')} would help too." if pairs else ""
-        return (
-            f"The effect of {first} depends on {second}: adding {first} × {second} "
-            f"{self._gain(check)}.{others}",
-            self._extended(check),
-        )
+        best, *others = (" × ".join(map(name, found.variables)) for found in check.facts["found"])
+        said = [f"The effect of {first} depends on {second}: adding {best} {self._gain(check)}."]
+        if others:
+            said.append(f"{listing(others, mark='')} would help too.")
+        return said, self._extended(check)
 
     def unequal_variance(self, check: Check) -> Words:
-        if check.status == "ok":
-            return "No sign that the noise differs enough between rows to matter.", ""
-        drivers = [d if d == "the prediction" else name(d) for d in check.facts["drivers"]]
-        text = "The noise differs between rows."
-        if drivers:
-            text = (
-                f"The noise varies with {listing(drivers, mark='')}: "
-                f"it is {number(check.size, 2)} times as large in "
-                "the noisiest third of the rows as in the quietest."
-            )
+        said, facts = ["The noise differs between rows."], check.facts
+        if drivers := ["the prediction" if driver is None else name(driver) for driver in facts["drivers"]]:
+            said = [
+                f"The noise varies with {listing(drivers, mark='')}: it is {number(check.size, 2)} times as "
+                "large in the noisiest third of the rows as in the quietest."
+            ]
+        if facts["error_ratio"] >= 1.5:
+            said.append(f"Robust errors are up to {number(facts['error_ratio'], 2)} times the classical.")
         if self.analysis.fit.options.robust is None:
-            return f"{text} Classical errors do not allow for that.", "--robust HC3"
-        logged = self._logged() if check.facts["grows"] else ""
-        hint = (
-            " A logged response may fit better."
-            if logged
-            else (" A missed term can cause this." if check.facts["misfit"] else "")
-        )
-        return (
-            f"{text} The verdicts and default intervals allow for that; the classical columns do not.{hint}",
-            logged,
-        )
+            return [*said, "Classical errors do not allow for that."], "--robust HC3"
+        said.append("The verdicts and default intervals allow for that; the classical columns do not.")
+        if facts["grows"] and self._logged():
+            return [*said, TRY_LOG], self._logged()
+        return [*said, "A missed term can cause this."] if facts["misfit"] else said, ""
 
     def heavy_tails(self, check: Check) -> Words:
-        if check.status == "ok":
-            return "The residuals are close enough to normal.", ""
-        skewness = check.facts["skewness"]
-        shape = (
-            f"are skewed to the {'right' if skewness > 0 else 'left'}"
-            if abs(skewness) >= 0.75
-            else "have heavy tails"
-        )
-        logged = self._logged() if skewness > 0 else ""
-        return (
+        skewness, shape = check.facts["skewness"], "have heavy tails"
+        if abs(skewness) >= 0.75:
+            shape = f"are skewed to the {'right' if skewness > 0 else 'left'}"
+        said = [
             f"The residuals {shape} (excess kurtosis {number(check.statistic, 2)}; "
-            f"{percent(check.size)} lie where "
-            "a normal curve puts 1%). Use the default prediction intervals, not the classical ones."
-            + (" A logged response may fit better." if logged else "")
-        ), logged
+            f"{percent(check.size)} lie where a normal curve puts 1%).",
+            "Use the default prediction intervals, not the classical ones.",
+        ]
+        return ([*said, TRY_LOG], self._logged()) if skewness >= 0.75 and self._logged() else (said, "")
 
     def serial_correlation(self, check: Check) -> Words:
         errors = self.analysis.fit.sandwich.errors
+        allowed_for = f"verdicts use {describe_errors(errors)}."
         if errors.automatic:
-            return (
-                f"Residuals are correlated along {name(errors.by or '')}, "
-                f"so the verdicts use {describe_errors(errors)}.",
-                "",
-            )
-        if check.status == "ok":
-            return "Neighbouring rows have largely unrelated residuals.", ""
-        text = f"Each residual has a correlation of {fixed(check.size, 2)} with the one above it."
+            return [f"Residuals are correlated along {name(errors.by or '')}, so the {allowed_for}"], ""
+        found = f"Each residual has a correlation of {fixed(check.size, 2)} with the one above it."
         if errors.groups:
-            return f"{text} The verdicts use {describe_errors(errors)}.", ""
-        lags = min(int(1.3 * self.analysis.stats.n**0.5), self.analysis.stats.n - 1)
-        return (
-            f"{text} Sorting a file can cause that. If the rows are in time order, allow for it.",
-            f"--lags {lags}",
-        )
+            return [found, f"The {allowed_for}"], ""
+        doubt = "Sorting a file can cause that. If the rows are in time order, allow for it."
+        lags = f"--lags {default_lags(self.analysis.stats.n)}"
+        return [found, doubt], lags if errors.kind == "HC3" else f"{lags} --robust HC3"
 
     def outliers(self, check: Check) -> Words:
-        if check.status == "ok":
-            return "No row lies far enough from the fit to matter.", ""
-        several = len(check.rows) > 1
+        share = f"{percent(check.size)} of the squared error"
         if check.facts["more"]:
-            return (
-                f"At least {len(check.rows)} rows lie far from the fit, "
-                f"above all {Narrator(self.analysis.fit).rows(check.rows[:3])}, "
-                f"and make up {percent(check.size)} of the squared error. Look for what they have in common."
-            ), ""
-        return (
-            f"{self._rows(check.rows)} lie{'s' * (not several)} far from the fit (up to "
-            f"{number(check.statistic, 2)} "
-            f"standard deviations) and make{'s' * (not several)} up {percent(check.size)} of the "
-            "squared error. "
-            "Check for mistakes, and leave out only what is wrong."
-        ), self._excluding(check.rows)
+            worst = name_rows(self.analysis.fit, check.rows[:3])
+            found = f"At least {len(check.rows)} rows lie far from the fit, above all {worst}."
+            return [found, f"They make up {share}, so look for what they have in common."], ""
+        lie, make = agree(check.rows, ("lies", "makes"), ("lie", "make"))
+        return [
+            f"{self._rows(check.rows)} {lie} up to {number(check.statistic, 2)} standard deviations "
+            f"from the fit, and {make} up {share}.",
+            "Check for mistakes, and leave out only what is wrong.",
+        ], self._excluding(check.rows)
 
     def influential_rows(self, check: Check) -> Words:
-        parts = []
+        said = []
         if far := check.facts["far"]:
-            parts.append(
-                f"{self._rows(far)} pull{'s' * (len(far) == 1)} hard on the coefficients (Cook's "
-                "distance up to "
-                f"{number(check.statistic, 2)})."
+            said.append(
+                f"{self._rows(far)} {agree(far, 'pulls', 'pull')} hard on the coefficients "
+                f"(Cook's distance up to {number(check.statistic, 2)})."
             )
-        if check.variables:
-            verdicts = "verdict on {} rests" if len(check.variables) == 1 else "verdicts on {} each rest"
-            parts.append(f"The {verdicts.format(names(check.variables))} on a few rows.")
+        if fragile := check.variables:
+            verdicts, rest = agree(fragile, ("verdict", "rests"), ("verdicts", "each rest"))
+            said.append(f"The {verdicts} on {names(fragile)} {rest} on a few rows.")
         if lone := check.facts["lone"]:
-            parts.append(
-                f"{count(lone, 'row')} {'has' if lone == 1 else 'have'} leverage 1: "
-                "the model passes through such "
-                "a row whatever its value, so it counts as no evidence."
+            said.append(
+                f"{count(lone, 'row')} {'has' if lone == 1 else 'have'} leverage 1: the model passes "
+                "through such a row whatever its value, so it counts as no evidence."
             )
-        return " ".join(parts) or "No verdict rests on a few rows.", self._excluding(check.rows)
+        return said, self._excluding(check.rows)
 
     def collinearity(self, check: Check) -> Words:
-        if check.status == "ok":
-            return "The predictors overlap little, so their effects can be told apart.", ""
-        by_name = {predictor.name: predictor for predictor in self.analysis.ranking.predictors}
         if not check.variables:
-            return (
-                f"{count(check.facts['redundant'], 'design column')} duplicated others and got no "
-                "estimate of their own.",
-                "",
-            )
+            return [f"{count(check.facts['redundant'], 'design column')} turned out to be redundant."], ""
+        by_name = {predictor.name: predictor for predictor in self.analysis.ranking.predictors}
         worst = by_name[check.variables[0]]
-        partners = names(worst.partners) or "the other predictors"
         if not worst.df and not worst.partners:
-            return f"{name(worst.name)} does not vary in the rows used.", self._formula(
-                f" - {quote(worst.name)}"
-            )
-        text = f"{name(worst.name)} is an exact combination of {partners}."
+            return [f"{name(worst.name)} does not vary."], self._without(worst.player.variables[0])
+        partners = names(worst.partners) or "the other predictors"
+        found = f"{name(worst.name)} is an exact combination of {partners}."
         if worst.df:
-            text = (
-                f"{name(worst.name)} overlaps with {partners}, "
-                f"which makes its interval {number(worst.inflation**0.5, 2)} times as wide."
-            )
-        members = [v for n in (worst.name, *worst.partners) for v in by_name[n].player.variables]
-        can_group = worst.partners and not self.analysis.fit.options.groups
-        remedy = f"--group {shlex.quote('together=' + ','.join(members))}" if can_group else ""
-        return f"{text} Predictions are unharmed; judge them as a group, or keep one.", remedy
+            wider = number(worst.inflation**0.5, 2)
+            found = f"{name(worst.name)} overlaps with {partners}, so its interval is {wider} times as wide."
+        said = [found, "Predictions are unharmed; judge them as a group, or keep one."]
+        if not worst.partners or self.analysis.fit.options.groups:
+            return said, ""
+        members = [worst.name, *worst.partners]
+        return said, shlex.join(["--group", f"together={csv_line(members)}"])
 
     def overfitting(self, check: Check) -> Words:
         stats = self.analysis.stats
-        text = (
-            f"R² is {fixed(stats.r_squared)} on the rows fitted and {fixed(stats.predicted_r_squared)} "
-            "on rows left out"
-        )
+        fitted, left_out = fixed(stats.r_squared), fixed(stats.predicted_r_squared)
+        said = [f"R² is {fitted} on the rows fitted and {left_out} on rows left out."]
         if check.status == "ok":
-            return f"{text}.", ""
-        return (
-            f"{text}, with only {number(check.statistic, 2)} rows per coefficient. "
-            "Use fewer predictors, or a penalty.",
-            "--penalty ridge",
-        )
+            return said, ""
+        said.append(f"With {number(check.statistic, 2)} rows per coefficient, use fewer or a penalty.")
+        return said, "--penalty ridge"
 
     def dropped_rows(self, check: Check) -> Words:
         if not check.statistic:
-            return "No row was dropped.", ""
-        text = f"{count(int(check.statistic), 'row')} ({percent(check.size)}) lacked a value"
+            return ["No row was dropped."], ""
+        found = f"{count(int(check.statistic), 'row')} ({percent(check.size)}) lacked a value"
         if check.status == "ok":
-            return f"{text}.", ""
-        worst = check.variables[0]
-        remedy = self._without(worst) if worst not in self.analysis.fit.recipe.response.columns else ""
-        return (
-            f"{text}, above all for {name(worst)}. The results describe the remaining rows, "
-            "which may differ.",
-            remedy,
-        )
+            return [f"{found}."], ""
+        return [
+            f"{found}, above all for {name(check.variables[0])}.",
+            "The results describe the remaining rows, which may differ.",
+        ], self._without(check.variables[0])
 
     def leakage(self, check: Check) -> Words:
-        if check.status == "ok":
-            return "No predictor looks like a copy of the response.", ""
-        return (
-            f"{name(check.variables[0])} alone accounts for {percent(check.size)} of the variation. If it is "
-            "computed from the response, or known only afterwards, leave it out."
-        ), self._without(check.variables[0])
+        return [
+            f"{name(check.variables[0])} alone accounts for {percent(check.size)} of the variation.",
+            "If it is computed from the response, or known only afterwards, leave it out.",
+        ], self._without(check.variables[0])
 
     def _gain(self, check: Check) -> str:
         share, r_squared = check.facts["found"][0].share, self.analysis.stats.r_squared
@@ -249,7 +211,7 @@ class Adviser:
         return f"log({response.text}){fit.recipe.formula.removeprefix(response.text)}"
 
     def _rows(self, positions: tuple[int, ...]) -> str:
-        return "R" + Narrator(self.analysis.fit).rows(positions)[1:]
+        return "R" + name_rows(self.analysis.fit, positions)[1:]
 
     def _excluding(self, positions: tuple[int, ...]) -> str:
         numbers = sorted({*self.analysis.fit.options.exclude_rows, *(position + 1 for position in positions)})

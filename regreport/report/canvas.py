@@ -141,19 +141,25 @@ def date_ticks(axes: Axes, low: float, high: float) -> None:
 
 
 def legend(axes: Axes, title: str = "") -> None:
-    """Labels are passed by hand, as matplotlib would hide one that starts with an underscore."""
+    """A row above the plot. Labels are set by hand, as matplotlib hides one that starts with `_`."""
     lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
-    labels = [str(line.get_label()) for line in lines]
+    left, bottom, width, height = axes.get_position().bounds
+    axes.set_position((left, bottom, width, height * (0.86 if title else 0.92)))
     box = axes.legend(
         lines,
         [" "] * len(lines),
-        title=clipped(title, 24) or None,
+        title=clipped(title, 40) or None,
+        loc="lower center",
+        bbox_to_anchor=(0.46, 0.98),
+        ncols=max(len(lines), 1),
         frameon=False,
-        fontsize=8.5,
-        handlelength=1.2,
+        handlelength=1.0,
+        handletextpad=0.4,
+        columnspacing=1.0,
+        labelspacing=0.1,
     )
-    for text, label in zip(box.get_texts(), labels):
-        text.set(text=label)
+    for text, line in zip(box.get_texts(), lines):
+        text.set(text=clipped(str(line.get_label()), 44 // len(lines)))
     for text in (box.get_title(), *box.get_texts()):
         text.set(parse_math=False, color=INK, fontsize=8.5)
 

@@ -18,6 +18,7 @@ from regreport.inference.curves import (
 )
 from regreport.inference.fit import Fit
 from regreport.inference.influence import Influence
+from regreport.report.amounts import Scale
 from regreport.report.canvas import (
     ACCENT,
     INK,
@@ -32,7 +33,6 @@ from regreport.report.canvas import (
     points,
 )  # fmt: skip
 from regreport.report.formats import clipped, short
-from regreport.report.sentences import Narrator
 
 MOST_INTERVALS = 15
 Measure = Callable[[Influence], Floats]
@@ -41,7 +41,7 @@ Measure = Callable[[Influence], Floats]
 def figure_makers(analysis: Analysis) -> dict[str, Callable[[], Figure]]:
     fit, predictors = analysis.fit, analysis.ranking.predictors
     makers: dict[str, Callable[[], Figure]] = {}
-    if any(p.effect and np.isfinite(p.effect.change) for p in predictors):
+    if any(p.known_effect for p in predictors):
         makers["intervals"] = partial(intervals, analysis)
     for curve in effect_curves(fit, predictors):
         makers[f"effect:{curve.reading.name}"] = partial(effect, fit, curve)
@@ -58,15 +58,15 @@ def figure_makers(analysis: Analysis) -> dict[str, Callable[[], Figure]]:
 
 
 def intervals(analysis: Analysis) -> Figure:
-    narrator = Narrator(analysis.fit)
-    known = [(p, p.effect) for p in analysis.ranking.predictors if p.effect and np.isfinite(p.effect.change)]
+    scale = Scale(analysis.fit)
+    known = [(p, p.known_effect) for p in analysis.ranking.predictors if p.known_effect]
     shown = known[:MOST_INTERVALS][::-1]
     left = 0.25 + 0.072 * min(max(len(p.name) for p, _ in shown), 20)
-    label = f"{'Percent change' if narrator.in_percent else 'Change'} in {clipped(narrator.response, 18)}"
+    label = f"{'Percent change' if scale.in_percent else 'Change'} in {clipped(scale.response, 18)}"
     figure, axes = canvas(label, "", max(3.1, 0.7 + 0.2 * len(shown)), left)
     axes.axvline(0, color=MUTED, linewidth=1)
     for row, (predictor, found) in enumerate(shown):
-        amount, colour = narrator.across(found), ACCENT if predictor.verdict == "matters" else MUTED
+        amount, colour = scale.across(found), ACCENT if predictor.verdict == "matters" else MUTED
         axes.plot(
             [amount.low, amount.value, amount.high],
             [row] * 3,

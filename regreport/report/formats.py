@@ -1,13 +1,16 @@
 """Numbers and names as a reader sees them."""
 
+import csv
+import io
 import math
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sized
+from typing import Any, TypeVar
 
 from regreport.errors import listing
 
 MISSING = "–"
+Word = TypeVar("Word")
 
 
 def number(value: Any, digits: int = 3) -> str:
@@ -24,6 +27,15 @@ def number(value: Any, digits: int = 3) -> str:
     else:
         text = f"{value:.{digits - 1}e}".replace("e+", "e").replace("e-0", "e-")
     return text.replace("-", "−")
+
+
+def interval(low: float, high: float, unit: str = "") -> str:
+    """Both ends, with enough digits to tell them apart."""
+    if not low <= high:
+        return MISSING
+    narrowness = max(abs(low), abs(high)) / (high - low) if 0 < high - low < math.inf else 1
+    digits = min(max(3, 2 + int(math.log10(narrowness))), 12)
+    return f"{number(low, digits)}{unit} to {number(high, digits)}{unit}"
 
 
 def signed(value: float) -> str:
@@ -64,6 +76,16 @@ def percent(share: float) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'s' * (amount != 1)}"
+
+
+def agree(subjects: Sized, one: Word, several: Word) -> Word:
+    return one if len(subjects) == 1 else several
+
+
+def csv_line(texts: Iterable[str]) -> str:
+    """Names between commas, quoted where they hold one."""
+    csv.writer(line := io.StringIO(), lineterminator="").writerow(texts)
+    return line.getvalue()
 
 
 def name(text: str) -> str:

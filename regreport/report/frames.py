@@ -1,6 +1,5 @@
 """The tables that join values to sentences. The terminal, the JSON and the page all read from these."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +10,8 @@ from regreport.inference.fit import Fit
 from regreport.inference.influence import OBSERVATION_COLUMNS
 from regreport.inference.predictors import Predictor
 from regreport.report.advice import Adviser
-from regreport.report.sentences import Amount, Narrator
+from regreport.report.amounts import Amount, Scale
+from regreport.report.verdicts import explain
 
 PREDICTOR_COLUMNS = (
     *("verdict", "rank", "rank_low", "rank_high", "effect", "effect_low", "effect_high", "effect_unit"),
@@ -23,14 +23,14 @@ PREDICTOR_COLUMNS = (
 
 
 def predictors_frame(analysis: Analysis) -> pd.DataFrame:
-    narrator, ranking = Narrator(analysis.fit), analysis.ranking
+    scale, ranking = Scale(analysis.fit), analysis.ranking
 
     def row(rank: int, p: Predictor) -> tuple[object, ...]:
-        effect, evidence = narrator.headline(p.effect), p.evidence
-        across = narrator.across(p.effect) if p.effect and not math.isnan(p.effect.distance) else Amount()
+        effect, evidence = scale.headline(p.effect), p.evidence
+        across = scale.across(p.effect) if p.effect and not p.effect.between_levels else Amount()
         return (
             *(p.verdict, rank, p.rank_low, p.rank_high, effect.value, effect.low, effect.high, effect.unit),
-            *(across.value, across.low, across.high, across.unit, narrator.in_percent, evidence.size),
+            *(across.value, across.low, across.high, across.unit, scale.in_percent, evidence.size),
             *(
                 evidence.size + evidence.margin,
                 p.df,
@@ -43,7 +43,7 @@ def predictors_frame(analysis: Analysis) -> pd.DataFrame:
                 p.classical_verdict,
                 p.classical_verdict == p.verdict,
                 p.removal.survives,
-                narrator.predictor(p),
+                explain(analysis.fit, p),
             ),
         )
 
@@ -52,8 +52,8 @@ def predictors_frame(analysis: Analysis) -> pd.DataFrame:
 
 
 def contrasts_frame(analysis: Analysis) -> pd.DataFrame:
-    narrator, contrasts = Narrator(analysis.fit), analysis.ranking.contrasts
-    amounts = map(narrator.across, contrasts)
+    scale, contrasts = Scale(analysis.fit), analysis.ranking.contrasts
+    amounts = map(scale.across, contrasts)
     rows = [(c.end, c.start, a.value, a.low, a.high, c.p_value) for c, a in zip(contrasts, amounts)]
     columns = ("level", "reference", "effect", "effect_low", "effect_high", "robust_p_value")
     return _frame(rows, [contrast.variable for contrast in contrasts], columns)

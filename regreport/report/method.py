@@ -8,7 +8,7 @@ from typing import Any
 from regreport.data import screening
 from regreport.data.rows import Column
 from regreport.design.preparation import Problem
-from regreport.report.formats import count, names, short
+from regreport.report.formats import count, csv_line, names, short
 from regreport.version import __version__
 
 LIBRARIES = ("numpy", "scipy", "pandas", "formulaic", "statsmodels")
@@ -43,7 +43,7 @@ class Method:
                 words += [
                     word
                     for group, members in value.items()
-                    for word in ("--group", f"{group}={','.join(members)}")
+                    for word in ("--group", f"{group}={csv_line(members)}")
                 ]
             elif value is False:
                 words.append(f"--no-{option[2:]}")

@@ -73,7 +73,15 @@ def _environment(overrides: str) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    filters = (formats.number, formats.signed, formats.fixed, formats.p_value, formats.percent, formats.short)
+    filters = (
+        formats.number,
+        formats.interval,
+        formats.signed,
+        formats.fixed,
+        formats.p_value,
+        formats.percent,
+        formats.short,
+    )
     environment.filters |= {function.__name__: function for function in (*filters, prose, markdown)}
     environment.filters |= {"counted": formats.count, "names": formats.names}
     environment.globals |= {"version": __version__, "check_titles": TITLES}

@@ -1,0 +1,86 @@
+"""The sentences that open a report: which predictors matter, by how much, and how well the model fits."""
+
+from collections.abc import Iterator, Sequence
+
+from regreport.inference.analysis import Analysis
+from regreport.inference.predictors import Predictor
+from regreport.inference.sandwich import Errors
+from regreport.inference.shrinkage import Shrinkage
+from regreport.report.amounts import Scale
+from regreport.report.formats import count, name, names, number, percent
+
+# verdict: what is said of one predictor, and of several
+LESSER = {
+    "entangled": ("overlaps with {} too much to tell them apart", "overlap with others too much to separate"),
+    "small": ("has at most a small effect", "have at most a small effect"),
+    "unclear": ("is unclear", "are unclear"),
+}
+
+
+def answer(analysis: Analysis) -> list[str]:
+    scale, predictors = Scale(analysis.fit), analysis.ranking.predictors
+    sentences = ["; ".join(_which(predictors, name(scale.response))) + "."]
+    leading = next((predictor for predictor in predictors if predictor.verdict == "matters"), None)
+    if leading and leading.known_effect:
+        effect = scale.sentence(leading.known_effect)
+        held = f"Other predictors being equal, {effect[0].lower()}{effect[1:]}"
+        sentences.append(held if len(predictors) > 1 else effect)
+    return [*sentences, _how_well(analysis, scale)]
+
+
+def _which(predictors: Sequence[Predictor], response: str) -> Iterator[str]:
+    matter = [predictor.name for predictor in predictors if predictor.verdict == "matters"]
+    if not predictors:
+        yield "The model has no predictors, so it predicts the mean"
+    elif matter:
+        yield f"{names(matter)} {'matter' if len(matter) > 1 else 'matters'} for {response}"
+    else:
+        yield f"No predictor on its own clearly matters for {response}"
+    for verdict, (of_one, of_several) in LESSER.items():
+        found = [predictor for predictor in predictors if predictor.verdict == verdict]
+        if len(found) == 1:
+            yield f"{name(found[0].name)} {of_one.format(names(found[0].partners, 3))}"
+        elif len(found) > 3:
+            yield f"{count(len(found), 'predictor')} {of_several}"
+        elif found:
+            yield f"{names(predictor.name for predictor in found)} {of_several}"
+
+
+def _how_well(analysis: Analysis, scale: Scale) -> str:
+    stats, response = analysis.stats, name(analysis.fit.recipe.response.name)
+    if not stats.rss:
+        return f"The fit is perfect: the predictors reproduce {response} exactly, leaving no noise to test."
+    about = "" if analysis.fit.solution.spans_constant else " about zero"
+    return (
+        f"The model accounts for {percent(stats.r_squared)} of the variation in {response}{about}, and a "
+        f"prediction for a new row typically misses by {number(scale.shown(stats.loo_rmse))}{scale.sign}."
+    )
+
+
+def describe_errors(errors: Errors) -> str:
+    if errors.kind == "classical":
+        return "classical errors"
+    if errors.kind.startswith("HC"):
+        return f"{errors.kind} robust errors"
+    if errors.kind.startswith("CR"):
+        return f"{errors.kind} errors over {count(errors.groups or 0, 'cluster')} of {name(errors.by or '')}"
+    along = (
+        f"{count(errors.groups or 0, 'period')} of {name(errors.by)}" if errors.by else "the rows in order"
+    )
+    return f"Newey-West errors with {count(errors.lags or 0, 'lag')} over {along}"
+
+
+def penalised_answer(shrinkage: Shrinkage) -> list[str]:
+    stats, table = shrinkage.stats, shrinkage.predictors
+    response, kept = name(shrinkage.problem.design.recipe.response.name), table.index[table.selected]
+    chosen = "chosen by cross-validation" if shrinkage.options.strength is None else "as given"
+    does = f"keeps {len(kept):,} of" if stats.l1_ratio else "shrinks"
+    return [
+        f"The largest contributions to {response} come from {names(kept[:3])}."
+        if len(kept)
+        else f"No predictor helps to predict {response}.",
+        f"The {stats.penalty} penalty (strength {number(stats.strength)}, "
+        f"{chosen}) {does} {count(len(table), 'predictor')}.",
+        f"On held-out rows the model accounts for {percent(max(stats.cv_r_squared, 0))} of the "
+        f"variation, and typically misses by {number(stats.cv_rmse)}.",
+    ]
