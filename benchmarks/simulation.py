@@ -56,6 +56,11 @@ def dated(rng):
     }
 
 
+def calendar(rng, x):
+    days = pd.date_range("2021-01-01", periods=365)
+    return {"day": days, "x": x(days), "y": autoregressive(rng, 365, rho=0.5)}
+
+
 # In each, `x` has no effect on `y`. name: (generator, options, the most false positives allowed)
 NULL_DESIGNS = {
     "noise grows with x, n = 200": (lambda rng: growing_noise(rng, rng.exponential(size=200)), {}, 0.07),
@@ -90,6 +95,17 @@ NULL_DESIGNS = {
     ),
     "10 clusters, three-level factor": (clustered_factor, {"cluster": "firm"}, 0.07),
     "dated series, autocorrelation 0.7, n = 1,000": (dated, {}, 0.10),
+    "month, in a year of days with autocorrelation 0.5": (
+        partial(calendar, x=lambda days: days.month_name()),
+        {},
+        0.10,
+    ),
+    "a two-week campaign in the same": (
+        partial(calendar, x=lambda days: days.day_of_year // 14 == 9),
+        {},
+        0.10,
+    ),
+    "a trend in the same": (partial(calendar, x=lambda days: days.day_of_year), {}, 0.10),
 }
 
 

@@ -1,5 +1,6 @@
 """The one exception that bad input raises, and the phrases its messages share."""
 
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -26,5 +27,5 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
 
 def flag(option: str, value: object) -> str:
     """An option as it is typed on the command line and in Python."""
-    typed = f'"{value}"' if " " in str(value) else value
+    typed = shlex.quote(",".join(map(str, value)) if isinstance(value, list) else str(value))
     return f"`--{option.replace('_', '-')} {typed}` (in Python, `{option}={value!r}`)"

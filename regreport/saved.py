@@ -53,7 +53,8 @@ def dumps(summary: Document, data: Document, forecaster: Forecaster) -> str:
 def read(path: Destination) -> Document:
     """The document, with its format, version and checksum verified."""
     try:
-        document = json.loads(Path(path).expanduser().read_bytes())
+        with Path(path).expanduser().open("rb") as file:
+            document = json.load(file) if b"{" in file.peek(16)[:16] else None
     except OSError as error:
         raise RegreportError(f"Cannot read the model {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
@@ -156,7 +157,10 @@ def _store(forecaster: Forecaster) -> Document:
         return {"expression": item.expression.text, "text": bool(item.labels)} | levels
 
     def column(reading: Reading) -> Document:
-        return {key: getattr(reading, key) for key in ("name", "kind", "levels", "date_order", "missing")}
+        return {
+            key: getattr(reading, key)
+            for key in ("name", "kind", "levels", "percent", "date_order", "missing")
+        }
 
     return {
         "response": recipe.response.text,

@@ -226,6 +226,19 @@ def test_linear_hypotheses(frame):
             model.test(text)
 
 
+@pytest.mark.parametrize(
+    ("right", "response", "options"),
+    [
+        ("0 + g + a", lambda d: d.y + 1e8, {}),
+        ("a * g + b", lambda d: d.a + d.b + 1e-6 * d.c, {"solver": "gradient-descent"}),
+        ("a + g", lambda d: 1e-9 * d.y, {"penalty": "lasso"}),
+        ("a + g", lambda d: 1e9 * d.y, {"penalty": "elastic-net"}),
+    ],
+)
+def test_the_crosscheck_passes_awkward_but_correct_fits(frame, right, response, options):
+    assert regreport.fit(f"y ~ {right}", frame.assign(y=response), **options).crosscheck().passed
+
+
 def corrupted(model, **changes):
     fit = model.analysis.fit
     return regreport.LinearModel(Analysis(replace(fit, solution=replace(fit.solution, **changes))))

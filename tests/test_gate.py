@@ -108,6 +108,29 @@ def test_drift(tmp_path, make_frame, rng, change, finding):
     assert finding in found if finding else not found
 
 
+@pytest.mark.parametrize(
+    ("right", "options", "change", "finding"),
+    [
+        ("a + lone", {}, lambda d: d.assign(y=d.y + 100), "y: mean prediction"),
+        (
+            "a * C(firm)",
+            {"cluster": "firm"},
+            lambda d: d.assign(y=d.y - 3 * (d.a - 10)),
+            "a: standardised effect",
+        ),
+        ("a + b + g", {"cluster": "firm"}, lambda d: d.assign(y=d.y + 2.5 * np.sin(d.index)), "noise SD"),
+        ("a + b + g", {"weights": "w"}, lambda d: d.assign(w=4 * d.w), None),
+    ],
+)
+def test_drift_with_lone_rows_clusters_and_weights(tmp_path, frame, right, options, change, finding):
+    frame["lone"] = frame.index == 0
+    regreport.fit(f"y ~ {right}", frame, **options).save(baseline := tmp_path / "base.json")
+    found = failures(
+        regreport.check(f"y ~ {right}", change(frame), baseline=baseline, mode="drift", **options)
+    )
+    assert finding in found if finding else not found
+
+
 def test_drift_ignores_a_certain_but_trivial_shift(tmp_path, make_frame):
     data = make_frame(100_000)
     regreport.fit(FORMULA, data).save(baseline := tmp_path / "base.json")

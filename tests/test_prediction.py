@@ -212,3 +212,10 @@ def test_the_search_is_repeated_inside_cross_validation(rng, columns, search):
     assert tables[0].search[0] == search
     assert np.mean([table.r_squared[4] for table in tables]) > 0.1
     assert np.mean([table.cv_rmse[4] / table.cv_rmse[0] for table in tables]) > 1
+
+
+def test_rare_levels_do_not_upset_the_search(frame, rng):
+    frame["rare"] = [f"r{level % 30}" for level in rng.zipf(1.7, 300)]
+    table = regreport.fit("y ~ a + b + g + rare", frame).simplify()
+    assert table.formula[table.chosen].item() == "y ~ a + b + g"
+    assert table.cv_rmse.max() == table.cv_rmse[0] == pytest.approx(frame.y.std(), rel=0.01)

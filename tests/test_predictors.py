@@ -250,6 +250,33 @@ def test_a_date_column_is_the_default_time_only_when_residuals_follow_it(frame, 
     assert in_order.checks.status["serial_correlation"] == "note"
 
 
+def test_an_effect_that_one_typo_makes_small_says_so(frame):
+    frame.loc[6, "y"] = 1e4
+    row = regreport.fit("y ~ a + b", frame).predictors.loc["a"]
+    assert not row.survives_removal
+    assert "7" in row.summary.split("Without rows")[1]
+
+
+def test_the_average_effect_of_a_u_shape_is_owned_up_to(frame):
+    model = regreport.fit("y ~ poly(a, 2)", frame.assign(y=frame.c + (frame.a - 10) ** 2))
+    assert "this average hides most of it" in model.answer[1]
+    assert "hides" not in regreport.fit("y ~ poly(a, 2)", frame).answer[1]
+
+
+def test_a_spline_that_falls_short_is_offered_more_knots(rng):
+    x = rng.uniform(0, 20, 2000)
+    checks = regreport.fit(
+        "y ~ bs(x, df=6)", pd.DataFrame({"x": x, "y": np.sin(x) + rng.normal(size=2000)})
+    ).checks
+    assert checks.remedy["curvature"].endswith("- bs(x, df=6) + bs(x, df=12)")
+
+
+def test_a_level_for_nearly_every_row_is_overfitting(frame):
+    model = regreport.fit("y ~ C(id)", frame.assign(id=np.minimum(frame.index, 290)))
+    assert model.stats.predicted_r_squared < 0.1
+    assert model.checks.status["overfitting"] == "problem"
+
+
 def test_advertising(shared):
     model = regreport.fit("Sales ~ TV + Radio + Newspaper", shared / "data/textbook/Advertising.csv")
     assert model.predictors.verdict.to_dict() == {"TV": "matters", "Radio": "matters", "Newspaper": "small"}

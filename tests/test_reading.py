@@ -76,6 +76,7 @@ TEXT_FORMS = {
     "spaces around": lambda d: csv(d).replace(",", " , "),
     "upper-case names": lambda d: csv(d.rename(columns=str.upper)),
     "decomposed accents": lambda d: unicodedata.normalize("NFD", csv(d)),
+    "comments": lambda d: "# a, b, c, d, e\n# made by hand\n" + csv(d),
     "R's row names": lambda d: d.to_csv(index_label=False),
     **{
         form: lambda d, form=form: csv(d, date_format=form)
@@ -86,6 +87,8 @@ TEXT_FORMS = {
             "%d-%b-%Y",
             "%B %d, %Y",
             "%Y/%m/%d",
+            "%Y%m%d",
+            "%Y-%m-%d 00:00:00 UTC",
             "%Y-%m-%dT00:00:00Z",
         )
     },
@@ -256,6 +259,31 @@ AMBIGUOUS = {
         60,
     ),
     "unlabelled total": (with_total(""), "Row 61 is the sum of the rows above", {"exclude_rows": 61}, 60),
+    "subtotals": (
+        lambda d: csv(d).replace("\n", "\n1,Subtotal,1,,1\n", 2),
+        "Rows 1 and 3 are labelled `Subtotal`",
+        {"exclude_rows": [1, 3]},
+        60,
+    ),
+    "closing statistics": (
+        lambda d: csv(d) + "9,Mean,9,,9\n2,SD,2,,2\n",
+        "--exclude-rows 61,62",
+        {"exclude_rows": [61, 62]},
+        60,
+    ),
+    "percent beside fractions": (cell(4, "share", "12%"), "`share` mixes units", None, 0),
+    "two currencies": (
+        lambda d: spelt("price", "${}")(d).replace("$", "¥", 1),
+        "`price` mixes units",
+        None,
+        0,
+    ),
+    "century": (
+        lambda d: csv(d.assign(day=d.day - pd.DateOffset(years=70)), date_format="%d-%b-%y"),
+        "either century",
+        None,
+        0,
+    ),
     "row of units": (
         lambda d: csv(d).replace("\n", "\nm2,,%,,EUR\n", 1),
         "row of units.*--exclude-rows 1",
@@ -301,6 +329,32 @@ def test_what_is_ambiguous_is_named_with_a_way_on(tmp_path, houses, case):
         regreport.fit(FORMULA, path)
     if options:
         assert regreport.fit(FORMULA, path, **options).stats.n == rows
+
+
+@pytest.mark.parametrize("start", ['"y" "x"', "Station,Oslo\nUnit,mm\n\ny,x"])
+def test_the_header_of_a_narrow_table(tmp_path, start):
+    rows = [f'"{i}" {i * i}.5 {i}' if start[0] == '"' else f"{i * i}.5,{i}" for i in range(1, 10)]
+    model = regreport.fit("y ~ x", write(tmp_path, "\n".join([start, *rows])))
+    assert model.coefficients.estimate["x"] == pytest.approx(10)
+
+
+def test_new_rows_in_a_file_of_one_column(tmp_path, houses):
+    model = regreport.fit("price ~ `floor area`", houses.rename(columns={"area": "floor area"}))
+    expected = model.predict({"floor area": [1.5, np.nan, 3]})
+    assert_frame_equal(model.predict(write(tmp_path, 'floor area\n1.5\n""\n3\n')), expected)
+    assert_allclose(
+        model.predict(write(tmp_path, "floor area\n1,5\n3,0\n"), decimal=",").prediction,
+        expected.prediction[::2],
+    )
+    with pytest.raises(RegreportError, match="factor of 100"):
+        model.predict(write(tmp_path, "floor area\n25%\n"))
+
+
+def test_binned_and_period_columns(houses):
+    data = houses.assign(band=pd.cut(houses.share, [0, 50, 100]), month=houses.day.dt.to_period("M"))
+    model = regreport.fit("price ~ band + month", data)
+    assert model.coefficients.index[1] == "band[T.(50, 100]]"
+    assert model.predictors.effect_unit["month"] == "per day"
 
 
 def test_honest_extremes_are_not_missing_codes(frame, rng):

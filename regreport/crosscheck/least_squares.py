@@ -14,6 +14,7 @@ from regreport.arrays import EPSILON, Floats
 from regreport.crosscheck.result import CrossCheck, gap
 from regreport.crosscheck.witness import witness_matrices
 from regreport.errors import RegreportError
+from regreport.fitting.descent import ACCURACY
 from regreport.inference.analysis import Analysis
 from regreport.inference.choosing import make_sandwich
 from regreport.inference.fit import Fit
@@ -96,7 +97,10 @@ class _Witness:
         means[0] = 0.0
         scales = np.sqrt(np.mean((raw - means) ** 2, axis=0))
         scales[scales <= 64 * EPSILON * np.abs(means)] = np.inf
-        self.x, self.offset = (raw - means) / scales, max(np.abs(means / scales).max(), abs(y_mean) / y.std())
+        self.x, self.offset = (
+            (raw - means) / scales,
+            max(np.abs(means / scales).max(), abs(y.mean()) / y.std()),
+        )
         self.back = np.diag(1 / scales[kept])
         self.back[0] -= (means / scales)[kept]
 
@@ -116,7 +120,8 @@ class _Witness:
         signal = (solution.tss / solution.rss) ** 0.5 if solution.rss else 1.0
         leverages = self.analysis.fit.diagnostics.remote.scores
         rest = 1 - leverages.max(where=leverages <= SOUND_LEVERAGE, initial=0)  # HC3 divides by this
-        return float(
+        descent = 0 if solution.descent is None else 10 * ACCURACY * signal * solution.n**0.5
+        return descent + float(
             EPSILON
             * ((100 + 10 * self.offset) * condition * signal + (power == 2) * 100 * condition**2 / rest)
         )

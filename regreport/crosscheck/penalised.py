@@ -56,11 +56,13 @@ def _statsmodels(shrinkage: Shrinkage, start: Floats) -> Floats:
     both = (both - np.average(both, axis=0, weights=weights) * intercept) * np.sqrt(weights / weights.mean())[
         :, None
     ]
-    model = OLS(both[:, -1], both[:, :-1] / np.sqrt(np.mean(both[:, :-1] ** 2, axis=0)))
+    scales = np.sqrt(np.mean(both**2, axis=0))
+    model, unit = OLS(both[:, -1] / scales[-1], both[:, :-1] / scales[:-1]), scales[-1]
+    # Its thresholds are absolute, so it gets a response of unit size, which rescales the lasso's part.
+    lasso, ridge = stats.strength * stats.l1_ratio / unit, stats.strength * (1 - stats.l1_ratio)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return np.asarray(
-            model.fit_regularized(
-                alpha=stats.strength, L1_wt=stats.l1_ratio, start_params=start.copy()
-            ).params
+        result = model.fit_regularized(
+            alpha=lasso + ridge, L1_wt=lasso / (lasso + ridge), start_params=start / unit
         )
+    return np.asarray(result.params * unit)

@@ -76,6 +76,11 @@ def from_pandas(series: "pd.Series[Any]") -> Any:
     """A NumPy view where the column is one already, and an Arrow array otherwise."""
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiubM":
         return series.to_numpy()
+    if isinstance(series.dtype, pd.PeriodDtype):
+        return series.dt.to_timestamp().to_numpy()
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        labels = pa.array(map(spell, series.cat.categories.to_numpy()), pa.string())
+        return Text(series.cat.codes.to_numpy(np.int32), labels, declared=True)
     try:
         return pa.array(series, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):  # objects of several types

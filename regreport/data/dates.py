@@ -21,6 +21,25 @@ _NAMED += ["%b %d %Y", "%b. %d, %Y", "%b %Y", "%b-%Y", "%A, %b %d, %Y", "%A, %d 
 _UNAMBIGUOUS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", *_NAMED, *(form.replace("%b", "%B") for form in _NAMED)]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %H.%M.%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 _MOST_SPELLINGS = 12
+YEAR_2040 = 25_567  # days
+
+
+def are_compact(numbers: Any) -> bool:
+    """Whether all are dates written as 20240131. By chance, one number in thirty would be."""
+    if not np.fmin.reduce(numbers[:100]) >= 18000101:
+        return False
+    known = numbers[numbers == numbers]
+    return len(known) >= 5 and not np.isnan(from_compact(known)).any()
+
+
+def from_compact(numbers: Any) -> Floats:
+    whole = np.where(
+        (numbers >= 18000101) & (numbers < 22000000) & (numbers == np.floor(numbers)), numbers, 0
+    ).astype(int)
+    month, day = whole // 100 % 100, whole % 100
+    first = (whole // 10000 * 12 + month - 1 - 1970 * 12).astype("datetime64[M]")
+    days = to_days(first) + day - 1
+    return np.where((month >= 1) & (month <= 12) & (day >= 1) & (days < to_days(first + 1)), days, np.nan)
 
 
 def to_days(moments: Any) -> Floats:
@@ -38,7 +57,7 @@ def look_like_dates(labels: Any) -> Bools:
 def parse(labels: Any, order: str | None) -> Floats:
     """Each label's day, or NaN. `order` settles spellings such as 03/04/2024."""
     text = pc.replace_substring_regex(
-        pc.utf8_trim_whitespace(labels), r"(\d)(st|nd|rd|th)\b", r"\1"
+        pc.utf8_trim_whitespace(labels), r"(\d)((st|nd|rd|th)\b| UTC$)", r"\1"
     ).to_pandas()
     days = np.full(len(text), np.nan)
     waiting = look_like_dates(labels).copy()

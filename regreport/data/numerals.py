@@ -46,7 +46,7 @@ def is_missing(labels: Any) -> Bools:
 
 def parse(labels: Any, decimal: str) -> Floats:
     """Each label's number, or NaN where it is not a number written with this decimal mark."""
-    text = pc.utf8_trim_whitespace(labels)
+    text = pc.replace_substring_regex(pc.utf8_trim_whitespace(labels), r"^\p{Sc}\s*-$", "0")  # Excel's zero
     for pattern, replacement in (
         (_SIGNS, ""),
         ("^[−–]", "-"),
@@ -98,6 +98,12 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     marked = [cell for cell in cells if "." in cell or "," in cell]
     point, comma = decimal_votes(pa.array(marked[:5000], pa.string()))
     return "." if point > 10 * comma else "," if comma > 10 * point else None
+
+
+def signs(labels: Any) -> list[str]:
+    """The currency or percent sign of each label, or an empty string."""
+    found = pc.extract_regex(labels, r"(?P<sign>\p{Sc}|%)").flatten()[0]
+    return list(found.fill_null("").to_pylist())
 
 
 def looks_like_quantity(labels: Any) -> Bools:

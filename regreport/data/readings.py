@@ -25,6 +25,7 @@ class Reading:
     levels: tuple[str, ...] = ()
     decimal: str = "."
     date_order: str | None = None  # only where the column itself showed one
+    percent: bool = False  # written with % signs, so 45% is 45
     missing: tuple[str, ...] = ()  # codes that the user declared missing
     notes: tuple[str, ...] = ()
     lenient: bool = False  # an unreadable value is missing: for columns that the model does not use
@@ -36,10 +37,13 @@ class Reading:
             return self._from_text(raw, positions)
         if raw.dtype.kind == "M":
             return dates.to_days(raw)
-        if self.kind == "date" and not self.lenient and not np.isnan(raw).all():
-            row = int(np.isnan(raw).argmin())
-            raise self._stray(spell(raw[row]), int(positions[row]))
-        return np.where(np.isin(raw, self._missing_numbers), np.nan, raw) if self.missing else raw
+        values = np.where(np.isin(raw, self._missing_numbers), np.nan, raw) if self.missing else raw
+        if self.kind != "date":
+            return values
+        days = dates.from_compact(values)
+        if not self.lenient and (stray := np.isnan(days) & ~np.isnan(values)).any():
+            raise self._stray(spell(values[stray.argmax()]), int(positions[stray.argmax()]))
+        return days
 
     def spell(self, value: float) -> str:
         """A typed value as the user would write it."""
@@ -87,7 +91,7 @@ class Reading:
         if self.kind == "category":
             return unseen_level(self.name, value, self.levels, position)
         holds = f"Column `{self.name}` is read as {self.kind}s, but has `{value[:60]}`"
-        if position == 0:
+        if position == 0 and not any(map(str.isdigit, value[:1])):
             way_out = f"If that is a row of units, leave it out with {flag('exclude_rows', 1)}; otherwise c"
         else:
             way_out = "C"
@@ -101,6 +105,8 @@ class Reading:
 
 def unseen_level(name: str, value: str, levels: Sequence[str], position: int) -> RowError:
     after = f", a level that the model has never seen. {suggestion(value, levels)}"
+    if value.casefold() in numerals.MAYBE_LEVELS:
+        after = f", a level that the model has never seen. If it means missing, pass {flag('na', value)}."
     return RowError(position, f"Column `{name}` has `{value}`", after)
 
 

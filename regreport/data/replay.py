@@ -35,5 +35,12 @@ def replay(source: Source, raw: Stream, readings: Mapping[str, Reading]) -> Call
             raise RegreportError(
                 f"Column `{name}` is a {fresh.kind} here, but was a {trained.kind} when the model was fitted."
             )
+        # A program that passes plain numbers means the model's own units; a file may hold fractions.
+        if fresh.percent != trained.percent and (fresh.percent or not source.first.typed):
+            here, then = ("has", "none") if fresh.percent else ("has no", "them")
+            raise RegreportError(
+                f"Column `{name}` {here} % signs, but had {then} when the model was fitted, so its values "
+                "could be off by a factor of 100. Write it as it was then."
+            )
         adapted[name] = replace(fresh, missing=(*trained.missing, *declared_missing(name, source.options)))
     return lambda chunk: widen(convert(adapted, chunk))

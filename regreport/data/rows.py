@@ -69,10 +69,10 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
     spare = _spare_calendars(source, roles)
     as_text = [name for name, role in roles.items() if role == "category"]
     raw, loaded = source.stream([*roles, *spare], as_text)
-    if loaded.all_numbers and not as_text:
-        tallies = dict.fromkeys(roles, Tally(sum(loaded.sizes), 0, {}, 0))
-    else:
-        tallies = raw.fold(partial(tally, {**roles, **dict.fromkeys(spare, "date")}))
+    surveyed = raw
+    if loaded.all_numbers and not as_text and loaded.sizes[0] > len(options.exclude_rows):
+        surveyed = replace(raw, parts=raw.parts[:1])
+    tallies = surveyed.fold(partial(tally, {**roles, **dict.fromkeys(spare, "date")}))
     if tallies is None or sum(loaded.sizes) == len(set(options.exclude_rows)):
         raise RegreportError(f"There are no rows in {source.first.title}.")
 

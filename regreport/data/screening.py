@@ -12,7 +12,9 @@ _IDENTIFIER = re.compile(
     r"(?i:(^|[\W_])(id|key|uuid|serial|code|number|nr)$|^id[\W_]|^(index|row|rownames|obs)$|^unnamed: )"
     r"|[a-z]I[dD]$|^[A-Z]{1,2}ID$|\w[\W_](?i:no\.?)$"
 )
-_CODED = re.compile(r"(code|class|type|cat|category|origin|region|group|zone|state|status|(\b|_)id)$", re.I)
+_CODED = re.compile(
+    r"(code|class|type|cat|category|origin|region|group|zone|state|status|store|zip|postal|(\b|_)id)$", re.I
+)
 
 
 def unusable_text(reading: Reading, present: int) -> str | None:

@@ -1,9 +1,10 @@
 """Deciding what each column is, once, from all its rows, whatever the source."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -43,7 +44,7 @@ class Tally:
         if role == "category":
             raw = to_text(raw)
         if not isinstance(raw, Text):
-            if raw.dtype.kind == "M":
+            if raw.dtype.kind == "M" or (role != "label" and dates.are_compact(raw)):
                 return cls(0, len(raw), {}, limit)
             return cls(len(raw) if raw[0] == raw[0] else int((raw == raw).sum()), 0, {}, limit)
         counts = np.bincount(raw.codes + 1, minlength=len(raw.labels) + 1)[1:]
@@ -67,7 +68,7 @@ def decide(name: str, role: Role, found: Tally, table: Table, options: Options) 
     """A reading for the column. A value that does not fit it is refused later, with its row."""
     reading = Reading(name, missing=declared_missing(name, options))
     if not found.labels:
-        return replace(reading, kind="date" if found.dates or role == "date" else "number")
+        return replace(reading, kind="date" if found.dates > found.numbers or role == "date" else "number")
     counts: Counter[str] = Counter()
     for label, count in found.labels.items():
         if count and not reading.is_blank(label := tidy(label)):
@@ -82,6 +83,7 @@ def decide(name: str, role: Role, found: Tally, table: Table, options: Options) 
     if role == "date" or found.dates or 2 * rows[dates.look_like_dates(labels)].sum() > rows.sum():
         order, days = _date_order(name, labels, options)
         if role == "date" or found.dates or 2 * rows[~np.isnan(days)].sum() > rows.sum():
+            _refuse_unclear_century(name, labels, days)
             return replace(reading, kind="date", date_order=order)
 
     readable = [~np.isnan(numerals.parse(labels, mark)) for mark in ".,"]
@@ -104,9 +106,25 @@ def decide(name: str, role: Role, found: Tally, table: Table, options: Options) 
     if not is_number:
         return _category(reading, list(counts), keep_order=False)
     mark = _decimal_mark(name, labels, table, options)
-    notes = ["decimal comma"] * (mark == "," and any("," in word for word in words))
-    notes += ["in percentage points"] * any(word.endswith("%") for word in words[:10])
-    return replace(reading, decimal=mark, notes=tuple(notes))
+    percent = _is_percent(name, labels.filter(numeric), found)
+    remarks = {
+        "decimal comma": mark == "," and any("," in word for word in words),
+        "in percentage points": percent,
+    }
+    return replace(reading, decimal=mark, percent=percent, notes=tuple(compress(remarks, remarks.values())))
+
+
+def _is_percent(name: str, numbers: Any, found: Tally) -> bool:
+    """Signs are dropped, which is safe only while they all agree."""
+    numbers = numbers.filter(numerals.parse(numbers, ".") != 0)
+    examples = dict(zip(numerals.signs(numbers), numbers.to_pylist()))
+    if found.numbers:
+        examples.setdefault("", "plain numbers")
+    if len(examples.keys() - {""}) > 1 or ("%" in examples and "" in examples):
+        raise RegreportError(
+            f"Column `{name}` mixes units, as in {listing(examples.values())}. Use one throughout."
+        )
+    return "%" in examples
 
 
 def refuse_case_twins(reading: Reading, options: Options) -> None:
@@ -151,13 +169,22 @@ def _date_order(name: str, labels: Any, options: Options) -> tuple[str | None, F
     return ("mdy", month_first) if failures > 0 else ("dmy" if failures else None, day_first)
 
 
+def _refuse_unclear_century(name: str, labels: Any, days: Floats) -> None:
+    """Two digits up to 68 are read as this century, which from 2040 on is more likely wrong than right."""
+    for label in labels.filter(days >= dates.YEAR_2040).to_pylist():
+        if not re.search(r"\d{4}", label):
+            raise RegreportError(
+                f"`{label}` in column `{name}` could be in either century. Write years in full."
+            )
+
+
 def _decimal_mark(name: str, labels: Any, table: Table, options: Options) -> str:
     point, comma = numerals.decimal_votes(labels)
     if mark := options.decimal or ("." if point > comma else "," if comma > point else table.decimal):
         return mark
     with_point, with_comma = numerals.parse(labels, "."), numerals.parse(labels, ",")
     for place in np.flatnonzero(np.abs(with_point - with_comma) > 0):
-        if "," in (example := labels[place].as_py()) or table.doubts_point:
+        if "," in (example := labels[place].as_py()) or "€" in example or table.doubts_point:
             raise RegreportError(
                 f"`{example}` in column `{name}` is ambiguous: it is {spell(with_point[place])} with "
                 f"{flag('decimal', '.')}, and {spell(with_comma[place])} with `--decimal ,`. Pass one."

@@ -62,7 +62,7 @@ def refuse_totals(stream: Stream, ranges: Ranges, last: Typed, keep: Collection[
     sums, span = stream.fold(above)
     totals = np.array([last.columns[name][0] for name in names])
     if ((np.abs(sums - totals) < 1e-3 * totals) & (span.high < 0.8 * totals)).sum() >= 2:
-        raise totals_error(position, "is the sum of the rows above it", "total")
+        raise totals_error([position], "the sum of the rows above it", "total")
 
 
 def refuse_rounded_labels(ranges: Ranges) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from regreport.data.names import tidy
 from regreport.data.rows import Rows, read_rows
+from regreport.data.screening import looks_like_codes
 from regreport.data.sources.opening import Source
 from regreport.data.survey import Role
 from regreport.design import limits
@@ -24,6 +25,17 @@ class Problem:
     formula: Formula
     design: Design
     options: Options
+
+    @property
+    def code_like(self) -> list[str]:
+        """Predictors that were taken as amounts but look like category codes."""
+        recipe, rows = self.design.recipe, self.design.rows
+        return [
+            name
+            for name in recipe.variables
+            if (column := rows.account.columns[name]).reading.kind == "number" and not recipe.category(name)
+            if looks_like_codes(name, rows.pilot.columns[name], column.low, column.high)
+        ]
 
     def on(self, rows: Rows) -> "Problem":
         """The same formula, learned afresh from other rows."""

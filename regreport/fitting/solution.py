@@ -26,6 +26,8 @@ class Solution:
     slopes: Floats  # coefficients of the shifted columns; zero where not kept
     estimates: Floats  # coefficients of the columns as written; zero where not kept
     rss: float
+    tss: float  # about the mean if the model can fit a constant, and about zero if it cannot
+    total_weight: float
     sum_log_weights: float
     spans_constant: bool
     condition: float
@@ -53,15 +55,6 @@ class Solution:
         if not self.rss:
             return np.inf
         return float(self.sum_log_weights - self.n * (np.log(2 * np.pi * self.sigma2_mle) + 1)) / 2
-
-    @property
-    def tss(self) -> float:
-        """About the mean if the model can fit a constant, and about zero if it cannot."""
-        return float(np.square(self.factor[int(self.spans_constant) :, -1]).sum())
-
-    @property
-    def total_weight(self) -> float:
-        return float(self.factor[0, 0] ** 2)
 
     @cached_property
     def is_kept(self) -> Bools:
@@ -122,10 +115,15 @@ class Solution:
             """Multiply by (I - qq')^(-1/2), which makes the remaining rows of Q orthonormal again."""
             return np.asarray(matrix + (turns * (1 / np.sqrt(1 - sizes**2) - 1)) @ (turns.T @ matrix))
 
+        gaps = z[-1] - z[0] * (self.means[-1] - self.shift[-1]) * self.spans_constant
+        weight = self.total_weight - float(z[0] @ z[0])
+        lost = float(gaps @ gaps + self.spans_constant * (gaps @ z[0]) ** 2 / weight)
         basis, pull = rescale(self.basis), rescale(q @ residuals)
         return replace(
             self,
             n=self.n - z.shape[1],
+            tss=max(self.tss - lost, 1e-12 * self.tss),
+            total_weight=weight,
             basis=basis,
             coordinates=rescale(self.coordinates - q @ z.T),
             slopes=self.slopes - pull @ basis,

@@ -47,9 +47,22 @@ def solve(design: Design) -> Solution:
     slopes = Twofold(basis.T @ coordinates[:, -1], np.zeros(len(r)))
     method = "blocked QR" if factor.by_qr else "Cholesky on blocked cross-products"
     solution = Solution(
-        n, kept, shift, r, basis, coordinates, slopes.value, _unshifted(slopes, shift), rss,
-        factor.sum_log_weights, spans_constant, condition, method,
-    )  # fmt: skip
+        n=n,
+        kept=kept,
+        shift=shift,
+        factor=r,
+        basis=basis,
+        coordinates=coordinates,
+        slopes=slopes.value,
+        estimates=_unshifted(slopes, shift),
+        rss=rss,
+        tss=float(np.square(r[int(spans_constant) :, -1]).sum()),
+        total_weight=float(r[0, 0] ** 2),
+        sum_log_weights=factor.sum_log_weights,
+        spans_constant=spans_constant,
+        condition=condition,
+        method=method,
+    )
     error = EPSILON * (condition if factor.by_qr else condition**2)
     if n * len(r) <= ALWAYS_REFINE or _inaccurate(solution, error):
         slopes, rss = refine(design, basis, slopes.value, min(10 * error, 0.5))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from scipy.special import bdtrc, ndtri
+from scipy.special import bdtrc, ndtri, stdtrit
 
 from regreport.errors import RegreportError
 from regreport.gate.findings import Finding
@@ -20,6 +20,7 @@ OTHER_ALPHA = 0.001
 NOISE_FACTOR = 1.1
 R_SQUARED_LOSS = 0.05
 SCALE_FACTOR = 1.5
+MEAN_SHIFT = 3
 DROPPED_RISE = 0.05
 
 
@@ -29,15 +30,18 @@ class Side:
 
     stats: Mapping[str, Any]
     columns: Mapping[str, Mapping[str, Any]]
+    noise: Mapping[str, float]
     kurtosis: float  # of the residuals
-    independent: float  # rows' worth of independent information
+    independent: float  # rows' worth of information on a column, were it constant within clusters
 
     @classmethod
     def of(cls, model: LoadedModel | LinearModel) -> "Side":
-        summary = model.summary()
+        summary, sketch = model.summary(), model.sketch()
         errors, excess = summary["errors"], float(model.checks.statistic["heavy_tails"])
         independent = (errors["groups"] or summary["stats"]["df_resid"]) / ((errors["lags"] or 0) / 2 + 1)
-        return cls(summary["stats"], model.sketch()["columns"], max(3.0, 3 + excess), independent)
+        recipe = model.forecaster.encode.recipe  # the scale of weights, clusters and time is no matter
+        columns = {name: sketch["columns"][name] for name in (*recipe.response.columns, *recipe.variables)}
+        return cls(summary["stats"], columns, sketch["noise"], max(3.0, 3 + excess), independent)
 
 
 def drift_findings(before: LoadedModel, after: LinearModel) -> Iterator[Finding]:
@@ -47,6 +51,7 @@ def drift_findings(before: LoadedModel, after: LinearModel) -> Iterator[Finding]
     if any(finding.status == "fail" for finding in structure):
         return
     yield from _columns(old, new)
+    yield from _noise(old, new)
     yield from _fit(old, new)
     yield from _coefficients(before, after)
     for name, verdict in before.predictors.get("verdict", {}).items():
@@ -99,12 +104,19 @@ def _beyond_chance(old: Side, new: Side, kurtosis: float, tests: int = 1) -> flo
     return math.exp(min(-ndtri(OTHER_ALPHA / tests) * error, 100))
 
 
+def _noise(old: Side, new: Side) -> Iterator[Finding]:
+    error, df = math.hypot(old.noise["error"], new.noise["error"]), old.noise["df"] + new.noise["df"]
+    factor = max(math.exp(min(-stdtrit(df, OTHER_ALPHA) * error / 2, 100)), NOISE_FACTOR)
+    was, now = old.noise["sd"], new.noise["sd"]
+    yield Finding.of(now > was * factor, "noise SD", was, now, f"at most {was * factor:.4g}")
+    if now * factor * 2 < was:
+        yield replace(
+            Finding.of(True, "noise SD fell", was, now, "may mean that the response leaks"), status="warn"
+        )
+
+
 def _fit(old: Side, new: Side) -> Iterator[Finding]:
     kurtosis = max(old.kurtosis, new.kurtosis)
-    most = old.stats["sigma"] * max(_beyond_chance(old, new, kurtosis) ** 0.5, NOISE_FACTOR)
-    yield Finding.of(
-        new.stats["sigma"] > most, "noise SD", old.stats["sigma"], new.stats["sigma"], f"at most {most:.4g}"
-    )
     heaviest = max(column.get("kurtosis", 3) for side in (old, new) for column in side.columns.values())
     was, now = old.stats["adj_r_squared"], new.stats["adj_r_squared"]
     least = min(was - R_SQUARED_LOSS, 1 - (1 - was) * _beyond_chance(old, new, kurtosis + heaviest - 1))
@@ -142,6 +154,9 @@ def _columns(old: Side, new: Side) -> Iterator[Finding]:
             yield Finding.of(
                 broken, f"{name}: scale (SD)", was["sd"], now["sd"], f"within a factor of {factor:.2g}"
             )
+            if not broken and abs(now["mean"] - was["mean"]) > MEAN_SHIFT * max(was["sd"], now["sd"]):
+                moved = Finding.of(True, f"{name}: mean", was["mean"], now["mean"], f"within {MEAN_SHIFT} SD")
+                yield replace(moved, status="warn")
         elif was["kind"] == "number" and was["sd"]:
             rare = was["kurtosis"] > new.independent / 10  # a rare flag can be absent by chance
             yield Finding.of(not rare, f"{name}: scale (SD)", was["sd"], now["sd"], "must vary")

@@ -102,7 +102,11 @@ def unequal_variance(case: Case) -> Check:
         case.coefficients.robust_df >= 10
     ]
     error_ratio = float(errors.max()) if len(errors) and fit.sandwich.errors.kind.startswith("HC") else np.nan
-    drivers = [None if d.column == FITTED else fit.recipe.names[d.column] for d in case.noise.drivers]
+    term_of = {column: term for term, columns in enumerate(fit.recipe.term_columns) for column in columns}
+    drivers: dict[str | None, None] = {}  # the variables behind them, and None for the prediction
+    for column in (driver.column for driver in case.noise.drivers):
+        behind = [None] if column == FITTED else sorted(fit.recipe.term_variables[term_of[column]])
+        drivers |= dict.fromkeys(behind)
     evidence = case.noise.p_value
     # A missed curve or interaction passes for unequal noise, and is the thing to mend first.
     misfit = case.misfit.is_problem
@@ -125,7 +129,7 @@ def heavy_tails(case: Case) -> Check:
     size = float(np.mean(np.abs(standardized) > t_critical(0.99, np.inf)))
     status = grade(
         p_value < 1e-6 and kurtosis >= 6 and size >= 0.015,
-        p_value < 0.001 and (kurtosis >= 1.5 or abs(skewness) >= 0.75),
+        p_value < 0.001 and size > 0 and (kurtosis >= 1.5 or abs(skewness) >= 0.75),
     )
     return Check("heavy_tails", status, float(kurtosis), p_value, size, facts={"skewness": float(skewness)})
 

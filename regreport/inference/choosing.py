@@ -8,11 +8,12 @@ from regreport.data.summaries import Steps, Totals
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.fitting.solution import Solution
-from regreport.inference.dependence import GROUPING, Clustered, Periodic, Serial
+from regreport.inference.dependence import GROUPING, Clustered
 from regreport.inference.sandwich import Errors, Heteroskedastic, Sandwich
+from regreport.inference.serial import Periodic, Serial
 from regreport.options import Options
 
-FEWEST_PERIODS = 20
+FEWEST_PERIODS, MOST_PERIODS = 20, 200_000
 MATERIAL_CORRELATION = 0.2
 
 
@@ -31,12 +32,12 @@ def choose_errors(design: Design, solution: Solution, options: Options) -> Error
 
 
 def make_sandwich(design: Design, solution: Solution, errors: Errors) -> Sandwich:
-    kind: type[Sandwich] = {"cl": Sandwich, "HC": Heteroskedastic, "CR": Clustered, "Ne": Serial}[
-        errors.kind[:2]
-    ]
-    if kind is Serial and errors.by and not _in_order(errors.by, design)[0]:
-        kind = Periodic
-    return kind(design, solution, errors)
+    if errors.kind != "Newey-West":
+        kinds = {"HC": Heteroskedastic, "CR": Clustered}
+        return kinds.get(errors.kind[:2], Sandwich)(design, solution, errors)
+    # A sum for each period takes memory, which a long series that is in order can do without.
+    in_row_order = not errors.by or (solution.n > MOST_PERIODS and _in_order(errors.by, design)[0])
+    return (Serial if in_row_order else Periodic)(design, solution, errors)
 
 
 def remake(sandwich: Sandwich, design: Design, solution: Solution) -> Sandwich:

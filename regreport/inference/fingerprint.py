@@ -1,6 +1,7 @@
 """What a baseline records about its data: a digest that ignores row order, and a sketch of each column."""
 
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,8 @@ import numpy as np
 from regreport.data.chunks import Typed
 from regreport.data.rows import Rows
 from regreport.data.stream import mix
-from regreport.data.summaries import Moments
+from regreport.data.summaries import Moments, Totals
+from regreport.inference.fit import Fit
 
 
 @dataclass(frozen=True)
@@ -56,3 +58,23 @@ def fingerprint(rows: Rows, names: Sequence[str], levels: Mapping[str, Mapping[s
 
 def _hash(text: str) -> np.uint64:
     return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()))
+
+
+def noise_level(fit: Fit) -> dict[str, float]:
+    """The noise's standard deviation at the mean weight, and how uncertain the log of its variance is."""
+    solution, group_of, mean_square = fit.solution, fit.sandwich.grouping(), fit.solution.sigma2_mle
+    spread, df = (
+        max(fit.diagnostics.fourths - solution.n * mean_square**2, 2 * solution.n * mean_square**2),
+        solution.df_resid,
+    )
+    if group_of:
+        totals = fit.design.fold(
+            lambda block: Totals.of(group_of(block), solution.residuals(block)[None] ** 2 - mean_square)
+        )
+        sums = totals.compact()[1][0]
+        spread, df = (
+            max(spread, float(sums @ sums) * len(sums) / max(len(sums) - 1, 1)),
+            max(len(sums) - 1, 1),
+        )
+    error = math.sqrt(spread * solution.n / solution.df_resid) / solution.rss if solution.rss else 0.0
+    return {"sd": math.sqrt(solution.sigma2 * solution.n / solution.total_weight), "error": error, "df": df}

@@ -167,7 +167,11 @@ def _curves(fit: Fit, variable: str) -> Iterator[Candidate]:
     if (np.diff(knots[[0, 3, 4, 5, 8]]) > 0).all():  # `bs` needs distinct quartiles
         bases = ("poly(", "bs(")
         replaced = "".join(f" - {term}" for term in own if term in written or term.startswith(bases))
-        yield Addition((variable,), f"{replaced} + bs({name}, df=6)"), _natural_spline(x, knots[1:-1])
+        width = max((len(recipe.term_columns[i]) for i in _main_terms(fit, variable)), default=1)
+        df, inner = (
+            (6, knots[1:-1]) if width < 5 else (2 * width, np.quantile(x, np.linspace(0.02, 0.98, 2 * width)))
+        )
+        yield Addition((variable,), f"{replaced} + bs({name}, df={df})"), _natural_spline(x, inner)
     else:
         yield Addition((variable,), "".join(f" + {term}" for term in written if term not in own)), powers
 

@@ -73,6 +73,10 @@ class Sandwich:
     def meat(self) -> Floats:
         return self.solution.sigma2 * np.eye(self.solution.rank)
 
+    def grouping(self) -> Callable[[Block], Floats] | None:
+        """A function from a block to keys, such that rows with different keys are about independent."""
+        return None
+
     def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
         """The spread in each space, and the blind directions: those whose noise no residual shows."""
         variance, blind = self.solution.sigma2, np.zeros((0, self.solution.rank))

@@ -22,9 +22,15 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
     needs = [1 << term for term, columns in enumerate(recipe.term_columns) for _ in columns]
     exhaustive = is_affordable(needs, len(parents))
 
+    # Columns are scaled once, on all rows: within a fold, one for an absent level is only rounding noise.
+    norms = np.linalg.norm(fit.solution.factor, axis=0)
+    scales = np.append(np.where(norms[:-1] > 0, norms[:-1], np.inf), 1.0)
+    rows, whole = folds.rows / scales, fit.solution.factor / scales
+
     def search(root: Floats) -> list[list[int]]:
-        columns = unit(beside(root.T[1:], span(unit(root.T[base]))))
-        columns[np.linalg.norm(beside(unit(root.T[1:]), span(unit(root.T[base]))), axis=1) < 1e-9] = 0.0
+        centred = beside(root.T[1:], span(root.T[base]))
+        columns = unit(centred)
+        columns[:-1][np.linalg.norm(centred[:-1], axis=1) < 1e-6] = 0.0
         gram = columns @ columns.T
         return (
             _exhaustive(gram, needs, parents) if exhaustive else _forward(gram, recipe.term_columns, parents)
@@ -32,19 +38,17 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
 
     def error(terms: Sequence[int], train: Floats, test: Floats) -> float:
         columns = [*base, *(column for term in terms for column in recipe.term_columns[term])]
-        norms = np.maximum(np.linalg.norm(train[:, columns], axis=0), 1e-300)
-        slopes = np.linalg.lstsq(train[:, columns] / norms, train[:, -1], rcond=1e-7)[0] / norms
+        slopes = np.linalg.lstsq(train[:, columns], train[:, -1], rcond=1e-7)[0]
         return float(np.square(test[:, -1] - test[:, columns] @ slopes).sum())
 
     errors, weights = [], []
     for label in np.unique(folds.fold):
-        train, test = triangular(folds.rows[folds.fold != label]), folds.rows[folds.fold == label]
+        train, test = triangular(rows[folds.fold != label]), rows[folds.fold == label]
         errors.append([error(terms, train, test) for terms in search(train)])
-        weights.append(test[:, 0] @ test[:, 0])
+        weights.append(test[:, 0] @ test[:, 0] * fit.solution.total_weight)
     mean = np.sum(errors, axis=0) / np.sum(weights)
     by_fold = np.array(errors) / np.array(weights)[:, None]
     noise = by_fold.std(axis=0, ddof=1) / len(by_fold) ** 0.5
-    whole = fit.solution.factor
     subsets = search(whole)
     good_enough = mean <= mean.min() + noise[mean.argmin()]  # the one-standard-error rule
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,37 +45,37 @@ def removals(fit: Fit, places: Sequence[Geometry], evidence: Sequence[Evidence])
 
 
 def _most_against(fit: Fit, parts: Floats, matters: Bools) -> list[list[Top]]:
-    """By each row's pull on the estimate and, as far rows can mask each other, by its share of the evidence.
+    """Sets of rows to try without. Each record is a row's column of a block, and then its position.
 
-    Each record is the row's column of a block, and then its position.
+    One set pulls hardest on the estimate. As far rows can mask each other, an effect that matters is also
+    tried without those that hold most of its evidence; any other, without those that add most noise.
     """
     solution, count = fit.solution, min(max(fit.solution.n // 50, 1), 5)
     along = (unit(parts) * np.where(matters, 1, -1)[:, None]) @ solution.basis
-    sizes, owners = (
-        np.linalg.norm(parts[matters], axis=1)[:, None],
-        [*range(len(parts)), *np.flatnonzero(matters)],
-    )
+    sizes = np.linalg.norm(parts[matters], axis=1)[:, None]
 
-    def scores(block: Block) -> tuple[Floats, Floats]:
+    def scores(block: Block) -> tuple[Floats, Floats, Floats]:
         u, residuals = block.times(along), solution.residuals(block)
         shares = u[matters]
         shares *= sizes * shares + residuals
         u *= residuals / np.maximum(1 - solution.leverages(block), 1e-6)
-        return u, shares
+        return u, shares, np.abs(residuals)[None]
 
     # The sample's best set a bar that few rows of the whole table clear, so only those need ranking.
     bars = [np.partition(found, -count, axis=1)[:, -count, None] for found in scores(fit.sample.block)]
     bars = [bar - 1e-6 * np.abs(bar) for bar in bars]
 
     def clearing(block: Block) -> list[Typed]:
-        pulls, shares = ((found >= bar).any(axis=0) for found, bar in zip(scores(block), bars))
-        return [block.rows[np.flatnonzero(pulls | shares)]]
+        clears = [(found >= bar).any(axis=0) for found, bar in zip(scores(block), bars)]
+        return [block.rows[np.flatnonzero(np.any(clears, axis=0))]]
 
     block = fit.design.encode(concatenate(fit.design.fold(clearing)))
-    records, tops = np.vstack([block.z, block.rows.positions]), [list[Top]() for _ in parts]
-    for owner, found in zip(owners, np.vstack(scores(block))):
-        tops[owner].append(Top.of(count, found, records))
-    return tops
+    records = np.vstack([block.z, block.rows.positions])
+    pulling, holding, (noisiest,) = (
+        [Top.of(count, row, records) for row in found] for found in scores(block)
+    )
+    held = iter(holding)
+    return [[top, next(held) if does else noisiest] for top, does in zip(pulling, matters)]
 
 
 def _try_without(
@@ -85,27 +86,22 @@ def _try_without(
     def adjusted(test: Test) -> float:
         return float(holm(np.where(np.arange(len(p_values)) == index, test.p_value, p_values))[index])
 
-    trials = []
-    for top in candidates:
-        for count in range(len(top.scores), 0, -1):  # fewer rows, if these would take a whole level with them
-            if solution := fit.solution.without(top.records[:-1, :count]):
-                after = replace(place, solution=solution)
-                sum_sq = float(np.square(after.space @ solution.effects).sum())
-                trials.append((sum_sq, after, top.records[-1, :count], top.scores[:count]))
-                break
+    trials = [trial for top in candidates if (trial := _without(place, top))]
     if not trials:
         return Removal()
-    sum_sq, after, rows, pulls = min(trials, key=lambda trial: trial[0])
-    positions, spread = tuple(sorted(rows.astype(int).tolist())), before.test.spread
+    trials.sort(key=lambda trial: trial.sum_sq / (trial.place.solution.rss + 1e-12 * fit.solution.rss))
+    after, positions, sum_sq = trials[0 if verdict == "matters" else -1]
+    calmer = after.solution.rss / fit.solution.rss
     if verdict == "matters":
-        in_doubt = len(before.test.space) < len(place.space) or (
-            adjusted(before.test._replace(sum_sq=sum_sq / 1.5)) > alpha / CAUTION
-        )
+        quick = adjusted(before.test._replace(sum_sq=sum_sq / 1.5))
+        in_doubt = quick > alpha / CAUTION or len(before.test.space) < len(place.space)
     elif verdict == "small":
-        moved = np.abs(pulls).sum() * np.linalg.norm(place.lift, 2) / fit.solution.tss**0.5
-        in_doubt = before.size + 2 * moved + before.margin >= fit.options.threshold
+        size = np.linalg.norm(after.lift @ after.space @ after.solution.effects)
+        margin = 1.5 * before.margin * fit.solution.tss**0.5
+        in_doubt = size + margin >= fit.options.threshold * after.solution.tss**0.5
     else:
-        calmer = max(1 - float(pulls @ pulls) / spread.trace, 0.1)
+        pulls = candidates[0].scores
+        calmer = max(min(calmer, 1 - float(pulls @ pulls) / before.test.spread.trace), 0.1 * calmer, 1e-12)
         in_doubt = adjusted(before.test._replace(sum_sq=sum_sq / calmer)) < alpha * CAUTION
     if not in_doubt:
         return Removal(positions)
@@ -117,3 +113,19 @@ def _try_without(
     else:
         survives = (adjusted(test) < alpha or not after.solution.rss) == (verdict == "matters")
     return Removal(positions, survives, test.p_value)
+
+
+class _Trial(NamedTuple):
+    place: Geometry
+    positions: tuple[int, ...]
+    sum_sq: float
+
+
+def _without(place: Geometry, top: Top) -> _Trial | None:
+    """The refit without these rows, or without fewer if they would take a whole level with them."""
+    for count in range(len(top.scores), 0, -1):
+        if solution := place.solution.without(top.records[:-1, :count]):
+            after, positions = replace(place, solution=solution), top.records[-1, :count].astype(int)
+            sum_sq = float(np.square(after.space @ solution.effects).sum())
+            return _Trial(after, tuple(sorted(positions.tolist())), sum_sq)
+    return None

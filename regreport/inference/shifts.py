@@ -17,7 +17,9 @@ from regreport.inference.players import Geometry, players_of
 from regreport.inference.prediction import Forecaster
 from regreport.inference.sandwich import Spread
 from regreport.inference.spaces import unit
-from regreport.inference.testing import Test, test_spaces
+from regreport.inference.testing import Test, covariance, test_spaces
+
+CAUTIOUS_DF = 5
 
 
 @dataclass(frozen=True)
@@ -80,22 +82,28 @@ def shifts(earlier: Forecaster, earlier_df: Mapping[str, float], current: Fit) -
 
     tests = test_spaces(fit.sandwich, [space for _, space, _ in subjects], change)
     return [
-        replace(shift, p_value=_p_value(test, earlier_meat, df, fit))
-        for (shift, _, df), test in zip(subjects, tests)
+        replace(shift, p_value=_p_value(fit, test, space, change, earlier_meat, df))
+        for (shift, space, df), test in zip(subjects, tests)
     ]
 
 
-def _p_value(test: Test, earlier_meat: Floats, earlier_df: float, fit: Fit) -> float:
+def _p_value(
+    fit: Fit, test: Test, space: Floats, change: Floats, earlier_meat: Floats, earlier_df: float
+) -> float:
     """Both fits' errors add, and their degrees of freedom combine as in Welch's test."""
-    earlier = test.space @ earlier_meat @ test.space.T
-    if not fit.solution.rss and not earlier.any():
+    now, earlier = covariance(fit.sandwich, test, space), space @ earlier_meat @ space.T
+    plain = np.trace(space @ fit.sandwich.meat @ space.T)
+    earlier *= now.trace() / plain if plain > 0 else 1.0  # the same design needs the same correction
+    if len(test.space) == len(space) and np.isfinite(test.p_value + earlier_df):
+        own, old = now.trace(), earlier.trace()
+        both, df = now + earlier, (own + old) ** 2 / (own**2 / test.spread.df + old**2 / earlier_df)
+    else:  # no residual shows its noise; that calls for caution, but must not let any shift through
+        pooled = 2 * fit.solution.sigma2 * np.eye(len(space))
+        both, df = max(now + earlier, pooled, key=np.trace), CAUTIOUS_DF
+    if not both.any():
         return 0.0  # two perfect fits have no sampling error to hide behind
-    own, old = test.spread.trace, float(earlier.trace())
-    if not len(test.space) or not own + old > 0:
-        return np.nan
-    both = test.space @ fit.sandwich.meat @ test.space.T + earlier
-    df = (own + old) ** 2 / (own**2 / test.spread.df + old**2 / earlier_df)
-    return test._replace(spread=Spread(float(both.trace()), float(np.square(both).sum()), df)).p_value
+    spread = Spread(float(both.trace()), float(np.square(both).sum()), df)
+    return Test(space, float(np.square(space @ change).sum()), spread).p_value
 
 
 def _recast(rows: Rows, recipe: Recipe) -> Rows:

@@ -47,7 +47,9 @@ def stats(fit: Fit) -> Stats:
     n, rank, rss, tss = solution.n, solution.rank, solution.rss, solution.tss
     df_model = rank - solution.spans_constant
     f = float(ratio(max(tss - rss, 0.0), df_model * solution.sigma2))
-    press = diagnostics.press * n / (n - diagnostics.lone)  # a lone row cannot be predicted from the others
+    # A lone row cannot be predicted from the others. A few are passed over; many are charged the variance.
+    press, lone = diagnostics.press, diagnostics.lone
+    press += lone * (tss / n if lone > max(1, n / 20) else press / (n - lone))
     return Stats(
         n=n,
         n_dropped=fit.design.rows.account.total - n,

@@ -34,6 +34,13 @@ class Test(NamedTuple):
         return float(f_p_value(self.f, trace**2 / trace_of_square, df)) if trace > 0 else np.nan
 
 
+def covariance(sandwich: Sandwich, test: Test, directions: Floats) -> Floats:
+    """The meat along `directions`, enlarged by whatever correction the test of their space needed."""
+    plain = np.vecdot(test.space @ sandwich.meat, test.space).sum()
+    correction = test.spread.trace / plain if test.spread.trace > plain > 0 else 1.0
+    return np.asarray(directions @ sandwich.meat @ directions.T * correction)
+
+
 class Estimates(NamedTuple):
     estimate: Floats
     std_error: Floats

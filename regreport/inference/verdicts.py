@@ -11,7 +11,7 @@ from regreport.design.matrices import Block
 from regreport.inference.distributions import f_critical, holm
 from regreport.inference.players import Geometry, Overlap
 from regreport.inference.sandwich import Sandwich
-from regreport.inference.testing import Test, test_spaces
+from regreport.inference.testing import Test, covariance, test_spaces
 from regreport.options import Options
 
 ROW_ALLOWANCE = 5  # no single row's contribution may exceed this many thresholds
@@ -86,8 +86,8 @@ def measure(
         if not solution.rss:
             found.append(Evidence(test, size, 0.0, small=size < 1e-9, certain=True))
             continue
-        covariance = lift @ lift.T * test.spread.trace if columns == 1 else lift @ sandwich.meat @ lift.T
-        variances, axes = np.linalg.eigh(np.nan_to_num(covariance))
+        error = lift @ lift.T * test.spread.trace if columns == 1 else covariance(sandwich, test, lift)
+        variances, axes = np.linalg.eigh(np.nan_to_num(error))
         radii = np.sqrt(
             np.maximum(variances, 0) * columns * f_critical(options.level, columns, test.spread.df)
         )

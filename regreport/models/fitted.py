@@ -91,6 +91,10 @@ class FittedModel(Model):
         inputs = [*self.inputs, *(source.paths if source else ())]
         if path is not None:
             refuse_overwrite(path, inputs)
+            if Path(path).suffix.lower() in (".pdf", ".docx"):
+                raise RegreportError(
+                    "A report is HTML. Name it .html, and print it from a browser for a PDF."
+                )
         template, values = self._page([tests] if isinstance(tests, str) else tests, simplify)
         if source:
             first = next(forecast_beside_inputs(self.forecaster, source, "robust"))
@@ -134,6 +138,7 @@ class FittedModel(Model):
             "answer": answer,
             "stats": asdict(stats),
             "set_aside": self.set_aside,
+            "code_like": self.problem.code_like,
         }
 
     @property

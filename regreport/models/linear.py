@@ -15,6 +15,7 @@ from regreport.data.writing import Destination, write_frames
 from regreport.design.preparation import Problem
 from regreport.inference import influence
 from regreport.inference.analysis import Analysis, ErrorBudget
+from regreport.inference.fingerprint import noise_level
 from regreport.inference.forecasting import typical_cases
 from regreport.inference.hypotheses import Hypothesis, test_hypothesis
 from regreport.inference.prediction import Forecaster
@@ -111,6 +112,9 @@ class LinearModel(FittedModel):
         head = self._head(describe_errors(errors), self.answer, self.stats)
         rest = {"errors": asdict(errors), "redundant": self.redundant}
         return head | rest | {name: records(getattr(self, name)) for name in tables}
+
+    def sketch(self) -> dict[str, Any]:
+        return super().sketch() | {"noise": noise_level(self.analysis.fit)}
 
     @property
     def problem(self) -> Problem:

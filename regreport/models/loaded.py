@@ -42,7 +42,8 @@ class LoadedModel(Model):
             stats = (PenalisedStats if "penalty" in summary["stats"] else Stats)(**summary["stats"])
             forecaster = saved.restore(document["forecaster"], summary["formula"], functions)
             terminal.summary(summary)  # which reads every table, so that damage shows now and not later
-            sketch = {key: saved.revive(document["data"][key]) for key in ("digest", "columns")}
+            keys = ("digest", "columns") if "penalty" in summary["stats"] else ("digest", "columns", "noise")
+            sketch = {key: saved.revive(document["data"][key]) for key in keys}
             return cls(summary["formula"], Options.of(summary["options"]), stats, summary, sketch, forecaster)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise saved.damaged(path, f"{type(error).__name__}: {str(error).rstrip('.')}") from error

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from regreport.errors import listing
 from regreport.inference.analysis import Analysis
 from regreport.inference.checks import Check
-from regreport.inference.dependence import default_lags
+from regreport.inference.serial import default_lags
 from regreport.report.answer import describe_errors
 from regreport.report.formats import agree, count, csv_line, fixed, name, names, number, percent
 from regreport.report.verdicts import name_rows

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from regreport.inference.effects import Effect
 from regreport.inference.fit import Fit
 from regreport.inference.prediction import log_base
+from regreport.inference.predictors import Predictor
 from regreport.report.formats import interval, name, number, short
 
 
@@ -68,6 +69,14 @@ class Scale:
             return f"For each extra {self._step(effect)} of {variable}, {response} is {change}."
         amount, average = self.across(effect), "" if effect.straight else "on average "
         return f"As {variable} goes from {amount.unit}, {response} is {average}{self._change(amount)}."
+
+    def account(self, predictor: Predictor, effect: Effect) -> str:
+        """The effect's sentence, which owns up where an average hides most of a curve or an interaction."""
+        solution, sentence = self.fit.solution, self.sentence(effect)
+        contribution = predictor.evidence.size * math.sqrt(solution.tss / solution.total_weight)
+        if effect.straight or abs(effect.change) >= contribution / 2:
+            return sentence
+        return f"{sentence[:-1]}, but its effect is far from constant, and this average hides most of it."
 
     def _change(self, amount: Amount) -> str:
         direction, sign = ("lower", -1) if amount.value < 0 else ("higher", 1)

@@ -22,7 +22,7 @@ def answer(analysis: Analysis) -> list[str]:
     sentences = ["; ".join(_which(predictors, name(scale.response))) + "."]
     leading = next((predictor for predictor in predictors if predictor.verdict == "matters"), None)
     if leading and leading.known_effect:
-        effect = scale.sentence(leading.known_effect)
+        effect = scale.account(leading, leading.known_effect)
         held = f"Other predictors being equal, {effect[0].lower()}{effect[1:]}"
         sentences.append(held if len(predictors) > 1 else effect)
     return [*sentences, _how_well(analysis, scale)]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from regreport.data import screening
 from regreport.data.rows import Column
 from regreport.design.preparation import Problem
 from regreport.report.formats import count, csv_line, names, short
@@ -51,18 +50,6 @@ class Method:
                 values = value if isinstance(value, tuple) else ["none" if value is None else value]
                 words += [word for item in values for word in (option, str(item))]
         return shlex.join(words)
-
-    @property
-    def code_like(self) -> list[str]:
-        """Predictors that were taken as amounts but look like category codes."""
-        design = self.problem.design
-        return [
-            name
-            for name in design.recipe.variables[:1000]
-            if (column := self.account.columns[name]).reading.kind == "number"
-            and not design.recipe.category(name)
-            if screening.looks_like_codes(name, design.rows.pilot.columns[name], column.low, column.high)
-        ]
 
     def as_categories(self, columns: list[str]) -> str:
         return shlex.join(word for column in columns for word in ("--categorical", column))

@@ -74,6 +74,11 @@ def summary(result: Record, details: bool = True) -> Group:
     if aside := result["set_aside"]:
         reasons = (f"{name(column)} ({reason.partition(':')[0]})" for column, reason in aside.items())
         parts += ["", prose(f"Set aside: {listing(reasons, mark='')}.")]
+    if coded := result["code_like"]:
+        parts += [
+            "",
+            prose(f"Taken as amounts, but perhaps category codes (see --categorical): {names(coded)}."),
+        ]
     for column, others in list(result.get("redundant", {}).items())[: MOST_ROWS * details]:
         parts.append(
             prose(

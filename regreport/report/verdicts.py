@@ -26,12 +26,9 @@ def _matters(fit: Fit, predictor: Predictor) -> Iterator[str]:
     if not (effect := predictor.known_effect):
         yield f"It accounts for {percent(predictor.unique_r2)} of the variation that nothing else does."
         return
-    yield Scale(fit).sentence(effect)
-    if effect.low < 0 < effect.high and predictor.df > 1:
-        if effect.between_levels:
-            yield "That one gap is uncertain; the verdict rests on all its levels together."
-        else:
-            yield "Its effect is not constant, so this average understates it."
+    yield Scale(fit).account(predictor, effect)
+    if effect.between_levels and effect.low < 0 < effect.high and predictor.df > 1:
+        yield "That one gap is uncertain; the verdict rests on all its levels together."
     if predictor.partners and predictor.inflation >= 10:
         yield f"It overlaps with {names(predictor.partners, 3)}, which blurs how they share the effect."
 
@@ -63,6 +60,8 @@ def _unclear(fit: Fit, predictor: Predictor) -> Iterator[str]:
         yield f"{_undetected(fit, predictor)}, but one is possible: {_bound(fit, predictor)}."
         if predictor.evidence.size + predictor.evidence.margin < fit.options.threshold:
             yield "At its rarest values the effect could be much larger."
+        if predictor.partners:
+            yield f"It overlaps with {names(predictor.partners, 3)}."
 
 
 def _undetected(fit: Fit, predictor: Predictor) -> str:
@@ -83,7 +82,9 @@ def _bound(fit: Fit, predictor: Predictor) -> str:
         return f"{where}, {response} changes by between {low} and {high}"
     spread = math.sqrt(solution.tss / solution.total_weight)
     largest = scale.shown((predictor.evidence.size + predictor.evidence.margin) * spread)
-    return f"it typically moves {response} by at most {number(largest, 2)}{scale.sign}"
+    typical = f"it typically moves {response} by at most {number(largest, 2)}{scale.sign}"
+    wide_gap = effect and effect.between_levels and abs(scale.across(effect).value) > 2 * largest
+    return f"{typical}, though its rarer levels differ by more" if wide_gap else typical
 
 
 def _caveats(fit: Fit, predictor: Predictor) -> Iterator[str]:

@@ -37,7 +37,9 @@ class DelimitedTable(GridTable):
         if "\0" in text:
             raise RegreportError(f"{path.name} is not text. Check its extension, or pass `--encoding`.")
         lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS + (options.header_row or 0)))
-        self.sep = "\t" if options.sep in ("tab", "\\t") else options.sep or _separator(lines)
+        self.sep = (
+            "\t" if options.sep in ("tab", "\\t") else options.sep or _separator(lines, options.decimal)
+        )
         reader = csv.reader(lines, delimiter=self.sep)
         records = [(record, reader.line_num) for record in reader]
         super().__init__([record for record, _ in records], path.name, options)
@@ -103,7 +105,7 @@ class DelimitedTable(GridTable):
                 raise RegreportError(f"A quote in {self.title} is never closed, at {cell[:40]!r}. Close it.")
 
 
-def _separator(lines: list[str]) -> str:
+def _separator(lines: list[str], decimal: str | None) -> str:
     """The separator under which most lines have one width. A comma may be a decimal mark, so it yields."""
 
     def regular_lines(sep: str) -> int:
@@ -112,7 +114,14 @@ def _separator(lines: list[str]) -> str:
         return sum(len(row) == width for row in rows)
 
     counts = {sep: regular_lines(sep) for sep in "\t;|,"}
-    enough = 0.8 * max(counts.values())
-    if 2 * enough < 0.8 * min(len(lines), 60) and regular_lines(" ") > 2 * max(counts.values()):
+    enough, most_lines = 0.8 * max(counts.values()), 0.8 * min(len(lines), 60) - 1
+    has_numbers = any(word[0].isdigit() for line in lines[1:60] for word in line.split())
+    if 2 * enough < most_lines and regular_lines(" ") > max(most_lines, 1) and has_numbers:
         return " "
+    if (
+        decimal == ","
+        and counts[","] > 2 * max(counts[sep] for sep in "\t;|")
+        and not any('"' in line for line in lines)
+    ):
+        return ";"  # its commas are decimal marks, so it has one column
     return next(sep for sep, count in counts.items() if count >= enough)

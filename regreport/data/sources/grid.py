@@ -13,6 +13,7 @@ from regreport.data import numerals
 from regreport.data.chunks import Chunk, Raw, rows_per_chunk, to_raw
 from regreport.data.engines import Threads
 from regreport.data.names import Names
+from regreport.data.sources import summary_rows
 from regreport.data.sources.store import Store
 from regreport.data.sources.table import PREVIEW_ROWS, Loaded, Table
 from regreport.errors import RegreportError, flag
@@ -23,7 +24,6 @@ Grid = Sequence[Sequence[str]]
 HEAD_ROWS = 200
 _NUMBER = re.compile(r"\s*[-+(]?[$€£]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\s*[%€)]?\s*$")
 _YEAR = re.compile(r"\s*(1[89]|2[01])\d\d\s*$")
-_TOTAL = re.compile(r"\s*((grand |sub ?)?totals?|sum|summe|gesamt|totale|totaal|average|mean)\s*:?\s*$", re.I)
 
 
 class GridTable(Table):
@@ -57,16 +57,17 @@ class GridTable(Table):
         places, loaded = self.places(wanted), Loaded()
         mark = self.decimal or (None if self.doubts_point else ".")
 
-        def convert(rows: pa.Table) -> Chunk[Raw]:
+        def convert(rows: pa.Table) -> tuple[Chunk[Raw], list[tuple[int, str]]]:
             columns: dict[str, Raw] = {}
             for name, place in places.items():
                 plain = numerals.parse_plain(rows[place], mark) if mark and name not in as_text else None
                 if plain is None:
                     rows[place].validate(full=True)  # a wrong encoding shows here
                 columns[name] = to_raw(rows[place]) if plain is None else plain
-            return Chunk(np.arange(len(rows)), columns)
+            return Chunk(np.arange(len(rows)), columns), list(summary_rows.totals(rows))
 
-        for chunk in Threads().map(convert, ((rows,) for rows in self._runs(loaded))):
+        for chunk, totals in Threads().map(convert, ((rows,) for rows in self._runs(loaded))):
+            loaded.totals += [(sum(loaded.sizes) + place, label) for place, label in totals]
             loaded.parts.append(store.put(chunk))
             loaded.sizes.append(len(chunk))
         loaded.in_memory, loaded.notes = store.room >= 0, self.notes
@@ -84,13 +85,10 @@ class GridTable(Table):
         if not waiting:
             return
         rows = pa.Table.from_batches(waiting)
-        while len(rows) > 1 and rows.num_columns > 1 and is_note(last := _row(rows, len(rows) - 1)):
+        while len(rows) > 1 and rows.num_columns > 1 and is_note(_row(rows, len(rows) - 1)):
             self.notes.append("Notes under the table were skipped.")
             rows = rows.slice(0, len(rows) - 1)
-        last = _row(rows, len(rows) - 1)
-        for column, cell in zip(rows.columns, last):
-            if _TOTAL.match(cell) and pc.sum(pc.equal(column, cell)).as_py() == 1:
-                loaded.totals.append((passed + len(rows) - 1, cell.strip()))
+        loaded.totals += [(passed + place, label) for place, label in summary_rows.closing_statistics(rows)]
         yield rows
 
 
@@ -116,6 +114,10 @@ def _find_header(head: Grid, title: str) -> int:
     header, fullest = None, 0.5
     for place, row in rows:
         coverage = len(_filled(row) & named) / len(named)
+        if len(_filled(row)) == len(row) == len(used) - 1 > 1:  # as R writes it, with no field for the labels
+            coverage = 0.9
+        if row[0].startswith("# "):  # a comment, unless nothing better follows
+            coverage *= 0.7
         numbers = {i for i, cell in enumerate(row) if _NUMBER.match(cell) and not _YEAR.match(cell)}
         if numbers and coverage >= 0.8:
             if header is not None:
@@ -129,7 +131,7 @@ def _find_header(head: Grid, title: str) -> int:
                 f"{title} seems to have no header: row {place + 1} holds numbers. Add a row of column "
                 f"names or, if these are the names, pass {flag('header_row', place + 1)}."
             )
-        set_apart = header is not None and place > header + 1 and not _filled(head[header + 1])
+        set_apart = header is not None and not all(map(_filled, head[header:place]))
         if not numbers and (coverage > fullest or (coverage == fullest and set_apart)):
             header, fullest = place, coverage
     return rows[0][0] if header is None else header
@@ -149,6 +151,8 @@ def _aligned(header: Sequence[str], body: Grid, width: int, title: str) -> list[
 
 
 def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
+    if batch.num_columns == 1:  # there, an empty cell is a missing value
+        return batch
     empty = None
     for column in batch.columns:
         blank = pc.ascii_is_space(column).fill_null(True)

@@ -20,7 +20,7 @@ from regreport.data.sources.frames import ArrowTable, PandasTable
 from regreport.data.sources.store import Store
 from regreport.data.sources.table import Loaded, Table, reading_file
 from regreport.data.stream import Stream
-from regreport.errors import RegreportError, flag, suggestion
+from regreport.errors import RegreportError, flag, listing, suggestion
 from regreport.options import Options
 
 PARQUET = (".parquet", ".pq", ".parq")
@@ -51,9 +51,14 @@ class Source:
             raise RegreportError(
                 f"Cannot exclude row {max(excluded)}: the data has {sum(loaded.sizes)} rows."
             )
-        for position, label in loaded.totals:
-            if position + 1 not in excluded and label.casefold() not in kept:
-                raise totals_error(position, f"is labelled `{label}`", label)
+        summing = {
+            position: label
+            for position, label in sorted(loaded.totals)
+            if position + 1 not in excluded and not kept & {label.casefold(), *label.casefold().split()[-1:]}
+        }
+        if summing:
+            labels = list(dict.fromkeys(summing.values()))
+            raise totals_error(list(summing), f"labelled {listing(labels, 4)}", labels[0].split()[-1])
         parts = list(zip(loaded.parts, accumulate(loaded.sizes, initial=0)))
         stream = Stream(parts, self.dask or Threads(), in_memory=loaded.in_memory, index=self.first.index)
         return (stream.without(np.array(excluded) - 1) if excluded else stream), loaded
@@ -69,10 +74,13 @@ class Source:
         return loaded
 
 
-def totals_error(position: int, evidence: str, label: str) -> RegreportError:
+def totals_error(positions: Sequence[int], evidence: str, label: str) -> RegreportError:
+    numbers = [position + 1 for position in positions]
+    rows = f"Row {numbers[0]} is" if len(numbers) == 1 else f"Rows {listing(numbers, mark='')} are"
+    way_out = flag("exclude_rows", numbers) if len(numbers) <= 50 else "an editor"
     return RegreportError(
-        f"Row {position + 1} {evidence}, so it looks like a totals row. Leave it out with "
-        f"{flag('exclude_rows', position + 1)}, or keep it with {flag('keep', label)}."
+        f"{rows} {evidence}. A totals row is no observation: leave it out with {way_out}, "
+        f"or keep it with {flag('keep', label)}."
     )
 
 
@@ -137,6 +145,8 @@ def _open_files(pattern: str, options: Options) -> Source:
 
 def _open_file(path: Path, options: Options) -> Table:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in (".zip", ".xz", ".7z"):
+        raise RegreportError(f"{path.name} is an archive. Unpack it, or compress the table with gzip.")
     table: Table
     with reading_file(path):
         if suffix in PARQUET:

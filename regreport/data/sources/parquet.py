@@ -39,7 +39,9 @@ class ParquetTable(Table):
         groups = [partial(_row_group, self.path, self.stamp, stored, i) for i in range(len(self.sizes))]
         if not store.admits(8 * len(stored) * sum(self.sizes)):
             all_numbers = all(is_number(self.fields[place].type) for place in self.places(wanted).values())
-            return Loaded(list(groups), list(self.sizes), in_memory=False, all_numbers=all_numbers)
+            return Loaded(
+                list(groups), list(self.sizes), in_memory=False, all_numbers=all_numbers and bool(groups)
+            )
         loaded = Loaded()
         for chunks in Threads().map(lambda group: list(group()), [(group,) for group in groups]):
             loaded.parts += [held(Chunk(np.arange(len(chunk)), chunk.columns)) for chunk in chunks]

@@ -24,7 +24,7 @@ class Loaded:
     parts: list[Part] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
     in_memory: bool = True
-    all_numbers: bool = False  # known from the schema, so that no pass need find out
+    all_numbers: bool = False  # known from the schema, so that a glance can replace the survey
     notes: list[str] = field(default_factory=list)
     totals: list[tuple[int, str]] = field(default_factory=list)  # closing rows labelled as sums
 
