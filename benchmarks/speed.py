@@ -103,7 +103,7 @@ def shapes():
             cluster="id",
         )
     coefficients("1,000 levels, 100k rows", with_levels(numeric(100_000, 5), a=1000), "2×")
-    coefficients("1,000 columns, 20k rows", numeric(20_000, 1000), "2×", with_statsmodels=True)
+    coefficients("1,000 columns, 20k rows", numeric(20_000, 1000), "2×")  # too long a formula for statsmodels
     text = formula(base)
     peer = call(lambda: smf.ols(text, base).fit(cov_type="HAC", cov_kwds={"maxlags": 20}).bse)
     row(

@@ -69,7 +69,7 @@ def concatenate(chunks: list[Typed]) -> Typed:
 
 def rows_per_chunk(columns: int) -> int:
     """Enough rows to hide Python's overhead, and few enough to keep each thread's memory small."""
-    return max(2048, min(32_768, 2**21 // max(columns, 1)))
+    return max(2048, min(65_536, 2**21 // max(columns, 1)))
 
 
 def from_pandas(series: "pd.Series[Any]") -> Any:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from regreport.arrays import Floats, Ints
 
@@ -92,7 +93,7 @@ class Totals:
 
     @classmethod
     def of(cls, keys: Floats, values: Floats) -> "Totals":
-        distinct, group = np.unique(keys, return_inverse=True)
+        group, distinct = pd.factorize(keys, sort=True)
         sums = np.empty((len(values), len(distinct)))
         for total, row in zip(sums, values):
             total[:] = np.bincount(group, row, len(distinct))
@@ -110,6 +111,17 @@ class Totals:
             return self.pieces[0]
         keys, sums = zip(*self.pieces)
         return Totals.of(np.concatenate(keys), np.hstack(sums)).pieces[0]
+
+
+def by_key(keys: Floats, values: Floats) -> dict[float, Floats]:
+    """The columns of `values`, dealt out by their keys."""
+    group, distinct = pd.factorize(keys)
+    order = np.argsort(
+        group.astype(np.min_scalar_type(len(distinct))), kind="stable"
+    )  # small keys sort by radix
+    return dict(
+        zip(distinct, np.split(values.take(order, axis=1), np.cumsum(np.bincount(group))[:-1], axis=1))
+    )
 
 
 @dataclass(frozen=True)

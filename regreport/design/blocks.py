@@ -46,6 +46,11 @@ class Encoder:
         size = -(-len(chunk) // -(-len(chunk) // size))  # of equal sizes
         return (chunk[start : start + size] for start in range(0, len(chunk), size))
 
+    @property
+    def thinness(self) -> int:
+        """How many times the usual size a block can be, for a pass that makes no product as wide as z."""
+        return len(self.shift) // (len(self._places) + 2 * len(self._sparse))
+
     @cached_property
     def _sparse(self) -> list[int]:
         return [i for i in _mostly_zero(self.recipe) if not self.shift[self.recipe.layout[i].rows].any()]

@@ -1,8 +1,8 @@
 """The triangular factor R of the shifted [1 X y], from which most of a fit follows.
 
-Forming Z'Z is several times quicker than QR, but squares the condition number: with a scaled condition
-of 500 it costs five of the sixteen digits. Up to there we keep it. Past there, or when a column is
-redundant or the fit is nearly perfect, a second pass factors the blocks by Householder QR.
+Forming Z'Z is several times quicker than QR, but its rounding errors grow by about √λmax / λmin, in the
+eigenvalues of the scaled Z'Z. We keep it while that costs no more than five of the sixteen digits. Past
+there, as when a column is redundant or the fit is nearly perfect, a second pass uses Householder QR.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from regreport.arrays import Floats, triangular
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 
-SAFE_CONDITION = 500.0
+SAFE_AMPLIFICATION = 2.5e5
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,11 @@ def factorise(design: Design) -> Factor:
     def cross_products(block: Block) -> tuple[Floats, float]:
         return block.gram(), 2 * float(np.log(block.root_weights).sum()) if weighted else 0.0
 
-    gram, sum_log_weights = design.fold(cross_products)
+    gram, sum_log_weights = design.fold(cross_products, design.encode.thinness)
     norms = np.sqrt(gram.diagonal())
     if norms.all():
         scaled = gram / np.outer(norms, norms)
         eigenvalues = np.linalg.eigvalsh(scaled)
-        if eigenvalues[0] * SAFE_CONDITION**2 > eigenvalues[-1]:
+        if eigenvalues[0] * SAFE_AMPLIFICATION > eigenvalues[-1] ** 0.5:
             return Factor(np.linalg.cholesky(scaled).T * norms, sum_log_weights, by_qr=False)
     return Factor(design.fold(lambda block: Root.of(block.z.T)).triangle(), sum_log_weights, by_qr=True)

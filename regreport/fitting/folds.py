@@ -6,6 +6,8 @@ import numpy as np
 
 from regreport.arrays import Floats, Ints
 from regreport.data.stream import scatter
+from regreport.data.summaries import by_key
+from regreport.design import limits
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 
@@ -23,7 +25,7 @@ class Folds:
     def of(cls, design: Design) -> "Folds":
         if (
             design.rows.n <= max(FOLDS * len(design.encode.shift), 200) // 2
-            or len(design.encode.shift) > 6002
+            or len(design.encode.shift) > limits.COLUMNS
         ):
             blocks = list(design.map(lambda block: (block.z.T, fold_of(block.rows.positions))))
             return cls(np.vstack([z for z, _ in blocks]), np.concatenate([fold for _, fold in blocks]) * 1.0)
@@ -38,10 +40,10 @@ def fold_of(positions: Ints) -> Ints:
 
 
 def _cross_products(block: Block) -> Floats:
-    fold = fold_of(block.rows.positions).astype(np.int8)
-    dealt = block.z.take(np.argsort(fold, kind="stable"), axis=1)
-    parts = np.split(dealt, np.cumsum(np.bincount(fold, minlength=FOLDS))[:-1], axis=1)
-    return np.array([part @ part.T for part in parts])
+    grams = np.zeros((FOLDS, len(block.z), len(block.z)))
+    for fold, z in by_key(fold_of(block.rows.positions) * 1.0, block.z).items():
+        grams[int(fold)] = z @ z.T
+    return grams
 
 
 def _root(gram: Floats) -> Floats:

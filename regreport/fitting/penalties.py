@@ -15,6 +15,7 @@ from regreport.errors import RegreportError
 from regreport.fitting.folds import Folds
 
 STRENGTHS = 60
+ROUGH, EXACT = 1e-4, 1e-13  # tolerances, along a path and for the final fit
 
 
 @dataclass(frozen=True)
@@ -88,15 +89,15 @@ def fit_path(data: Standardised, l1_ratio: float, strength: float | None) -> Pat
         train_x, train_y, total, x_mean, y_mean = data.centred(
             x, [other for other in labels if other != label]
         )
-        path = solve_path(train_x, train_y, total, strengths, l1_ratio, tolerance=1e-4)
+        path = solve_path(train_x, train_y, total, strengths, l1_ratio)
         held, constant = data.fold == label, data.constant[data.fold == label]
         misses = (data.y[held] - constant * y_mean)[:, None] - (x[held] - np.outer(constant, x_mean)) @ path
         sums[place], weights[place] = np.square(misses).sum(axis=0), constant @ constant
     error = sums.sum(axis=0) / weight
     chosen = int(error.argmin() if strength is None else np.flatnonzero(strengths == strength)[0])
-    scaled = solve_path(x, data.y, weight, strengths[: chosen + 1], l1_ratio, tolerance=1e-4)[:, -1]
+    scaled = solve_path(x, data.y, weight, strengths[: chosen + 1], l1_ratio)[:, -1]
     if l1_ratio:
-        scaled = solve_path(x, data.y, weight, strengths[[chosen]], l1_ratio, 1e-13, start=scaled)[:, 0]
+        scaled = solve_path(x, data.y, weight, strengths[[chosen]], l1_ratio, EXACT, start=scaled)[:, 0]
     active = x[:, scaled != 0]
     spectrum = np.square(np.linalg.svd(active, compute_uv=False)) / weight if active.size else np.zeros(0)
     spectrum = spectrum[spectrum > 1e-12]
@@ -112,7 +113,7 @@ def solve_path(
     weight: float,
     strengths: Floats,
     l1_ratio: float,
-    tolerance: float,
+    tolerance: float = ROUGH,
     start: Floats | None = None,
 ) -> Floats:
     """One column of coefficients per strength, for rows that stand for a total `weight`."""
@@ -121,6 +122,33 @@ def solve_path(
         values, vectors = np.linalg.eigh(x @ x.T if wide else x.T @ x)
         shrunk = (vectors.T @ (y if wide else x.T @ y))[:, None] / (values[:, None] + weight * strengths)
         return np.asarray(x.T @ (vectors @ shrunk) if wide else vectors @ shrunk)
+    if x.shape[1] <= 2 * len(x):
+        return _coordinate_descent(x, y, strengths * weight, l1_ratio, tolerance, start)
+    # Most of a wide design's columns stay at zero, so the solver gets only those that pull hard enough.
+    path = np.zeros((x.shape[1], len(strengths)))
+    current = np.zeros(x.shape[1]) if start is None else start.copy()
+    pulls = np.abs((y - x @ current) @ x)
+    for step, penalty in enumerate(strengths * weight):
+        working = current != 0
+        while True:
+            working[np.argpartition(np.where(working, 0, -pulls), len(x))[: len(x)]] = True
+            columns = x[:, working]
+            found = _coordinate_descent(
+                columns, y, np.array([penalty]), l1_ratio, tolerance, current[working]
+            )
+            current[working] = found[:, 0]
+            pulls = np.abs((y - columns @ found[:, 0]) @ x)
+            # A column left out need be no nearer the optimum than the solver brought those let in.
+            slack = np.abs(pulls - penalty * (1 - l1_ratio) * np.abs(current))[working].max()
+            if not (pulls[~working] > max(penalty * l1_ratio, slack)).any():
+                break
+        path[:, step] = current
+    return path
+
+
+def _coordinate_descent(
+    x: Floats, y: Floats, penalties: Floats, l1_ratio: float, tolerance: float, start: Floats | None
+) -> Floats:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import enet_path
 
@@ -130,11 +158,11 @@ def solve_path(
             np.asfortranarray(x),
             np.ascontiguousarray(y),
             l1_ratio=l1_ratio,
-            alphas=strengths * weight / len(x),
+            alphas=penalties / len(x),
             precompute=False,
             coef_init=start,
             tol=tolerance,
-            max_iter=1000 if start is None else 200_000,
+            max_iter=200_000 if tolerance == EXACT else 1000,
             check_input=False,
         )
     return np.asarray(path)
@@ -149,9 +177,7 @@ def selection_rates(
     for _ in range(15):
         for half in np.array_split(random.permutation(labels), 2):
             x, y, weight, *_ = data.centred(data.x, half.tolist())
-            chosen.append(
-                solve_path(x, y, weight, strength * np.geomspace(8, 1, 4), l1_ratio, 1e-4)[:, -1] != 0
-            )
+            chosen.append(solve_path(x, y, weight, strength * np.geomspace(8, 1, 4), l1_ratio)[:, -1] != 0)
     selected = np.array(chosen)
     return np.array([selected[:, group].any(axis=1).mean() for group in groups])
 

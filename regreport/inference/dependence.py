@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.data.summaries import Totals
+from regreport.data.summaries import Totals, by_key
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.errors import RegreportError
@@ -48,14 +48,13 @@ class Grouped(Sandwich):
 
     def hat_spectra(self, chosen: Floats) -> dict[int, tuple[Floats, Floats]]:
         """For each chosen group, the eigenvalues and eigenvectors of its own rows' share of Q'Q."""
-        by, basis = str(self.errors.by), self.solution.basis
+        by, basis, everyone = str(self.errors.by), self.solution.basis, len(chosen) == len(self.keys)
 
         def of(block: Block) -> dict[float, Root]:
-            keys = block.rows.columns[by]
-            rows = np.flatnonzero(np.isin(keys, chosen))
-            rows = rows[np.argsort(keys[rows], kind="stable")]
-            distinct, starts = np.unique(keys[rows], return_index=True)
-            return dict(zip(distinct, map(Root.of, np.split(block.z[:, rows].T @ basis.T, starts[1:]))))
+            keys, q = block.rows.columns[by], block.times(basis)
+            if not everyone:
+                keys, q = keys[wanted := np.isin(keys, chosen)], q[:, wanted]
+            return {key: Root.of(rows.T) for key, rows in by_key(keys, q).items()}
 
         spectra = {}
         for key, root in (self.design.fold(of, GROUPING) if len(chosen) else {}).items():

@@ -97,7 +97,7 @@ class Heteroskedastic(Sandwich):
             q = block.times(solution.basis) * scales
             return q @ q.T
 
-        total = self.design.fold(of)
+        total = self.design.fold(of, self.design.encode.thinness if solution.is_well_conditioned else 1)
         return solution.basis @ total @ solution.basis.T if solution.is_well_conditioned else total
 
     def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:

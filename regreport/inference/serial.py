@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.data.summaries import Totals
+from regreport.data.summaries import Totals, by_key
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.errors import RegreportError
@@ -99,12 +99,7 @@ class Serial(Sandwich):
         stacked = np.vstack(probes)
 
         def of(block: Block) -> dict[float, Floats]:
-            keys, q = half_of(block), block.times(basis).T
-            order = np.argsort(keys, kind="stable")
-            distinct, starts = np.unique(keys[order], return_index=True)
-            return {
-                key: (stacked @ rows.T) @ rows for key, rows in zip(distinct, np.split(q[order], starts[1:]))
-            }
+            return {key: (stacked @ q) @ q.T for key, q in by_key(half_of(block), block.times(basis)).items()}
 
         keys, sums = zip(*sorted(self.design.fold(of, GROUPING).items(), key=lambda item: item[0]))
         absorbed = _squared_by_window(np.array(keys), np.array(sums)).sum(axis=(0, 2))

@@ -108,7 +108,7 @@ class Shrinkage:
     def trace(self) -> Floats:
         """The standardised coefficients at every strength."""
         weight = self.data.weight
-        return solve_path(self.data.x, self.data.y, weight, self.path.strengths, self.stats.l1_ratio, 1e-4)
+        return solve_path(self.data.x, self.data.y, weight, self.path.strengths, self.stats.l1_ratio)
 
     @cached_property
     def validation(self) -> pd.DataFrame:
@@ -136,7 +136,7 @@ class Shrinkage:
         )
         for label in labels:
             train_x, train_y, weight, x_mean, y_mean = data.centred(data.x, [k for k in labels if k != label])
-            slopes = solve_path(train_x, train_y, weight, strengths, stats.l1_ratio, 1e-4)[:, -1]
+            slopes = solve_path(train_x, train_y, weight, strengths, stats.l1_ratio)[:, -1]
             fitted[folds == label] = (x[folds == label] - x_mean) @ slopes + y_mean + means[-1]
         return z, fitted, (z[-1] - fitted) * block.root_weights
 
