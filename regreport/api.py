@@ -35,16 +35,38 @@ def fit(
     formula: str, data: Any, *, penalty: str, functions: Functions | None = None, **options: Any
 ) -> PenalisedModel: ...
 def fit(
-    formula: str, data: Any, *, penalty: str | None = None, functions: Functions | None = None, **options: Any
+    formula: str,
+    data: Any,
+    *,
+    weights: str | None = None,
+    robust: str | None = "HC3",
+    cluster: str | None = None,
+    time: str | None = None,
+    lags: int | None = None,
+    level: float = 0.95,
+    aliased: str = "drop",
+    solver: str = "direct",
+    penalty: str | None = None,
+    strength: float | None = None,
+    functions: Functions | None = None,
+    **options: Any,
 ) -> LinearModel | PenalisedModel:
     """Fit a linear model.
 
     `formula` is as in R, or just the response's name. `data` is a pandas, Polars, Arrow or Dask frame, a
     path, a folder or a glob. `functions` lets the formula call your own, which must work row by row.
-    `options` are the fields of `regreport.Options`, such as `weights`, `robust`, `cluster`, `time` and
-    `level`; a misspelt one is an error.
+    `weights`, `cluster` and `time` name columns. `options` are the other fields of `regreport.Options`; a
+    misspelt one is an error.
     """
-    source = open_source(data, Options.of(options | {"penalty": penalty}))
+    options |= {"weights": weights, "robust": robust, "cluster": cluster, "time": time, "lags": lags}
+    options |= {
+        "level": level,
+        "aliased": aliased,
+        "solver": solver,
+        "penalty": penalty,
+        "strength": strength,
+    }
+    source = open_source(data, Options.of(options))
     return model_of(prepare([formula], source, functions or {})[0])
 
 
@@ -86,7 +108,7 @@ def fit_arrays(
     if not (settings.penalty and plain and width >= len(table) and np.isfinite(table.sum())):
         return model_of(problem(np.asfortranarray(table[:, 1:])))
     # With tens of thousands of columns, naming and profiling each one would take far longer than the fit.
-    data = Standardised.of(Folds(table.copy(), fold_of(np.arange(len(table))) * 1.0), intercept)
+    data = Standardised.of(Folds(table, fold_of(np.arange(len(table))) * 1.0), intercept)
     shift, counts = np.zeros(width + 2), (len(table), 0)
     return PenalisedModel(Shrinkage.of(data, shift, settings, counts, labels, lambda: problem(table[:, 1:])))
 

@@ -151,6 +151,15 @@ def test_rows_that_share_a_time_are_one_period(frame):
     assert model.crosscheck().passed
 
 
+def test_a_long_series_in_order_needs_no_table_of_periods(frame, monkeypatch):
+    data = frame.assign(t=np.arange(300) * 7)
+    by_period = regreport.fit("y ~ a + g", data, time="t").terms
+    monkeypatch.setattr("regreport.inference.choosing.MOST_PERIODS", 10)
+    model = regreport.fit("y ~ a + g", data, time="t")
+    assert type(model.analysis.fit.sandwich).__name__ == "Serial"
+    pd.testing.assert_frame_equal(model.terms, by_period, rtol=1e-9, atol=0)
+
+
 def test_default_cluster_errors_are_the_jackknife(frame):
     model = regreport.fit("y ~ a + b + g", frame, cluster="firm")
     moves = [

@@ -121,6 +121,12 @@ def test_a_loaded_model_predicts_identically_and_keeps_its_tables(tmp_path, fram
     assert (tmp_path / "again.json").read_text() == path.read_text()
 
 
+def test_a_model_with_many_dummies_predicts_its_own_fitted_values(tmp_path, frame):
+    model = regreport.fit("y ~ a * C(firm)", frame)
+    model.save(path := tmp_path / "model.json")
+    assert_allclose(regreport.load(path).predict(frame).prediction, model.observations.fitted)
+
+
 def test_a_saved_model_does_not_grow_with_the_rows(tmp_path, make_frame):
     for n in (300, 30_000):
         regreport.fit("y ~ a + g", make_frame(n)).save(tmp_path / f"{n}.json")

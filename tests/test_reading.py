@@ -357,6 +357,11 @@ def test_binned_and_period_columns(houses):
     assert model.predictors.effect_unit["month"] == "per day"
 
 
+def test_an_unused_column_of_ambiguous_dates_is_only_a_note(houses):
+    data = houses.assign(day=[f"0{1 + i % 9}/0{1 + i % 7}/2024" for i in range(60)])
+    assert "Correlation along <b>day</b> was not checked" in regreport.fit("price ~ area", data).report()
+
+
 def test_honest_extremes_are_not_missing_codes(frame, rng):
     frame["amount"] = np.where(rng.random(300) < 0.6, 0, rng.lognormal(9, 0.2, 300))
     frame["age"] = np.minimum(rng.integers(18, 104, 300), 99)

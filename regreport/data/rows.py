@@ -6,11 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from regreport.data import dates, screening, traps
-from regreport.data.chunks import Text, Typed, concatenate
+from regreport.data import screening, traps
+from regreport.data.calendars import read_calendars, spare_calendars
+from regreport.data.chunks import Typed, concatenate
 from regreport.data.profile import PILOT_ROWS, Profile, complete_rows, profile
 from regreport.data.readings import Reading, convert, widen
 from regreport.data.sources.opening import Source
+from regreport.data.sources.table import Loaded
 from regreport.data.stream import Stream, scatter
 from regreport.data.survey import Role, Tally, decide, refuse_case_twins, tally
 from regreport.errors import RegreportError, listing
@@ -65,17 +67,10 @@ class Rows:
 
 def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[str] = ()) -> Rows:
     """Read the columns in `roles`. Those in `optional` are set aside if they are no use as predictors."""
-    options = source.options
-    spare = _spare_calendars(source, roles)
+    options, spare = source.options, spare_calendars(source, roles)
     as_text = [name for name, role in roles.items() if role == "category"]
     raw, loaded = source.stream([*roles, *spare], as_text)
-    surveyed = raw
-    if loaded.all_numbers and not as_text and loaded.sizes[0] > len(options.exclude_rows):
-        surveyed = replace(raw, parts=raw.parts[:1])
-    tallies = surveyed.fold(partial(tally, {**roles, **dict.fromkeys(spare, "date")}))
-    if tallies is None or sum(loaded.sizes) == len(set(options.exclude_rows)):
-        raise RegreportError(f"There are no rows in {source.first.title}.")
-
+    tallies = _survey(source, raw, loaded, {**roles, **dict.fromkeys(spare, "date")})
     readings = {
         name: decide(name, role, tallies[name], source.first, options) for name, role in roles.items()
     }
@@ -87,7 +82,7 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
     readings = {name: reading for name, reading in readings.items() if name not in set_aside}
     for reading in readings.values():
         refuse_case_twins(reading, options)
-    calendars = _readable_calendars(source, {name: tallies[name] for name in spare})
+    calendars, calendar_notes = read_calendars(source, {name: tallies[name] for name in spare})
     typed = raw.then(partial(convert, readings | calendars)).settled().then(widen)
 
     while True:  # setting a column aside gives back the rows that it cost, so look again
@@ -98,20 +93,7 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
             break
         set_aside |= unusable
         readings = {name: reading for name, reading in readings.items() if name not in unusable}
-    if not found.complete:
-        worst = sorted((c for c in columns.values() if c.missing), key=lambda column: -column.missing)
-        gaps = listing((f"`{column.reading.name}` in {column.missing:,}" for column in worst), mark="")
-        raise RegreportError(
-            f"No rows are left: of {found.total:,} rows, values are missing for {gaps}. "
-            "Leave out the emptiest."
-        )
-
-    pilot = found.pilot.rows
-    ranges = {name: (c.low, c.high) for name, c in columns.items() if c.reading.kind == "number"}
-    amounts = {name: span for name, span in ranges.items() if roles[name] != "label"}
-    traps.refuse_missing_codes(typed, amounts, pilot, options.keep)
-    traps.refuse_totals(typed, amounts, found.ends.last, options.keep)
-    traps.refuse_rounded_labels({name: span for name, span in ranges.items() if roles[name] == "label"})
+    _refuse_traps(typed, found, columns, roles, options.keep)
 
     names = [*readings, *calendars]
     stream = typed.then(lambda chunk: chunk.select(names)) if set_aside else typed
@@ -122,9 +104,41 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
         for name in optional
         if name in set_aside and not _is_padding(name, set_aside[name])
     }
-    account = Account(source.name, found.total, columns, in_order, list(dict.fromkeys(loaded.notes)))
+    account = Account(
+        source.name, found.total, columns, in_order, list(dict.fromkeys(loaded.notes + calendar_notes))
+    )
     dated = [name for name, reading in (readings | calendars).items() if reading.kind == "date"]
-    return Rows(stream, found.complete, pilot, readings, account, dated, source)
+    return Rows(stream, found.complete, found.pilot.rows, readings, account, dated, source)
+
+
+def _survey(source: Source, raw: Stream, loaded: Loaded, roles: Mapping[str, Role]) -> dict[str, Tally]:
+    excluded = len(set(source.options.exclude_rows))
+    if loaded.all_numbers and "category" not in roles.values() and loaded.sizes[0] > excluded:
+        raw = replace(raw, parts=raw.parts[:1])
+    if sum(loaded.sizes) == excluded:
+        raise RegreportError(f"There are no rows in {source.first.title}.")
+    return raw.fold(partial(tally, roles))
+
+
+def _refuse_traps(
+    typed: Stream,
+    found: Profile,
+    columns: Mapping[str, Column],
+    roles: Mapping[str, Role],
+    keep: Collection[str],
+) -> None:
+    if not found.complete:
+        worst = sorted((c for c in columns.values() if c.missing), key=lambda column: -column.missing)
+        gaps = listing((f"`{column.reading.name}` in {column.missing:,}" for column in worst), mark="")
+        raise RegreportError(
+            f"No rows are left: of {found.total:,} rows, values are missing for {gaps}. "
+            "Leave out the emptiest."
+        )
+    ranges = {name: (c.low, c.high) for name, c in columns.items() if c.reading.kind == "number"}
+    amounts = {name: span for name, span in ranges.items() if roles[name] != "label"}
+    traps.refuse_missing_codes(typed, amounts, found.pilot.rows, keep)
+    traps.refuse_totals(typed, amounts, found.ends.last, keep)
+    traps.refuse_rounded_labels({name: span for name, span in ranges.items() if name not in amounts})
 
 
 def _is_padding(name: str, reason: str) -> bool:
@@ -153,33 +167,3 @@ def _unusable(candidates: Mapping[str, Column], found: Profile) -> dict[str, str
             if column.reading.kind == "number"
         }
     return {name: reason for name, reason in reasons.items() if reason}
-
-
-def _spare_calendars(source: Source, roles: Mapping[str, Role]) -> list[str]:
-    """Date columns that the formula does not use, but along which the residuals may be correlated."""
-    options, names = source.options, source.first.names
-    chosen = options.time or options.cluster or options.lags is not None or options.penalty
-    if chosen or not options.auto_time or options.robust != "HC3":
-        return []
-    used = {name.casefold() for name in roles}
-    return [
-        name
-        for name, raw in source.first.preview().items()
-        if name.casefold() not in used and names.all.count(name) == 1
-        if (
-            2 * dates.look_like_dates(raw.labels).sum() > len(raw.labels)
-            if isinstance(raw, Text)
-            else raw.dtype.kind == "M"
-        )
-        if all(name in table.names for table in source.tables)
-    ]
-
-
-def _readable_calendars(source: Source, tallies: Mapping[str, Tally]) -> dict[str, Reading]:
-    readings = {}
-    for name, found in tallies.items():
-        try:
-            readings[name] = replace(decide(name, "date", found, source.first, source.options), lenient=True)
-        except RegreportError:  # ambiguous dates must not stop a model that never asked for them
-            continue
-    return readings

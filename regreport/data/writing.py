@@ -78,7 +78,13 @@ def write_frames(path: Destination, frames: Iterable[pd.DataFrame], inputs: Iter
                     partial(parquet.ParquetWriter, use_dictionary=False) if as_parquet else csv.CSVWriter
                 )
                 writer = stack.enter_context(open_writer(file, table.schema))
-            writer.write_table(table)
+                schema = table.schema
+            try:
+                writer.write_table(table.cast(schema))
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+                raise RegreportError(
+                    f"Cannot write {path}: a column changes its type midway ({error})."
+                ) from None
 
 
 def _defused(column: Any) -> Any:

@@ -32,18 +32,17 @@ class Standardised:
 
     @classmethod
     def of(cls, folds: Folds, intercept: bool) -> "Standardised":
-        """Takes over the folds' rows, and standardises them in place."""
-        rows, constant = folds.rows, folds.rows[:, 0].copy()
+        constant = folds.rows[:, 0].copy()
         weight = constant @ constant
-        means = constant @ rows / weight * intercept
+        means = constant @ folds.rows / weight * intercept
         means[0] = 0.0
-        before = np.einsum("ij,ij->j", rows, rows)
-        rows -= means if (constant == 1).all() else np.outer(constant, means)
+        rows = folds.rows - (means if (constant == 1).all() else np.outer(constant, means))
         squares = np.einsum("ij,ij->j", rows, rows)
+        before = squares + weight * means**2
         if squares[-1] <= 1e-24 * before[-1]:
             raise RegreportError("The response is constant, so there is nothing to explain.")
         scales = np.sqrt(np.where(squares > 1e-12 * before, squares, np.inf) / weight)[1:-1]
-        rows[:, 1:-1] /= scales
+        rows *= np.concatenate([[1.0], 1 / scales, [1.0]])
         return cls(constant, rows[:, 1:-1], rows[:, -1], folds.fold, means, scales, intercept)
 
     @property

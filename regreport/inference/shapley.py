@@ -15,7 +15,8 @@ from regreport.inference.spaces import beside, span, unit
 from regreport.inference.subsets import all_subsets, is_affordable
 
 TARGET_ERROR = 0.001
-MOST_WORK = 4e9
+FEWEST_BATCHES = 8
+MOST_WORK = 1e10
 RIDGE = 1e-11  # lets Cholesky pass over a redundant column, which then gains nothing
 
 
@@ -89,17 +90,25 @@ class Game:
         return Shares(shapley_values(-rss)[bit], shapley_values(-self._per_df(rss, ranks))[bit], 0.0)
 
     def sampled(self, target: float = TARGET_ERROR) -> Shares:
-        """Seeded random orders, each paired with its reverse, until the error is small or the work great."""
-        random, size = np.random.default_rng(0), len(self.gram)
-        most = max(8, int(MOST_WORK / (2 * (size**3 / 3 + 30 * size**2 + 3e5))))
-        pairs: list[Floats] = []
+        """Seeded random orders, until the error is small or the work great.
+
+        A gain depends above all on how early the player enters, so each order comes with its rotations,
+        which give every player an even spread of turns.
+        """
+        random, count, size = np.random.default_rng(0), len(self.players), len(self.gram)
+        affordable = max(32, int(MOST_WORK / (size**3 / 3 + 30 * size**2 + 3e5)))
+        rotations = np.linspace(0, count, min(count, affordable // FEWEST_BATCHES), endpoint=False).astype(
+            int
+        )
+        batches: list[Floats] = []
         error = np.inf
-        while error > target and len(pairs) < most:
-            for _ in range(min(max(32, len(pairs) // 4), most - len(pairs))):
-                turns = random.permutation(len(self.players))
-                pairs.append((self._gains(turns) + self._gains(turns.max() - turns)) / 2)
-            error = 1.96 * float(np.sqrt(np.var(pairs, axis=0, ddof=1)[0].sum() / len(pairs)))
-        raw, adjusted = np.mean(pairs, axis=0)
+        while error > target and (len(batches) + 1) * len(rotations) <= affordable:
+            turns = random.permutation(count)
+            batches.append(np.mean([self._gains((turns + step) % count) for step in rotations], axis=0))
+            if len(batches) >= FEWEST_BATCHES:
+                variance = np.var(batches, axis=0, ddof=1)[0].sum() / len(batches)
+                error = 1.96 * float(np.sqrt(variance))
+        raw, adjusted = np.mean(batches, axis=0)
         return Shares(raw, adjusted, error)
 
     def rank_ranges(self, shares: Shares) -> tuple[Ints, Ints]:

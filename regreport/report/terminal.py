@@ -1,7 +1,7 @@
 """The summary for a terminal. Text goes in as `Text`, so that no name is ever read as markup."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
@@ -59,46 +59,40 @@ def as_text(renderable: RenderableType) -> str:
 
 
 def summary(result: Record, details: bool = True) -> Group:
-    """`result` is a model's `to_dict`, so the terminal and the JSON cannot disagree."""
+    """`result` is a model's `summary`, so the terminal and the JSON cannot disagree."""
     stats = result["stats"]
     dropped = f" ({stats['n_dropped']:,} dropped)" if stats["n_dropped"] else ""
-    parts: list[RenderableType] = [
-        plain(result["formula"], "bold"),
-        prose(f"{count(stats['n'], 'row')}{dropped}; {result['method']}", "dim"),
-        "",
-        prose(" ".join(result["answer"])),
-    ]
+    about = prose(f"{count(stats['n'], 'row')}{dropped}; {result['method']}", "dim")
+    paragraphs: list[RenderableType] = [prose(" ".join(result["answer"]))]
     if details:
-        for part in _penalised(result) if "penalty" in stats else _least_squares(result):
-            parts += ["", part]
+        paragraphs += _penalised(result) if "penalty" in stats else _least_squares(result)
+    if "hypotheses" in result:
+        paragraphs.append(_hypotheses(result["hypotheses"]))
+    if "simpler" in result:
+        paragraphs.append(_simpler(result["simpler"]))
+    paragraphs += map(prose, _remarks_on_columns(result))
+    shown = ("problem", "note") if details else ("problem",)
+    paragraphs += (_finding(check) for check in result.get("checks", []) if check["status"] in shown)
+    return Group(plain(result["formula"], "bold"), about, *(Group("", paragraph) for paragraph in paragraphs))
+
+
+def _remarks_on_columns(result: Record) -> Iterator[str]:
     if aside := result["set_aside"]:
         reasons = (f"{name(column)} ({reason.partition(':')[0]})" for column, reason in aside.items())
-        parts += ["", prose(f"Set aside: {listing(reasons, mark='')}.")]
+        yield f"Set aside: {listing(reasons, mark='')}."
     if coded := result["code_like"]:
-        parts += [
-            "",
-            prose(f"Taken as amounts, but perhaps category codes (see --categorical): {names(coded)}."),
-        ]
-    for column, others in list(result.get("redundant", {}).items())[: MOST_ROWS * details]:
-        parts.append(
-            prose(
-                f"Redundant: {name(column)} is "
-                f"{f'a combination of {names(others)}' if others else 'always zero'}."
-            )
+        yield f"Taken as amounts, but perhaps category codes (see --categorical): {names(coded)}."
+    if redundant := result.get("redundant"):
+        reasons = (
+            f"{name(column)} (from {names(others, 3) or 'nothing'})" for column, others in redundant.items()
         )
-    for key, make in (("hypotheses", _hypotheses), ("simpler", _simpler)):
-        parts += ["", make(result[key])] if key in result else []
-    for check in result.get("checks", []):
-        if check["status"] == "problem" or (details and check["status"] == "note"):
-            label = plain(
-                f"{TITLES[check['name']]} ({check['status']}): ", STYLES.get(check["status"], "bold")
-            )
-            parts += [
-                "",
-                label + prose(check["advice"]),
-                *[_to_paste(check["remedy"])] * bool(check["remedy"]),
-            ]
-    return Group(*parts)
+        yield f"Redundant: {listing(reasons, most=4, mark='')}."
+
+
+def _finding(check: Record) -> Group:
+    label = plain(f"{TITLES[check['name']]} ({check['status']}): ", STYLES.get(check["status"], "bold"))
+    advice = label + prose(check["advice"])
+    return Group(advice, _to_paste(check["remedy"])) if check["remedy"] else Group(advice)
 
 
 def _to_paste(remedy: str) -> Text:
