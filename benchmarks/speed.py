@@ -182,12 +182,11 @@ def shares():
     assert ours(hundred).error <= 0.001
     centred = (hundred - hundred.mean()).to_numpy()
     x, y = centred[:, :-1], centred[:, -1]
-    row(
-        "Shares to 0.001, 100 players",
-        call(partial(ours, hundred)),
-        {"ls-spa": call(lambda: ls_spa(x, x, y, y, tolerance=1e-3, max_samples=2**17))},
-        "50×",
-    )
+    # It takes over ten minutes to reach 0.001 on this table, so it is stopped early: the ratio is a floor.
+    errors = []
+    peer = call(lambda: errors.append(ls_spa(x, x, y, y, tolerance=1e-3, max_samples=2**11).overall_error))
+    name = f"ls-spa, stopped at an error of {errors[0]:.2g}"
+    row("Shares to 0.001, 100 players", call(partial(ours, hundred)), {name: peer}, "50×")
 
 
 def files():

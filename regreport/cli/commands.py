@@ -43,7 +43,7 @@ Templates = Annotated[
 
 def main() -> None:
     # A run is short and makes few cycles, while the collector would walk every imported module many times.
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(1_000_000, 20, 100)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away, as on Ctrl-C
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")

@@ -44,6 +44,22 @@ def removals(fit: Fit, places: Sequence[Geometry], evidence: Sequence[Evidence])
     return found
 
 
+@dataclass(frozen=True)
+class _Finalists:
+    """Rows that may be among the best `count` by some score. They are thinned as they pile up."""
+
+    rows: Typed
+    scores: Floats
+    count: int
+
+    def __add__(self, other: "_Finalists") -> "_Finalists":
+        rows, scores = concatenate([self.rows, other.rows]), np.hstack([self.scores, other.scores])
+        if len(rows) <= 4 * self.count * len(scores):
+            return _Finalists(rows, scores, self.count)
+        best = np.unique(np.argpartition(-scores, self.count, axis=1)[:, : self.count])
+        return _Finalists(rows[best], scores[:, best], self.count)
+
+
 def _most_against(fit: Fit, parts: Floats, matters: Bools) -> list[list[Top]]:
     """Sets of rows to try without. Each record is a row's column of a block, and then its position.
 
@@ -65,11 +81,12 @@ def _most_against(fit: Fit, parts: Floats, matters: Bools) -> list[list[Top]]:
     bars = [np.partition(found, -count, axis=1)[:, -count, None] for found in scores(fit.sample.block)]
     bars = [bar - 1e-6 * np.abs(bar) for bar in bars]
 
-    def clearing(block: Block) -> list[Typed]:
-        clears = [(found >= bar).any(axis=0) for found, bar in zip(scores(block), bars)]
-        return [block.rows[np.flatnonzero(np.any(clears, axis=0))]]
+    def clearing(block: Block) -> _Finalists:
+        found = scores(block)
+        rows = np.flatnonzero(np.any([(part >= bar).any(axis=0) for part, bar in zip(found, bars)], axis=0))
+        return _Finalists(block.rows[rows], np.vstack([part[:, rows] for part in found]), count)
 
-    block = fit.design.encode(concatenate(fit.design.fold(clearing)))
+    block = fit.design.encode(fit.design.fold(clearing).rows)
     records = np.vstack([block.z, block.rows.positions])
     pulling, holding, (noisiest,) = (
         [Top.of(count, row, records) for row in found] for found in scores(block)

@@ -70,6 +70,7 @@ class GridTable(Table):
             loaded.totals += [(sum(loaded.sizes) + place, label) for place, label in totals]
             loaded.parts.append(store.put(chunk))
             loaded.sizes.append(len(chunk))
+        pa.default_memory_pool().release_unused()  # the text is gone, but Arrow would keep its memory
         loaded.in_memory, loaded.notes = store.room >= 0, self.notes
         return loaded
 
