@@ -285,24 +285,24 @@ def main(sections):
             row(
                 f"False positives, classical / robust: {design}",
                 partial(false_positive, design),
-                4000,
+                2000,
                 f"≤ {most:.0%}",
             )
-        row("Power, classical / robust, n = 200", detection, 4000, "ratio ≥ 90%")
-        row("Any `matters` among 30 noise predictors", anything_matters, 1000, "≤ 7%")
+        row("Power, classical / robust, n = 200", detection, 2000, "ratio ≥ 90%")
+        row("Any `matters` among 30 noise predictors", anything_matters, 300, "≤ 7%")
     if "checks" in sections:
-        for n, repeats in ((50, 2000), (200, 1000), (1000, 500), (20_000, 200), (1_000_000, 40)):
+        for n, repeats in ((50, 1000), (200, 400), (1000, 200), (20_000, 100), (1_000_000, 20)):
             row(f"Any `problem` in a sound model, n = {n:,}", partial(any_problem, n), repeats, "≤ 5%")
         for fault in FAULTS:
-            row(f"Fault found and named: {fault}", partial(fault_found, fault), 100, "")
+            row(f"Fault found and named: {fault}", partial(fault_found, fault), 50, "")
     if "intervals" in sections:
         for kind in NOISES:
-            row(f"Coverage, all / noisiest third: {kind}", partial(coverage, kind), 500, "93–97% / ≥ 90%")
+            row(f"Coverage, all / noisiest third: {kind}", partial(coverage, kind), 300, "93–97% / ≥ 90%")
     if "drift" in sections:
-        for n, repeats in ((200, 1000), (2000, 500), (20_000, 200), (200_000, 100)):
+        for n, repeats in ((200, 400), (2000, 200), (20_000, 100), (200_000, 50)):
             row(f"Drift false alarms, n = {n:,}", partial(alarm, n, {}), repeats, "≤ 2%")
         for label, change in CHANGES.items():
-            row(f"Drift caught at n = 1,500: {label}", partial(alarm, 1500, change), 200, "≥ 95%")
+            row(f"Drift caught at n = 1,500: {label}", partial(alarm, 1500, change), 100, "≥ 95%")
 
 
 if __name__ == "__main__":

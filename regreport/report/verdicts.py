@@ -95,5 +95,5 @@ def _caveats(fit: Fit, predictor: Predictor) -> Iterator[str]:
     if not (removal := predictor.removal).survives:
         after = AFTER_REMOVAL.get(predictor.verdict, "it would matter")
         if predictor.verdict != "small" and not math.isnan(removal.p_value):
-            after += f" (unadjusted {p_clause(removal.p_value)})"
+            after += f" ({p_clause(removal.p_value)} before allowing for the number of tests)"
         yield f"Without {name_rows(fit, removal.positions)}, {after}."
