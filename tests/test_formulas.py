@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.interpolate import BSpline
 
 import regreport
 from regreport import RegreportError
+from regreport.design.evaluation import b_splines
 
 
 def estimates(formula, data, **options):
@@ -255,3 +257,11 @@ for right in [
 def test_oversized_models_are_refused_under_a_cap_on_memory_and_time():
     result = subprocess.run([sys.executable, "-c", CAPPED], capture_output=True, text=True, check=True)
     assert result.stdout.splitlines() == ["True True"] * 12
+
+
+@given(st.integers(1, 6), st.lists(st.integers(1, 9), max_size=6), st.integers(0, 2**32 - 1))
+def test_b_splines_equal_scipys_with_repeated_knots_and_beyond_the_ends(degree, inner, seed):
+    knots = [0.0] * (degree + 1) + sorted(map(float, inner)) + [10.0] * (degree + 1)
+    x = np.append(np.random.default_rng(seed).uniform(-2, 12, 30), np.arange(11))
+    expected = BSpline(knots, np.eye(len(knots) - degree - 1), degree)(x).T[1:]
+    assert np.allclose(b_splines(x, {"knots": knots, "degree": degree}), expected, rtol=1e-10, atol=1e-10)

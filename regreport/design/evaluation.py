@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from formulaic import transforms
 
 from regreport.arrays import Floats
 from regreport.data import dates
@@ -90,20 +89,36 @@ class Evaluator:
 
 
 def transform(name: str, x: Floats, state: State) -> Floats:
-    """Replay a learned transform. formulaic's splines write to their state, so they get a copy."""
+    """Replay a learned transform."""
     if name == "poly":
         return polynomials(x, state)
     if name == "bs":
-        columns = transforms.basis_spline(
-            x, degree=state["degree"], extrapolation="extend", _state=dict(state)
-        )
-    elif name in ("cr", "cc"):
+        return b_splines(x, state)
+    if name in ("cr", "cc"):
+        from formulaic import transforms
+
         spline = transforms.cyclic_cubic_spline if name == "cc" else transforms.natural_cubic_spline
         constraints = np.array(state["constraints"]) if "constraints" in state else None
-        columns = spline(x, _state=state | {"constraints": constraints})
-    else:
-        return np.asarray((x - state["center"]) / state["scale"])
-    return np.array(list(columns.values()))
+        # formulaic writes to the state, so it gets a copy.
+        return np.array(list(spline(x, _state=state | {"constraints": constraints}).values()))
+    return np.asarray((x - state["center"]) / state["scale"])
+
+
+def b_splines(x: Floats, state: State) -> Floats:
+    """Cox and de Boor's recurrence, for all columns at once. The end pieces extend beyond the knots."""
+    knots, order = np.array(state["knots"])[:, None], state["degree"] + 1
+    edges = np.vstack([-np.inf, knots[order:-order], np.inf])
+    basis = ((x >= edges[:-1]) & (x < edges[1:])).astype(float)
+    for degree in range(1, order):
+        left, right = knots[order - degree : -order], knots[order : order + len(basis)]
+        raised = np.zeros((len(basis) + 1, len(x)))
+        rising = np.subtract(x, left, out=raised[1:])
+        rising *= 1 / np.where(right > left, right - left, np.inf)
+        rising *= basis
+        basis -= rising
+        raised[:-1] += basis
+        basis = raised
+    return basis[1:]  # the first is what the constant leaves of the others
 
 
 def polynomials(x: Floats, state: State) -> Floats:
