@@ -14,9 +14,11 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import regreport
 from regreport import RegreportError
+from regreport.data.threads import in_threads
 
 FORMULA = "y ~ bs(a, df=5) + center(b) * g + k"
 TINY = 0.001  # megabytes, so that everything is streamed
@@ -141,7 +143,7 @@ def test_a_full_disk_is_a_message_and_leaves_nothing(tmp_path, parts, monkeypatc
     monkeypatch.setattr("pickle.dump", full)
     with pytest.raises(RegreportError, match=r"No space left on device.*TMPDIR"):
         regreport.fit(FORMULA, tmp_path / "*.csv", memory=TINY)
-    monkeypatch.setattr("pyarrow.csv.CSVWriter", full)
+    monkeypatch.setattr("pyarrow.csv.write_csv", full)
     with pytest.raises(RegreportError, match=r"Cannot write .*No space left"):
         model.write_observations(tmp_path / "rows.txt")
     assert not list(tmp_path.glob("*rows*"))
@@ -194,3 +196,16 @@ def test_long_work_shows_progress_on_a_terminal(tmp_path, parts):
     assert slow_prediction(tmp_path, parts, 0.8, stderr=theirs).wait() == 0
     os.write(theirs, b".")
     assert b"Passing over the rows" in os.read(ours, 4096)
+
+
+def test_blas_gets_its_threads_back_whatever_order_passes_end_in():
+    def blas_threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        first, second = (in_threads(abs, [(1,), (2,)]) for _ in range(2))
+        next(first), next(second)
+        first.close()
+        assert blas_threads() == {1}
+        second.close()
+        assert blas_threads() == {2}

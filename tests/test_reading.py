@@ -483,3 +483,14 @@ def test_real_files_from_the_responses_name_alone(shared, name):
 def test_air_quality_stops_at_its_missing_code(shared):
     with pytest.raises(RegreportError, match=r"--na -200.*--keep -200"):
         regreport.fit("C6H6(GT)", shared / "data/wild/AirQualityUCI.csv")
+
+
+def test_compact_dates_are_dates_even_where_the_first_chunk_has_none():
+    days = pd.date_range("2020-01-01", periods=400)
+    frame = pd.DataFrame({"y": np.random.default_rng(0).normal(size=200_000)})
+    frame["day"] = np.resize(days.strftime("%Y%m%d").astype(float), len(frame))
+    frame.loc[:70_000, "day"] = np.nan
+    as_dates = frame.assign(day=pd.to_datetime(frame.day, format="%Y%m%d"))
+    pd.testing.assert_frame_equal(
+        *(regreport.fit("y ~ day", data).coefficients for data in (frame, as_dates))
+    )

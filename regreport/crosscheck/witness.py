@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from formulaic import Formula
 
 from regreport.arrays import Floats
 from regreport.data.chunks import Typed
@@ -14,6 +13,8 @@ from regreport.design.recipe import Recipe
 
 def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
     """X and y. formulaic runs code written from our checked trees, in which no user's text appears."""
+    from formulaic import Formula
+
     keys = {name: f"v{place}" for place, name in enumerate(rows.columns)}
     context = {"np": np, **{f"do_{name}": function for name, (function, _) in ELEMENTWISE.items()}}
     own = {name: f"own{place}" for place, name in enumerate(recipe.evaluate.functions)}

@@ -1,23 +1,17 @@
 """Who runs a pass: threads on this machine, or Dask's workers. Both merge in a fixed order."""
 
-import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cache, reduce
 from typing import Any, Protocol, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
 from regreport.data.progress import progress
 from regreport.data.summaries import merge
+from regreport.data.threads import in_threads
 from regreport.errors import RegreportError
 
 Result = TypeVar("Result")
 Task = tuple[Any, ...]  # the arguments of one call
 
-MOST_THREADS = 8  # past this, the interpreter lock and memory traffic eat the gain
 FAN_IN = 8
 
 
@@ -28,43 +22,17 @@ class Engine(Protocol):
 
 
 class Threads:
-    """NumPy and Arrow release the interpreter lock, so threads share the cores without copying rows."""
-
     def map(self, work: Callable[..., Result], tasks: Iterable[Task]) -> Iterator[Result]:
         if isinstance(tasks, Sequence) and len(tasks) == 1:
             yield work(*tasks[0])
             return
-        total = len(tasks) if isinstance(tasks, Sequence) else None
-        with _pool() as pool, progress(total) as advance:
-            pending: deque[Future[Result]] = deque()
-            for task in tasks:
-                pending.append(pool.submit(work, *task))
-                if len(pending) > _threads():
-                    yield pending.popleft().result()
-                    advance()
-            while pending:
-                yield pending.popleft().result()
+        with progress(len(tasks) if isinstance(tasks, Sequence) else None) as advance:
+            for result in in_threads(work, tasks):
+                yield result
+                advance()
 
     def fold(self, work: Callable[..., Any], tasks: Sequence[Task]) -> Any:
         return reduce(merge, self.map(work, tasks), None)
-
-
-def _threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MOST_THREADS)
-
-
-_libraries = cache(ThreadpoolController)
-
-
-@contextmanager
-def _pool() -> Iterator[ThreadPoolExecutor]:
-    pool = ThreadPoolExecutor(_threads())
-    with _libraries().limit(limits=1, user_api="blas"):
-        try:
-            yield pool
-        finally:
-            pool.shutdown(cancel_futures=True)
 
 
 class Dask:

@@ -34,7 +34,7 @@ def _ranked(
     inside = partial(_within, values, low, high)
     if count <= GATHER:
         gathered = np.concatenate(stream.fold(lambda chunk: [inside(chunk)]))
-        return np.partition(gathered, ranks)[ranks]
+        return np.sort(gathered)[ranks]
     counts, bounds = stream.fold(lambda chunk: _histogram(inside(chunk), low, high))
     ends = np.cumsum(counts)
     bins, found = np.searchsorted(ends, ranks, side="right"), np.empty(len(ranks))

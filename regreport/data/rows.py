@@ -112,11 +112,12 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
 
 
 def _survey(source: Source, raw: Stream, loaded: Loaded, roles: Mapping[str, Role]) -> dict[str, Tally]:
-    excluded = len(set(source.options.exclude_rows))
-    if loaded.all_numbers and "category" not in roles.values() and loaded.sizes[0] > excluded:
-        raw = replace(raw, parts=raw.parts[:1])
-    if sum(loaded.sizes) == excluded:
+    if sum(loaded.sizes) == len(set(source.options.exclude_rows)):
         raise RegreportError(f"There are no rows in {source.first.title}.")
+    if loaded.all_numbers and "category" not in roles.values():
+        glance = replace(raw, parts=raw.parts[:1]).fold(partial(tally, roles))
+        if glance and all(found.numbers for found in glance.values()):  # none is empty so far, or a date
+            return glance
     return raw.fold(partial(tally, roles))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csc_array
 
 from regreport.arrays import Floats, Ints
 
@@ -81,7 +82,7 @@ def largest(scores: Floats, count: int) -> Ints:
     """Where the `count` largest scores are, largest first. Ties go to the earlier row, NaN to none."""
     spaced = scores[:: max(1, len(scores) // (64 * count))]
     floor = -np.sort(-spaced)[:count][-1]  # the top of a subset is a cheap bound on the top of all
-    candidates = np.flatnonzero(scores >= (floor if floor == floor else -np.inf))
+    candidates = np.flatnonzero(scores >= np.fmax(floor, -np.inf))
     return candidates[np.argsort(-scores[candidates], kind="stable")[:count]]
 
 
@@ -94,10 +95,9 @@ class Totals:
     @classmethod
     def of(cls, keys: Floats, values: Floats) -> "Totals":
         group, distinct = pd.factorize(keys, sort=True)
-        sums = np.empty((len(values), len(distinct)))
-        for total, row in zip(sums, values):
-            total[:] = np.bincount(group, row, len(distinct))
-        return cls(((distinct, sums),))
+        rows = np.arange(len(keys) + 1, dtype=np.int32)
+        members = csc_array((np.ones(len(keys)), group.astype(np.int32), rows), (len(distinct), len(keys)))
+        return cls(((distinct, (members @ values.T).T),))
 
     def __add__(self, other: "Totals") -> "Totals":
         # Regrouping only when the backlog is large keeps the cost linear, however many groups there are.
@@ -116,12 +116,9 @@ class Totals:
 def by_key(keys: Floats, values: Floats) -> dict[float, Floats]:
     """The columns of `values`, dealt out by their keys."""
     group, distinct = pd.factorize(keys)
-    order = np.argsort(
-        group.astype(np.min_scalar_type(len(distinct))), kind="stable"
-    )  # small keys sort by radix
-    return dict(
-        zip(distinct, np.split(values.take(order, axis=1), np.cumsum(np.bincount(group))[:-1], axis=1))
-    )
+    narrow = group.astype(np.min_scalar_type(len(distinct)))  # so that they sort by radix
+    arranged = values.take(np.argsort(narrow, kind="stable"), axis=1)
+    return dict(zip(distinct, np.split(arranged, np.cumsum(np.bincount(group))[:-1], axis=1)))
 
 
 @dataclass(frozen=True)

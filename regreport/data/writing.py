@@ -4,8 +4,8 @@ import os
 import secrets
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regreport.data.threads import in_threads
 from regreport.errors import RegreportError
 
 Destination = str | os.PathLike[str]
@@ -60,31 +61,53 @@ def write_text(path: Destination, text: str, inputs: Iterable[Path] = ()) -> Non
 
 def write_frames(path: Destination, frames: Iterable[pd.DataFrame], inputs: Iterable[Path] = ()) -> None:
     """Parquet or CSV, by the path's extension, a frame at a time."""
-    from pyarrow import csv, parquet
-
-    as_parquet = Path(path).suffix.lower() in (".parquet", ".pq")
-    if not as_parquet and Path(path).suffix.lower() not in ("", ".csv", ".txt"):
+    write = _WRITERS.get(Path(path).suffix.lower())
+    if not write:
         raise RegreportError(f"Cannot write rows to {path}: name a .csv or a .parquet file.")
-    with atomically(path, inputs) as file, ExitStack() as stack:
-        writer: Any = None
-        for frame in frames:
-            table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
-            if not as_parquet:
-                names = _defused(pa.array(table.column_names)).to_pylist()
-                table = pa.table([_defused(column) for column in table.columns], names=names)
-            if writer is None:
-                # Trying a dictionary on columns of doubles takes most of the time, and never pays.
-                open_writer = (
-                    partial(parquet.ParquetWriter, use_dictionary=False) if as_parquet else csv.CSVWriter
-                )
-                writer = stack.enter_context(open_writer(file, table.schema))
-                schema = table.schema
+    with atomically(path, inputs) as file:
+        write(file, frames)
+
+
+def _write_csv(file: IO[bytes], frames: Iterable[pd.DataFrame]) -> None:
+    from pyarrow import csv
+
+    def spell(place: int, frame: pd.DataFrame) -> Any:
+        table, text = _to_arrow(frame), pa.BufferOutputStream()
+        names = _defused(pa.array(table.column_names)).to_pylist()
+        safe = pa.table(list(map(_defused, table.columns)), names=names)
+        csv.write_csv(safe, text, csv.WriteOptions(include_header=place == 0))
+        return text.getvalue()
+
+    file.writelines(in_threads(spell, enumerate(frames)))
+
+
+def _write_parquet(file: IO[bytes], frames: Iterable[pd.DataFrame]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    tables = in_threads(_to_arrow, zip(frames))
+    first = next(tables)
+    # Trying a dictionary on columns of doubles takes most of the time, and never pays.
+    with closing(tables), ParquetWriter(file, first.schema, use_dictionary=False) as writer:
+        for table in chain([first], tables):
             try:
-                writer.write_table(table.cast(schema))
+                writer.write_table(table.cast(first.schema))
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
                 raise RegreportError(
-                    f"Cannot write {path}: a column changes its type midway ({error})."
+                    f"A column changes its type midway ({error}). Write CSV instead."
                 ) from None
+
+
+_WRITERS = {
+    "": _write_csv,
+    ".csv": _write_csv,
+    ".txt": _write_csv,
+    ".parquet": _write_parquet,
+    ".pq": _write_parquet,
+}
+
+
+def _to_arrow(frame: pd.DataFrame) -> pa.Table:
+    return pa.table({name: pa.array(column, from_pandas=True) for name, column in frame.items()})
 
 
 def _defused(column: Any) -> Any:

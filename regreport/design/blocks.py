@@ -46,10 +46,9 @@ class Encoder:
         size = -(-len(chunk) // -(-len(chunk) // size))  # of equal sizes
         return (chunk[start : start + size] for start in range(0, len(chunk), size))
 
-    @property
-    def thinness(self) -> int:
-        """How many times the usual size a block can be, for a pass that makes no product as wide as z."""
-        return len(self.shift) // (len(self._places) + 2 * len(self._sparse))
+    def thinness(self, product: int = 0) -> int:
+        """How many times the usual size a block can be, in a pass whose widest product has so many rows."""
+        return max(len(self.shift) // max(len(self._places) + 2 * len(self._sparse), product), 1)
 
     @cached_property
     def _sparse(self) -> list[int]:

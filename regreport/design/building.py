@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from formulaic import Formula as FormulaicFormula
 
 from regreport.arrays import Floats, Ints
 from regreport.data.chunks import Typed, spell
@@ -143,18 +142,14 @@ def _pieces(
         term for term in terms if any(is_category[i] for i in term) and (len(term) > 1 or not intercept)
     ]
     if subtle:
+        import formulaic
+
         involved = {i for term in subtle for i in term}
         asked = [term for term in terms if involved.issuperset(term)]
-        stand_in = pd.DataFrame(
-            {f"f{i}": pd.Categorical([0, 1]) if is_category[i] else [0, 1] for i in involved}
-        )
-        written = [":".join(f"f{i}" for i in term) for term in asked]
-        spec = (
-            FormulaicFormula(["1"] * intercept + written)
-            .get_model_matrix(stand_in, output="numpy")
-            .model_spec
-        )
-        for term, structure in zip(asked, spec.structure[intercept:]):
+        stand_in = {f"f{i}": pd.Categorical([0, 1]) if is_category[i] else [0, 1] for i in involved}
+        written = ["1"] * intercept + [":".join(f"f{i}" for i in term) for term in asked]
+        matrix = formulaic.Formula(written).get_model_matrix(pd.DataFrame(stand_in), output="numpy")
+        for term, structure in zip(asked, matrix.model_spec.structure[intercept:]):
             pieces[term] = tuple(
                 tuple((int(scoped.factor.expr[1:]), scoped.reduced) for scoped in piece.factors)
                 for piece in structure.scoped_terms

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from formulaic.transforms import ContrastsRegistry
 
 from regreport.arrays import Floats, Ints
 from regreport.data.chunks import spell
@@ -92,6 +91,8 @@ class Category:
 
     @cached_property
     def _contrasts(self) -> Any:
+        from formulaic.transforms import ContrastsRegistry
+
         base = {"base": self.levels[self.reference]} if self._kind == "treatment" else {}
         return getattr(ContrastsRegistry, self._kind)(**base)
 

@@ -8,9 +8,6 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from formulaic.errors import FormulaicError
-from formulaic.parser import DefaultFormulaParser
-
 from regreport.data.names import Names, tidy
 from regreport.data.survey import Role
 from regreport.design import limits
@@ -22,7 +19,7 @@ _TOKEN = re.compile(
     rf"\s*(?:(?P<call>{NAME}\s*\(|\{{)|(?P<name>{QUOTED}|{NAME})|(?P<symbol>\*\*|%in%|\d+(?![\w.])|[-+*/:^().]))"
 )
 _BRACKET = re.compile(rf"{QUOTED}|{STRING}|[(\[{{)\]}}]")
-_PARSER = DefaultFormulaParser()
+_PLAIN_SUM = re.compile(r"(f\d+|\.)(\+(f\d+|\.))*")
 
 
 @dataclass(frozen=True)
@@ -159,10 +156,15 @@ def _closing(text: str, opening: int) -> int:
 def _multiply_out(tokens: list[str], dot: list[str], text: str) -> list[tuple[str, ...]]:
     size = _most_products(iter(tokens), len(dot), depth=0)
     limits.require(size, limits.EXPANSION, "The number of terms", "Use fewer or lower-order interactions.")
+    if _PLAIN_SUM.fullmatch("".join(tokens)):  # formulaic would take quadratic time over it
+        keys = (key for token in tokens[::2] for key in (dot if token == "." else [token]))
+        return [("1",), *((key,) for key in dict.fromkeys(keys))]
+    from formulaic.errors import FormulaicError
+    from formulaic.parser import DefaultFormulaParser
+
     try:
-        parsed = _PARSER.get_terms(
-            "y ~ " + " ".join(tokens), context={"__formulaic_variables_available__": dot}
-        )
+        context = {"__formulaic_variables_available__": dot}
+        parsed = DefaultFormulaParser().get_terms("y ~ " + " ".join(tokens), context=context)
         terms = [tuple(factor.expr for factor in term.factors) for term in parsed.rhs]
     except (FormulaicError, StopIteration, TypeError, ValueError, SyntaxError, AttributeError):
         raise RegreportError(

@@ -1,11 +1,12 @@
 """A block of the design matrix, and the few products that every statistic is made of."""
 
 from functools import cached_property
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Floats, Ints, inner
 from regreport.data.chunks import Typed
 
 
@@ -30,12 +31,12 @@ class Block:
 
     def dot(self, values: Floats) -> Floats:
         """z @ values"""
-        return self.z @ values
+        return np.asarray(inner(self.z, values))
 
     def gram(self, scales: Floats | None = None) -> Floats:
         """The cross-products of z, after each of the table's rows is multiplied by its scale."""
         z = self.dense if scales is None else self.dense * scales
-        return z @ z.T
+        return np.asarray(inner(z, z))
 
     def quadratic(self, form: Floats, product: Floats | None = None) -> Floats:
         """z' form z for each of the table's rows. `product` is `times(form)`, if that is at hand."""
@@ -67,7 +68,7 @@ class SparseBlock(Block):
 
     def dot(self, values: Floats) -> Floats:
         product: Floats = values @ self.sparse
-        product[self.places] += self.dense @ values
+        product[self.places] += inner(self.dense, values)
         return product
 
     def gram(self, scales: Floats | None = None) -> Floats:
@@ -75,12 +76,12 @@ class SparseBlock(Block):
         values = self.values if scales is None else self.values * scales
         width = self.sparse.shape[1]
         gram = np.zeros((width, width))
-        for i, j in zip(*np.triu_indices(len(values), 1)):
+        for i, j in combinations(range(len(values)), 2):
             np.add.at(gram.ravel(), self.indices[i] * width + self.indices[j], values[i] * values[j])
         gram[:, self.places] += (self.sparse if scales is None else self._sparse(values)).T @ dense.T
         gram += gram.T
         gram.flat[:: width + 1] += np.bincount(self.indices.ravel(), np.square(values).ravel(), width)
-        gram[np.ix_(self.places, self.places)] += dense @ dense.T
+        gram[np.ix_(self.places, self.places)] += inner(dense, dense)
         return gram
 
     def quadratic(self, form: Floats, product: Floats | None = None) -> Floats:
@@ -92,14 +93,16 @@ class SparseBlock(Block):
         half += self.dense.T @ beside[self.places]
         total: Floats = np.einsum("ji,ij->j", half, self.dense)
         entries = form.ravel(order="K")  # it is symmetric, so either order will do
-        for i, j in zip(*np.triu_indices(len(self.values))):
+        for i, j in combinations_with_replacement(range(len(self.values)), 2):
             pair = entries[self.indices[i] * len(form) + self.indices[j]]
             total += (1 + (i != j)) * self.values[i] * self.values[j] * pair
         return total
 
     def _sparse(self, values: Floats) -> csr_array:
-        starts = np.arange(0, values.size + 1, len(values))
+        starts = np.arange(0, values.size + 1, len(values), dtype=np.int32)
         shape = (len(self.rows), self.places[-1] + 1)
-        return csr_array(
-            (np.stack(list(values), 1).ravel(), np.stack(list(self.indices), 1).ravel(), starts), shape
-        )
+        return csr_array((np.stack(list(values), 1).ravel(), self._by_row, starts), shape)
+
+    @cached_property
+    def _by_row(self) -> Ints:
+        return np.stack(list(self.indices), 1, dtype=np.int32).ravel()

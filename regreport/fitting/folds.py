@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Floats, Ints, inner
 from regreport.data.stream import scatter
 from regreport.data.summaries import by_key
 from regreport.design import limits
@@ -42,7 +42,7 @@ def fold_of(positions: Ints) -> Ints:
 def _cross_products(block: Block) -> Floats:
     grams = np.zeros((FOLDS, len(block.z), len(block.z)))
     for fold, z in by_key(fold_of(block.rows.positions) * 1.0, block.z).items():
-        grams[int(fold)] = z @ z.T
+        grams[int(fold)] = inner(z, z)
     return grams
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from regreport.arrays import EPSILON, Floats
+from regreport.data.threads import between_passes
 from regreport.design.blocks import Design
 from regreport.errors import RegreportError
 from regreport.fitting.descent import descend
@@ -20,7 +21,18 @@ ALWAYS_REFINE = 20_000  # cells; this few cost less to refine than to reason abo
 ACCEPTABLE_ERROR = 1e-10  # in a coefficient, relative to its size or its standard error
 
 
-def solve(design: Design) -> Solution:
+def solve(design: Design, options: Options) -> Solution:
+    with between_passes(len(design.encode.shift)):
+        solution = _directly(design)
+    if options.solver == "direct":
+        return solution
+    slopes, history = descend(solution, options.learning_rate, options.max_iterations)
+    estimates = _unshifted(Twofold(slopes), solution.shift)
+    method = f"gradient descent, {history[-1, 0]:,.0f} steps"
+    return replace(solution, slopes=slopes, estimates=estimates, method=method, descent=history)
+
+
+def _directly(design: Design) -> Solution:
     factor, shift, n = factorise(design), design.encode.shift, design.rows.n
     r, columns = factor.r, list(design.recipe.columns)
     magnitudes = np.linalg.norm(r + np.outer(r[:, 0], shift), axis=0)
@@ -72,16 +84,6 @@ def solve(design: Design) -> Solution:
         )  # fmt: skip
     rounding = 2 * EPSILON * (magnitudes[-1] + np.abs(solution.slopes) @ magnitudes)
     return replace(solution, rss=0.0) if rss <= max(rounding**2, 1e-26 * solution.tss) else solution
-
-
-def solve_with(design: Design, options: Options) -> Solution:
-    solution = solve(design)
-    if options.solver == "direct":
-        return solution
-    slopes, history = descend(solution, options.learning_rate, options.max_iterations)
-    estimates = _unshifted(Twofold(slopes), solution.shift)
-    method = f"gradient descent, {history[-1, 0]:,.0f} steps"
-    return replace(solution, slopes=slopes, estimates=estimates, method=method, descent=history)
 
 
 def _inaccurate(solution: Solution, error: float) -> bool:

@@ -1,10 +1,13 @@
 """Every result for one fit. Each is computed on first use, and once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import pandas as pd
 
+from regreport.data.threads import between_passes
 from regreport.inference import tables
 from regreport.inference.checks import Case, Check, run_checks
 from regreport.inference.fit import Fit
@@ -12,6 +15,8 @@ from regreport.inference.misfit import Misfit, find_misfit
 from regreport.inference.noise import Noise
 from regreport.inference.prediction import Forecaster, fit_noise, forecaster
 from regreport.inference.predictors import Ranking, rank_predictors
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -27,45 +32,53 @@ class ErrorBudget:
         return self.misfit + self.estimation + self.remainder
 
 
+def _result(compute: Callable[["Analysis"], Value]) -> cached_property[Value]:
+    def once(analysis: "Analysis") -> Value:
+        with between_passes(analysis.fit.solution.rank):
+            return compute(analysis)
+
+    return cached_property(once)
+
+
 @dataclass(frozen=True)
 class Analysis:
     fit: Fit
 
-    @cached_property
+    @_result
     def stats(self) -> tables.Stats:
         return tables.stats(self.fit)
 
-    @cached_property
+    @_result
     def coefficients(self) -> pd.DataFrame:
         return tables.coefficients(self.fit)
 
-    @cached_property
+    @_result
     def terms(self) -> pd.DataFrame:
         return tables.terms(self.fit)
 
-    @cached_property
+    @_result
     def ranking(self) -> Ranking:
         return rank_predictors(self.fit)
 
-    @cached_property
+    @_result
     def misfit(self) -> Misfit:
         return find_misfit(self.fit, [name for p in self.ranking.predictors for name in p.player.variables])
 
-    @cached_property
+    @_result
     def noise(self) -> Noise:
         return fit_noise(self.fit)
 
-    @cached_property
+    @_result
     def checks(self) -> list[Check]:
         return run_checks(
             Case(self.fit, self.stats, self.coefficients, self.ranking.predictors, self.misfit, self.noise)
         )
 
-    @cached_property
+    @_result
     def forecaster(self) -> Forecaster:
         return forecaster(self.fit, self.noise, self.coefficients.robust_df.to_numpy())
 
-    @cached_property
+    @_result
     def error_budget(self) -> ErrorBudget:
         noise = self.stats.sigma2 * self.stats.n / self.fit.solution.total_weight
         estimation = max(self.stats.loo_rmse**2 - noise, 0.0)

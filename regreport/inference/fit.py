@@ -9,7 +9,7 @@ from regreport.design.recipe import Recipe
 from regreport.errors import RegreportError, listing
 from regreport.fitting.aliasing import Aliasing
 from regreport.fitting.solution import Solution
-from regreport.fitting.solver import solve_with
+from regreport.fitting.solver import solve
 from regreport.inference.choosing import choose_errors, make_sandwich
 from regreport.inference.influence import Diagnostics, diagnose
 from regreport.inference.sample import Sample, draw_sample
@@ -24,7 +24,7 @@ class Fit:
 
     @classmethod
     def of(cls, problem: Problem) -> "Fit":
-        fit = cls(problem, solve_with(problem.design, problem.options))
+        fit = cls(problem, solve(problem.design, problem.options))
         if problem.options.aliased == "raise" and fit.redundant:
             name, others = next(iter(fit.redundant.items()))
             raise RegreportError(

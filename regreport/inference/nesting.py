@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from regreport.arrays import inner
 from regreport.inference.fit import Fit
 from regreport.inference.sandwich import Errors, Sandwich
 from regreport.inference.spaces import orthogonal_part, span
@@ -17,8 +18,8 @@ def nested_tests(small: Fit, large: Fit) -> tuple[Test, Test] | None:
         return None
     if not set(small.recipe.variables) <= large.design.rows.readings.keys():
         return None
-    encode, inner, outer = small.design.encode, small.solution.basis, large.solution.basis
-    shared = large.design.fold(lambda block: encode(block.rows).times(inner) @ block.times(outer).T)
+    encode, within, around = small.design.encode, small.solution.basis, large.solution.basis
+    shared = large.design.fold(lambda block: inner(encode(block.rows).times(within), block.times(around)))
     if np.abs(np.vecdot(shared, shared) - 1).max() > 1e-8:
         return None
     added = orthogonal_part(np.eye(large.solution.rank), span(shared), 0.5)

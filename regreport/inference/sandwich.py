@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import EPSILON, Bools, Floats
+from regreport.arrays import EPSILON, Bools, Floats, inner, squared_norms
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.fitting.solution import Solution
@@ -46,9 +46,9 @@ class Parts(NamedTuple):
     @classmethod
     def of(cls, u: Floats, variances: Floats) -> "Parts":
         """From the rows of an orthonormal basis for the space, which this overwrites."""
-        leverage = np.einsum("ij,ij->j", u, u)
+        leverage = squared_norms(u, axis=0)
         u *= np.sqrt(variances)
-        return cls(u @ u.T, leverage @ leverage, np.square(leverage * variances).sum())
+        return cls(inner(u, u), inner(leverage, leverage), np.square(leverage * variances).sum())
 
     def spread(self, most_df: float) -> Spread:
         """Degrees of freedom count the rows that carry the test (Kranz, arXiv 2411.14763)."""
@@ -95,9 +95,9 @@ class Heteroskedastic(Sandwich):
             if solution.is_well_conditioned:
                 return block.gram(scales)
             q = block.times(solution.basis) * scales
-            return q @ q.T
+            return np.asarray(inner(q, q))
 
-        total = self.design.fold(of, self.design.encode.thinness if solution.is_well_conditioned else 1)
+        total = self.design.fold(of, self.design.encode.thinness() if solution.is_well_conditioned else 1)
         return solution.basis @ total @ solution.basis.T if solution.is_well_conditioned else total
 
     def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
@@ -161,7 +161,9 @@ class Heteroskedastic(Sandwich):
             sums = _line_sums(block.times(lines), row_variances(kind, solution, *fit))
             return sums, tuple(Parts.of(block.times(rows), joint) for rows in several)
 
-        sums, joint_parts = self.design.fold(of)
+        sums, joint_parts = self.design.fold(
+            of, self.design.encode.thinness(max(map(len, [lines, *several])))
+        )
         singles, others = iter(_line_parts(*sums)), iter(joint_parts)
         return [next(singles if len(space) == 1 else others) for space in spaces]
 
@@ -169,7 +171,7 @@ class Heteroskedastic(Sandwich):
 def _line_sums(u: Floats, variances: Floats) -> tuple[Floats, Floats]:
     """`Parts.of` for many one-column spaces at once."""
     u *= u
-    return u @ variances, np.vecdot(u, u) if u.flags.c_contiguous else np.einsum("ij,ij->i", u, u)
+    return inner(u, variances), squared_norms(u, axis=1)
 
 
 def _line_parts(traces: Floats, squared_leverages: Floats) -> list[Parts]:
@@ -179,7 +181,7 @@ def _line_parts(traces: Floats, squared_leverages: Floats) -> list[Parts]:
 def project(solution: Solution, block: Block) -> tuple[Floats, Floats, Floats]:
     """A block's rows of Q (transposed), its residuals and its leverages."""
     q = block.times(solution.basis)
-    return q, solution.residuals(block), np.einsum("ij,ij->j", q, q)
+    return q, solution.residuals(block), squared_norms(q, axis=0)
 
 
 def lone_rows(solution: Solution, block: Block, leverage: Floats) -> list[Floats]:

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, inner
 from regreport.data.summaries import Totals, by_key
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
@@ -99,7 +99,9 @@ class Serial(Sandwich):
         stacked = np.vstack(probes)
 
         def of(block: Block) -> dict[float, Floats]:
-            return {key: (stacked @ q) @ q.T for key, q in by_key(half_of(block), block.times(basis)).items()}
+            return {
+                key: inner(stacked @ q, q) for key, q in by_key(half_of(block), block.times(basis)).items()
+            }
 
         keys, sums = zip(*sorted(self.design.fold(of, GROUPING).items(), key=lambda item: item[0]))
         absorbed = _squared_by_window(np.array(keys), np.array(sums)).sum(axis=(0, 2))
@@ -146,7 +148,7 @@ def bartlett(scores: Floats, lags: int) -> Floats:
     """Σ (1 − |s − t| / (lags + 1)) scoreₛ scoreₜ', as the cross-products of moving sums."""
     running = np.cumsum(np.pad(scores, ((0, 0), (lags + 1, lags))), axis=1)
     windows = running[:, lags + 1 :] - running[:, : -lags - 1]
-    return np.asarray(windows @ windows.T / (lags + 1))
+    return np.asarray(inner(windows, windows) / (lags + 1))
 
 
 @dataclass(frozen=True)

@@ -116,4 +116,4 @@ def _largest_contributions(sandwich: Sandwich, maps: Sequence[Floats]) -> Floats
         largest = np.array([(bound / block.root_weights).max() for bound in bounds])
         return Span(largest, largest)
 
-    return np.asarray(sandwich.design.fold(of, scale=2).high)
+    return np.asarray(sandwich.design.fold(of, sandwich.design.encode.thinness(len(stacked))).high)

@@ -100,6 +100,8 @@ class DelimitedTable(GridTable):
     def _refuse_swallowed_rows(self, batch: pa.RecordBatch) -> None:
         """A quote left open in the last field takes in the rows below, and the field count still fits."""
         last = batch.columns[-1]
+        if b"\n" not in last.buffers()[-1].to_pybytes():  # far quicker than asking cell by cell
+            return
         for cell in last.filter(pc.match_substring(last, "\n")).to_pylist():
             if any(line.count(self.sep) == batch.num_columns - 1 > 1 for line in cell.splitlines()[1:]):
                 raise RegreportError(f"A quote in {self.title} is never closed, at {cell[:40]!r}. Close it.")

@@ -64,4 +64,5 @@ def _split(columns: Mapping[str, Any], rows: int) -> Loaded:
         return Chunk(np.arange(min(size, rows - start)), raw)
 
     chunks = list(Threads().map(cut, [(start,) for start in range(0, rows, size)]))
-    return Loaded([held(chunk) for chunk in chunks], [len(chunk) for chunk in chunks])
+    all_numbers = not any(isinstance(raw, Text) for chunk in chunks[:1] for raw in chunk.columns.values())
+    return Loaded(list(map(held, chunks)), list(map(len, chunks)), all_numbers=all_numbers)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 LABEL_COLUMNS = 3
+_WORD = re.compile(r"[^\W\d_]{2}")
 _TOTAL = r"(?i)^\s*((.*\s|sub-?)?totals?|summe|gesamt|totale|totaal)\s*:?\s*$"
 # These are also ordinary words, so they count only where they close the table.
 _STATISTIC = re.compile(
@@ -18,7 +19,7 @@ _STATISTIC = re.compile(
 def totals(rows: pa.Table) -> Iterator[tuple[int, str]]:
     """Totals and subtotals anywhere, labelled in a leading column of words."""
     for column in rows.columns[:LABEL_COLUMNS]:
-        if pc.any(pc.match_substring_regex(column.slice(0, 20), r"\pL\pL")).as_py():
+        if any(_WORD.search(cell) for cell in column.slice(0, 20).drop_null().to_pylist()):
             for place in np.flatnonzero(pc.match_substring_regex(column, _TOTAL).fill_null(False)):
                 label, above = column[place].as_py().strip(), (column[place - 1].as_py() or "").strip()
                 # `West Total` closes the rows of West, but `IDA total` may be a name like any other.
