@@ -33,7 +33,7 @@ def rng():
     return np.random.default_rng(7)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def make_frame():
     def make(n=300, seed=0):
         rng = np.random.default_rng(seed)

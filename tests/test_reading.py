@@ -490,7 +490,7 @@ def test_compact_dates_are_dates_even_where_the_first_chunk_has_none():
     frame = pd.DataFrame({"y": np.random.default_rng(0).normal(size=200_000)})
     frame["day"] = np.resize(days.strftime("%Y%m%d").astype(float), len(frame))
     frame.loc[:70_000, "day"] = np.nan
-    as_dates = frame.assign(day=pd.to_datetime(frame.day, format="%Y%m%d"))
+    as_dates = frame.assign(day=pd.to_datetime(frame.day.astype("Int64").astype("string")))
     pd.testing.assert_frame_equal(
         *(regreport.fit("y ~ day", data).coefficients for data in (frame, as_dates))
     )

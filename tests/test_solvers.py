@@ -4,13 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import statsmodels.formula.api as smf
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from sklearn.linear_model import ElasticNet, Ridge
 
 import regreport
 from regreport import RegreportError
+from regreport.fitting.deletion import Deletion
 from regreport.fitting.folds import fold_of
+from regreport.inference.spaces import unique_space
 
 
 @pytest.fixture
@@ -102,3 +107,21 @@ def test_gradient_descent_reaches_the_direct_solution(frame, right, options):
 def test_a_failed_descent_is_an_error(frame, options, message):
     with pytest.raises(RegreportError, match=message):
         regreport.fit("y ~ a + b + c", frame, solver="gradient-descent", **options)
+
+
+@given(st.sets(st.integers(0, 59), min_size=1, max_size=5), st.sampled_from([None, "w"]))
+def test_deleting_rows_equals_refitting_without_them(make_frame, rows, weights):
+    frame = make_frame(60)
+    fit = regreport.fit("y ~ a + b + g", frame, weights=weights).analysis.fit
+    deletion = Deletion(fit.solution, fit.sample.block.z[:, sorted(rows)])
+    rest = frame.drop(index=list(rows))
+    large, small = (
+        smf.wls(formula, rest, weights=rest.w if weights else 1.0).fit()
+        for formula in ("y ~ a + b + g", "y ~ a + b")
+    )
+    space = unique_space(fit.solution, fit.recipe.term_columns[2], [])
+    assert deletion.is_possible
+    assert [deletion.rss, deletion.tss, deletion.sum_sq(space)] == pytest.approx(
+        [large.ssr, large.centered_tss, small.ssr - large.ssr], rel=1e-9
+    )
+    assert deletion.refit().slopes[1:3] == pytest.approx(large.params[["a", "b"]], rel=1e-9)

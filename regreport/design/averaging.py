@@ -1,5 +1,6 @@
 """The design's average row, had every row taken a given value of one variable."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
 
@@ -18,7 +19,7 @@ def average_rows(recipe: Recipe, grids: Grids, rows: Rows) -> dict[str, Floats]:
 
     Columns that do not involve the variable are zero, as they cancel from any comparison of two values.
     """
-    pieces = {variable: _pieces_with(recipe, variable) for variable in grids}
+    pieces = _pieces_by_variable(recipe)
     shared = {name for names in recipe.term_variables if len(names) > 1 for name in names}
     alone = {name: grid for name, grid in grids.items() if name not in shared}
     averages = _sums(recipe, pieces, alone, rows.pilot[:1])
@@ -28,9 +29,12 @@ def average_rows(recipe: Recipe, grids: Grids, rows: Rows) -> dict[str, Floats]:
     return averages
 
 
-def _pieces_with(recipe: Recipe, variable: str) -> list[tuple[slice, Piece]]:
-    using = {i for i, factor in enumerate(recipe.factors) if variable in factor.expression.columns}
-    return [(slot.rows, slot.piece) for slot in recipe.layout if any(i in using for i, _ in slot.piece)]
+def _pieces_by_variable(recipe: Recipe) -> dict[str, list[tuple[slice, Piece]]]:
+    pieces = defaultdict(list)
+    for slot in recipe.layout:
+        for variable in {name for i, _ in slot.piece for name in recipe.factors[i].expression.columns}:
+            pieces[variable].append((slot.rows, slot.piece))
+    return pieces
 
 
 def _sums(

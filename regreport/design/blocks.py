@@ -48,7 +48,12 @@ class Encoder:
 
     def thinness(self, product: int = 0) -> int:
         """How many times the usual size a block can be, in a pass whose widest product has so many rows."""
-        return max(len(self.shift) // max(len(self._places) + 2 * len(self._sparse), product), 1)
+        return max(len(self.shift) // max(self.cells, product), 1)
+
+    @property
+    def cells(self) -> int:
+        """The numbers that a block stores for each row."""
+        return len(self._places) + 2 * len(self._sparse)
 
     @cached_property
     def _sparse(self) -> list[int]:

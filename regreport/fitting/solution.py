@@ -1,11 +1,11 @@
 """The least-squares solution, as a value that holds no rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from regreport.arrays import Bools, Floats, Ints
+from regreport.arrays import Bools, Floats, Ints, squared_norms
 from regreport.design.matrices import Block
 
 
@@ -77,12 +77,12 @@ class Solution:
         return directions
 
     @cached_property
-    def _to_residual(self) -> Floats:
+    def to_residual(self) -> Floats:
         return np.append(-self.slopes[:-1], 1.0) if self.rss else np.zeros_like(self.slopes)
 
     def residuals(self, block: Block) -> Floats:
         """Multiplied by the root of the weights, and exactly zero for a perfect fit."""
-        return block.times(self._to_residual)
+        return block.times(self.to_residual)
 
     @property
     def is_well_conditioned(self) -> bool:
@@ -98,34 +98,4 @@ class Solution:
         """`product` is `block.times(inverse)`, if that is at hand."""
         if self.is_well_conditioned:
             return block.quadratic(self.inverse, product)
-        q = block.times(self.basis)
-        return np.asarray(np.einsum("ij,ij->j", q, q))
-
-    def without(self, z: Floats) -> "Solution | None":
-        """The exact refit without the rows in `z`, or `None` if some coefficient needs those rows.
-
-        Only what tests use is brought up to date: not `factor` or `estimates`.
-        """
-        q, residuals = self.basis @ z, self._to_residual @ z
-        turns, sizes, _ = np.linalg.svd(q, full_matrices=False)
-        if sizes[0] ** 2 > 1 - 1e-6 or z.shape[1] >= self.df_resid:
-            return None
-
-        def rescale(matrix: Floats) -> Floats:
-            """Multiply by (I - qq')^(-1/2), which makes the remaining rows of Q orthonormal again."""
-            return np.asarray(matrix + (turns * (1 / np.sqrt(1 - sizes**2) - 1)) @ (turns.T @ matrix))
-
-        gaps = z[-1] - z[0] * (self.means[-1] - self.shift[-1]) * self.spans_constant
-        weight = self.total_weight - float(z[0] @ z[0])
-        lost = float(gaps @ gaps + self.spans_constant * (gaps @ z[0]) ** 2 / weight)
-        basis, pull = rescale(self.basis), rescale(q @ residuals)
-        return replace(
-            self,
-            n=self.n - z.shape[1],
-            tss=max(self.tss - lost, 1e-12 * self.tss),
-            total_weight=weight,
-            basis=basis,
-            coordinates=rescale(self.coordinates - q @ z.T),
-            slopes=self.slopes - pull @ basis,
-            rss=max(self.rss - float(residuals @ residuals + pull @ pull), 0.0),
-        )
+        return squared_norms(block.times(self.basis), axis=0)

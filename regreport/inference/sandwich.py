@@ -7,7 +7,7 @@ other meats, in `dependence`.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from regreport.arrays import EPSILON, Bools, Floats, inner, squared_norms
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.fitting.solution import Solution
+
+MOST_FORMS = 8  # about how many matrices the size of the covariance a pass may hold
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Parts(NamedTuple):
         """From the rows of an orthonormal basis for the space, which this overwrites."""
         leverage = squared_norms(u, axis=0)
         u *= np.sqrt(variances)
-        return cls(inner(u, u), inner(leverage, leverage), np.square(leverage * variances).sum())
+        return cls(inner(u, u), *_concentration(leverage, variances))
 
     def spread(self, most_df: float) -> Spread:
         """Degrees of freedom count the rows that carry the test (Kranz, arXiv 2411.14763)."""
@@ -150,22 +152,41 @@ class Heteroskedastic(Sandwich):
         return directions / lengths[:, None], parts, np.array(lone).reshape(-1, solution.rank)
 
     def _parts(self, spaces: Sequence[Floats]) -> list[Parts]:
-        solution, kind = self.solution, self.errors.kind
+        solution, kind, encode = self.solution, self.errors.kind, self.design.encode
         joint_kind = "HC2" if kind == "HC3" else kind  # a sum over many directions needs no more caution
-        lines = np.vstack([spaces[0][:0], *(space for space in spaces if len(space) == 1)]) @ solution.basis
-        several = [np.asfortranarray(space @ solution.basis) for space in spaces if len(space) > 1]
+        # A space wider than the block, which holds its dummies sparsely, is cheaper through Z'WZ.
+        widest = (
+            max(encode.cells, solution.rank // MOST_FORMS) if solution.is_well_conditioned else solution.rank
+        )
+        pulls = [np.asfortranarray(space @ solution.basis) for space in spaces]
+        lines = np.vstack([pulls[0][:0], *(rows for rows in pulls if len(rows) == 1)])
+        narrow = [rows for rows in pulls if 1 < len(rows) <= widest]
+        forms = [rows.T @ rows for rows in pulls if len(rows) > widest]
 
-        def of(block: Block) -> tuple[tuple[Floats, Floats], tuple[Parts, ...]]:
+        def of(block: Block) -> tuple[Any, ...]:
             fit = solution.residuals(block), solution.leverages(block)
             joint = row_variances(joint_kind, solution, *fit)
-            sums = _line_sums(block.times(lines), row_variances(kind, solution, *fit))
-            return sums, tuple(Parts.of(block.times(rows), joint) for rows in several)
+            return (
+                _line_sums(block.times(lines), row_variances(kind, solution, *fit)),
+                tuple(Parts.of(block.times(rows), joint) for rows in narrow),
+                tuple(_concentration(block.quadratic(form), joint) for form in forms),
+                block.gram(np.sqrt(joint)) if forms else None,
+            )
 
-        sums, joint_parts = self.design.fold(
-            of, self.design.encode.thinness(max(map(len, [lines, *several])))
-        )
-        singles, others = iter(_line_parts(*sums)), iter(joint_parts)
-        return [next(singles if len(space) == 1 else others) for space in spaces]
+        line_sums, narrow_parts, wide_sums, gram = self.design.fold(of, encode.thinness(len(lines)))
+        single, several, wide = iter(_line_parts(*line_sums)), iter(narrow_parts), iter(wide_sums)
+        return [
+            Parts(rows @ gram @ rows.T, *next(wide))
+            if len(rows) > widest
+            else next(single if len(rows) == 1 else several)
+            for rows in pulls
+        ]
+
+
+def _concentration(leverage: Floats, variances: Floats) -> tuple[float, float]:
+    """ΣP² and Σ(Pw)²."""
+    load = leverage * variances
+    return inner(leverage, leverage), inner(load, load)
 
 
 def _line_sums(u: Floats, variances: Floats) -> tuple[Floats, Floats]:

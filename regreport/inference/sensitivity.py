@@ -10,6 +10,7 @@ from regreport.arrays import Bools, Floats
 from regreport.data.chunks import Typed, concatenate
 from regreport.data.summaries import Top
 from regreport.design.matrices import Block
+from regreport.fitting.deletion import Deletion
 from regreport.inference.choosing import remake
 from regreport.inference.distributions import holm
 from regreport.inference.fit import Fit
@@ -106,23 +107,23 @@ def _try_without(
     trials = [trial for top in candidates if (trial := _without(place, top))]
     if not trials:
         return Removal()
-    trials.sort(key=lambda trial: trial.sum_sq / (trial.place.solution.rss + 1e-12 * fit.solution.rss))
-    after, positions, sum_sq = trials[0 if verdict == "matters" else -1]
-    calmer = after.solution.rss / fit.solution.rss
+    trials.sort(key=lambda trial: trial.sum_sq / (trial.deletion.rss + 1e-12 * fit.solution.rss))
+    deletion, positions, sum_sq = trials[0 if verdict == "matters" else -1]
     if verdict == "matters":
         quick = adjusted(before.test._replace(sum_sq=sum_sq / 1.5))
         in_doubt = quick > alpha / CAUTION or len(before.test.space) < len(place.space)
     elif verdict == "small":
-        size = np.linalg.norm(after.lift @ after.space @ after.solution.effects)
+        size = np.linalg.norm(place.lift @ (place.space @ deletion.effects))  # on all rows, so no smaller
         margin = 1.5 * before.margin * fit.solution.tss**0.5
-        in_doubt = size + margin >= fit.options.threshold * after.solution.tss**0.5
+        in_doubt = size + margin >= fit.options.threshold * deletion.tss**0.5
     else:
-        pulls = candidates[0].scores
+        pulls, calmer = candidates[0].scores, deletion.rss / fit.solution.rss
         calmer = max(min(calmer, 1 - float(pulls @ pulls) / before.test.spread.trace), 0.1 * calmer, 1e-12)
         in_doubt = adjusted(before.test._replace(sum_sq=sum_sq / calmer)) < alpha * CAUTION
     if not in_doubt:
         return Removal(positions)
 
+    after = replace(place, solution=deletion.refit())
     sandwich = remake(fit.sandwich, fit.design.without(positions), after.solution)
     (test,) = test_spaces(sandwich, [after.space])
     if verdict == "small":
@@ -133,7 +134,7 @@ def _try_without(
 
 
 class _Trial(NamedTuple):
-    place: Geometry
+    deletion: Deletion
     positions: tuple[int, ...]
     sum_sq: float
 
@@ -141,8 +142,7 @@ class _Trial(NamedTuple):
 def _without(place: Geometry, top: Top) -> _Trial | None:
     """The refit without these rows, or without fewer if they would take a whole level with them."""
     for count in range(len(top.scores), 0, -1):
-        if solution := place.solution.without(top.records[:-1, :count]):
-            after, positions = replace(place, solution=solution), top.records[-1, :count].astype(int)
-            sum_sq = float(np.square(after.space @ solution.effects).sum())
-            return _Trial(after, tuple(sorted(positions.tolist())), sum_sq)
+        if (deletion := Deletion(place.solution, top.records[:-1, :count])).is_possible:
+            positions = sorted(top.records[-1, :count].astype(int).tolist())
+            return _Trial(deletion, tuple(positions), deletion.sum_sq(place.space))
     return None

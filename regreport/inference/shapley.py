@@ -129,7 +129,7 @@ class Game:
             steps = np.zeros((count, len(order)))
             steps[entry, np.arange(len(order))] = root[-1, :-1]
             weights = solve_triangular(root[:-1, :-1], np.cumsum(steps, axis=0).T, trans="T", lower=True)
-            squares = np.square(np.vstack([y, y - weights.T @ x[order]]))
+            squares = np.square(np.vstack([y, y - weights[np.argsort(order)].T @ x]))
             influence -= np.diff(squares, axis=0)[turns] / len(orders)
         influence -= influence.sum(axis=1, keepdims=True) / (y @ y) * y * y
         covariance = influence @ influence.T * solution.n / len(y)

@@ -1,0 +1,89 @@
+"""The exact refit without a few rows, as a low-rank change to the solution."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.fitting.solution import Solution
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """`z` holds the rows as a block does. Most sets of rows are judged without a `refit`, which is costly."""
+
+    solution: Solution
+    z: Floats
+
+    @property
+    def is_possible(self) -> bool:
+        """False if some coefficient needs these rows."""
+        return self.z.shape[1] < self.solution.df_resid and bool(self._axes[1][0] < 1 - 1e-6)
+
+    @cached_property
+    def effects(self) -> Floats:
+        """The refit's values on all the rows, in the coordinates of the whole fit."""
+        return self.solution.effects - self._rescale(self._pull)
+
+    @property
+    def rss(self) -> float:
+        return max(
+            self.solution.rss - float(self._residuals @ self._residuals + self._pull @ self._pull), 0.0
+        )
+
+    @property
+    def tss(self) -> float:
+        solution, z = self.solution, self.z
+        gaps = z[-1] - z[0] * (solution.means[-1] - solution.shift[-1]) * solution.spans_constant
+        lost = float(gaps @ gaps + solution.spans_constant * (gaps @ z[0]) ** 2 / self._weight)
+        return max(solution.tss - lost, 1e-12 * solution.tss)
+
+    def sum_sq(self, space: Floats) -> float:
+        """What the refit would lose if the functions of the coefficients in `space` had to be zero."""
+        turns, leverages = self._axes
+        along, loads = space @ self.effects, space @ turns * np.sqrt(leverages / (1 - leverages))
+        # Their covariance is now I + loads loads', which Woodbury's identity inverts.
+        shared = along @ loads
+        return float(along @ along - shared @ np.linalg.solve(np.eye(len(shared)) + loads.T @ loads, shared))
+
+    def refit(self) -> Solution:
+        """Only what tests use is brought up to date: not `factor` or `estimates`."""
+        solution, basis = self.solution, self._rescale(self.solution.basis)
+        return replace(
+            solution,
+            n=solution.n - self.z.shape[1],
+            rss=self.rss,
+            tss=self.tss,
+            total_weight=self._weight,
+            basis=basis,
+            coordinates=self._rescale(solution.coordinates - self._q @ self.z.T),
+            slopes=solution.slopes - self._pull @ basis,
+        )
+
+    def _rescale(self, matrix: Floats) -> Floats:
+        """Multiply by (I - qq')^(-1/2), which makes the remaining rows of Q orthonormal again."""
+        turns, leverages = self._axes
+        return np.asarray(matrix + (turns * (1 / np.sqrt(1 - leverages) - 1)) @ (turns.T @ matrix))
+
+    @cached_property
+    def _q(self) -> Floats:
+        return self.solution.basis @ self.z
+
+    @cached_property
+    def _axes(self) -> tuple[Floats, Floats]:
+        """The eigenvectors and eigenvalues of qq'."""
+        turns, sizes, _ = np.linalg.svd(self._q, full_matrices=False)
+        return turns, sizes**2
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return self.solution.to_residual @ self.z
+
+    @cached_property
+    def _pull(self) -> Floats:
+        return self._rescale(self._q @ self._residuals)
+
+    @property
+    def _weight(self) -> float:
+        return self.solution.total_weight - float(self.z[0] @ self.z[0])
