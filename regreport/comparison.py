@@ -60,9 +60,9 @@ class Comparison:
         return terminal.comparison(records(self.table))
 
     def __repr__(self) -> str:
-        from regreport.report import terminal
+        from regreport.report.console import as_text
 
-        return terminal.as_text(self.__rich__())
+        return as_text(self.__rich__())
 
     def _repr_html_(self) -> str:
         return str(self.table.to_html())

@@ -1,12 +1,22 @@
 """The one exception that bad input raises, and the phrases its messages share."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class RegreportError(ValueError):
     """Bad input or usage. The message names the culprit and the way out."""
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Errors say where they arose."""
+    try:
+        yield
+    except RegreportError as error:
+        raise RegreportError(f"In {place}: {error}") from None
 
 
 def listing(items: Iterable[object], most: int = 8, mark: str = "`", last: str = "and") -> str:
@@ -15,6 +25,10 @@ def listing(items: Iterable[object], most: int = 8, mark: str = "`", last: str =
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def suggestion(wanted: str, known: Iterable[str]) -> str:

@@ -154,24 +154,36 @@ class Options:
         serial = self.time is not None or self.lags is not None
         dependent = serial or self.cluster is not None
         descends = self.solver == "gradient-descent"
-        conflicts = {
-            "Use `cluster`, or `time` and `lags`, not both.": serial and self.cluster,
-            "`robust=None` asks for classical errors, which cannot use `cluster`, `time` or `lags`.": (
-                dependent and self.robust is None
+        conflicts = [
+            (serial and self.cluster, "Use `cluster`, or `time` and `lags`, not both."),
+            (
+                dependent and not self.robust,
+                "`robust=None` asks for classical errors, which cannot use `cluster`, `time` or `lags`.",
             ),
-            f"`robust={self.robust}` needs `cluster` to name a column.": (
-                self.robust in CLUSTER_ERRORS and not self.cluster
+            (
+                self.robust in CLUSTER_ERRORS and not self.cluster,
+                f"`robust={self.robust}` needs `cluster` to name a column.",
             ),
-            "`time` and `lags` ask for Newey-West errors; leave `robust` out.": serial
-            and self.robust != "HC3",
-            "`strength` needs a `penalty`: ridge, lasso or elastic-net.": self.strength and not self.penalty,
-            "`l1_ratio` needs `penalty=elastic-net`.": self.l1_ratio != 0.5 and self.penalty != "elastic-net",
-            "`learning_rate` needs `solver=gradient-descent`.": self.learning_rate and not descends,
-            "A penalised fit has its own solver; leave `solver` out.": self.penalty and descends,
-            "A penalised fit has no errors for `cluster`, `time` or `lags` to correct.": self.penalty
-            and dependent,
-        }
-        for message, applies in conflicts.items():
+            (
+                serial and self.robust != "HC3",
+                "`time` and `lags` ask for Newey-West errors; leave `robust` out.",
+            ),
+            (
+                self.strength and not self.penalty,
+                "`strength` needs a `penalty`: ridge, lasso or elastic-net.",
+            ),
+            (
+                self.l1_ratio != DEFAULTS.l1_ratio and self.penalty != "elastic-net",
+                "`l1_ratio` needs `penalty=elastic-net`.",
+            ),
+            (self.learning_rate and not descends, "`learning_rate` needs `solver=gradient-descent`."),
+            (self.penalty and descends, "A penalised fit has its own solver; leave `solver` out."),
+            (
+                self.penalty and dependent,
+                "A penalised fit has no errors for `cluster`, `time` or `lags` to correct.",
+            ),
+        ]
+        for applies, message in conflicts:
             if applies:
                 raise RegreportError(message)
 

@@ -11,8 +11,28 @@ import typer
 from typer import Argument, Option
 
 import regreport
-from regreport.cli.plumbing import CHECK_FAILED, show, show_json, with_options
-from regreport.errors import RegreportError
+from regreport.cli.flags import (
+    Author,
+    Data,
+    Date,
+    Formula,
+    Json,
+    Observations,
+    Save,
+    Simplify,
+    Templates,
+    Tests,
+    Title,
+)
+from regreport.cli.plumbing import (
+    CHECK_FAILED,
+    is_standard_output,
+    refuse_clashes,
+    show,
+    show_json,
+    with_options,
+)
+from regreport.errors import RegreportError, listing
 
 app = typer.Typer(
     help="Linear regression inference and reporting. Exit status: 0 done, 1 a check failed, 2 bad input.",
@@ -22,23 +42,6 @@ app = typer.Typer(
 )
 
 ALL = ("Inference", "Fitting", "Reading", "Large data")
-Data = Annotated[str, Argument(help="A file, a folder, a quoted glob, or - for standard input.")]
-Formula = Annotated[str, Argument(help='A formula such as "y ~ x + z", or just the response\'s name.')]
-Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
-Save = Annotated[Path | None, Option(help="Save the model as JSON.")]
-Observations = Annotated[
-    Path | None, Option(help="Write each row's residual and influence, as CSV or Parquet.")
-]
-Tests = Annotated[list[str] | None, Option("--test", help='A hypothesis such as "TV = Radio". Repeatable.')]
-Simplify = Annotated[bool, Option("--simplify", help="Search for a simpler model.")]
-Title = Annotated[str | None, Option(help="The report's title.", rich_help_panel="Page")]
-Author = Annotated[str | None, Option(help="The report's author.", rich_help_panel="Page")]
-Date = Annotated[
-    str | None, Option(help="The date to show. There is none by default.", rich_help_panel="Page")
-]
-Templates = Annotated[
-    Path | None, Option(help="A folder of templates that replace ours.", rich_help_panel="Page")
-]
 
 
 def main() -> None:
@@ -91,7 +94,8 @@ def report(
     """Fit a model and write its report."""
     from regreport.report import terminal
 
-    _plan([output, save, observations], [data, predict], printing_json=as_json)
+    refuse_clashes([output, save, observations], [data, predict], printing_json=as_json)
+    _refuse_if_penalised(options, test=tests, simplify=simplify, observations=observations)
     model = regreport.fit(formula, data, **options)
     page: dict[str, Any] = {"title": title, "author": author, "date": date, "templates": templates}
     model.report(output, crosscheck=crosscheck, predict=predict, tests=tests or (), simplify=simplify, **page)
@@ -99,7 +103,7 @@ def report(
     witness = model.crosscheck(crosscheck)
     if as_json:
         show_json(model.to_dict() | {"crosscheck": witness.to_dict()})
-    elif str(output) != "-":
+    elif not is_standard_output(output, save, observations):
         show(terminal.summary(model.summary(), details=False), "", witness.summary, f"Wrote {output}")
     raise typer.Exit(0 if witness.passed else CHECK_FAILED)
 
@@ -122,11 +126,8 @@ def fit(
     from regreport.report import terminal
     from regreport.saved import plain
 
-    _plan([save, observations], [data], printing_json=as_json)
-    if options.get("penalty") and (tests or simplify):
-        raise RegreportError(
-            "A penalised fit has no tests and no subset search. Leave `--penalty` out for those."
-        )
+    refuse_clashes([save, observations], [data], printing_json=as_json)
+    _refuse_if_penalised(options, test=tests, simplify=simplify, observations=observations)
     model = regreport.fit(formula, data, **options)
     result = model.summary()
     if tests:
@@ -136,7 +137,7 @@ def fit(
     _write_extras(model, save, observations)
     if as_json:
         show_json(plain(result))
-    elif "-" not in map(str, (save, observations)):
+    elif not is_standard_output(save, observations):
         show(terminal.summary(result))
 
 
@@ -153,7 +154,7 @@ def predict(
     options: dict[str, Any],
 ) -> None:
     """Predict new rows with a saved model."""
-    _plan([output], [str(model), data])
+    refuse_clashes([output], [str(model), data])
     regreport.load(model).write_predictions(data, output, interval, **options)
 
 
@@ -172,13 +173,13 @@ def compare(
     options: dict[str, Any],
 ) -> None:
     """Fit several models to the same rows and set them side by side."""
-    _plan([output], [data], printing_json=as_json)
+    refuse_clashes([output], [data], printing_json=as_json)
     comparison = regreport.compare(formulas, data, **options)
     if output:
         comparison.report(output, title=title, author=author, date=date, templates=templates)
     if as_json:
         show_json(comparison.to_dict())
-    elif str(output) != "-":
+    elif not is_standard_output(output):
         show(comparison)
     if output and not all(model.crosscheck().passed for model in comparison.models):
         raise typer.Exit(CHECK_FAILED)
@@ -208,7 +209,7 @@ def check(
     """Fail if a model's numbers or conclusions have changed."""
     from regreport.data.writing import write_text
 
-    _plan([junit, markdown, output, baseline], [data], printing_json=as_json)
+    refuse_clashes([junit, markdown, output, baseline], [data], printing_json=as_json)
     settings: dict[str, Any] = {
         key: value for key, value in {"mode": mode, "tolerance": tolerance}.items() if value is not None
     }
@@ -220,30 +221,21 @@ def check(
             write_text(path, render(), result.inputs)
     if as_json:
         show_json(result.to_dict())
-    elif "-" not in map(str, (junit, markdown, output)):
+    elif not is_standard_output(junit, markdown, output):
         show(result)
     raise typer.Exit(0 if result.passed else CHECK_FAILED)
 
 
-def _plan(outputs: list[Path | None], inputs: list[str | None], printing_json: bool = False) -> None:
-    """Refuse clashing paths before any work is done."""
-    from regreport.data.sources.opening import find_files
-    from regreport.data.writing import refuse_overwrite
-
-    paths = [path for path in (*outputs, *[Path("-")] * printing_json) if path]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise RegreportError("Two outputs would go to the same place. Give each a file of its own.")
-    files = [file for pattern in inputs if pattern for file in find_files(pattern)]
-    for path in paths:
-        refuse_overwrite(path, files)
+def _refuse_if_penalised(options: dict[str, Any], **flags: Any) -> None:
+    if options.get("penalty") and (asked := [f"--{name}" for name, value in flags.items() if value]):
+        raise RegreportError(
+            "A penalised fit has no tests, no subset search and no influence measures. "
+            f"Leave out `--penalty`, or {listing(asked)}."
+        )
 
 
 def _write_extras(model: Any, save: Path | None, observations: Path | None) -> None:
     if observations:
-        if model.options.penalty:
-            raise RegreportError(
-                "A penalised fit has no influence measures. Use `regreport predict` for its fit."
-            )
         model.write_observations(observations)
     if save:
         model.save(save)

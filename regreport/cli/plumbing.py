@@ -6,6 +6,7 @@ import inspect
 import json
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -55,6 +56,23 @@ def with_options(*panels: str) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+def refuse_clashes(outputs: list[Path | None], inputs: list[str | None], printing_json: bool = False) -> None:
+    """Before any work is done: no output may replace an input, or another output."""
+    from regreport.data.sources.opening import find_files
+    from regreport.data.writing import refuse_overwrite
+
+    paths = [path for path in (*outputs, Path("-") if printing_json else None) if path]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise RegreportError("Two outputs would go to the same place. Give each a file of its own.")
+    files = [file for pattern in inputs if pattern for file in find_files(pattern)]
+    for path in paths:
+        refuse_overwrite(path, files)
+
+
+def is_standard_output(*outputs: Path | None) -> bool:
+    return Path("-") in outputs
 
 
 def show(*renderables: Any) -> None:

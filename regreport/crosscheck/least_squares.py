@@ -69,11 +69,8 @@ def _compare(analysis: Analysis) -> CrossCheck:
         if noisy and analysis.fit.options.robust and witness.rounding(power=2) >= MOST_TOLERANCE:
             skipped["robust errors"] = "The design is too ill-conditioned for statsmodels' sandwich."
         elif noisy and analysis.fit.options.robust:
-            bound, asked, kind = (
-                witness.rounding(power=2),
-                analysis.fit.sandwich.errors.kind,
-                witness.nearest_kind(),
-            )
+            bound = witness.rounding(power=2)
+            asked, kind = analysis.fit.sandwich.errors.kind, witness.nearest_kind()
             differences["robust errors"] = witness.robust_difference(kind)
             skipped |= {asked: SUBSTITUTES[kind]} if kind != asked else {}
     least = LEAST_TOLERANCE if solution.descent is None else DESCENT_TOLERANCE
@@ -93,14 +90,13 @@ class _Witness:
         raw, y = witness_matrices(fit.recipe, self.rows)
         weights = self.rows.columns[fit.options.weights] if fit.options.weights else np.ones(len(y))
         self.kept = kept = fit.solution.is_kept[list(fit.recipe.columns)]
-        means, y_mean = raw.mean(axis=0) * fit.recipe.intercept, y.mean() * fit.recipe.intercept
+        means = raw.mean(axis=0) * fit.recipe.intercept
+        y_mean = y.mean() * fit.recipe.intercept
         means[0] = 0.0
         scales = np.sqrt(np.mean((raw - means) ** 2, axis=0))
         scales[scales <= 64 * EPSILON * np.abs(means)] = np.inf
-        self.x, self.offset = (
-            (raw - means) / scales,
-            max(np.abs(means / scales).max(), abs(y.mean()) / y.std()),
-        )
+        self.x = (raw - means) / scales
+        self.offset = max(np.abs(means / scales).max(), abs(y.mean()) / y.std())
         self.back = np.diag(1 / scales[kept])
         self.back[0] -= (means / scales)[kept]
 
@@ -145,7 +141,8 @@ class _Witness:
         return differences
 
     def test_differences(self) -> dict[str, float]:
-        stats, result, t = self.analysis.stats, self.result, self.estimates / self.errors
+        stats, result = self.analysis.stats, self.result
+        t = self.estimates / self.errors
         slopes = self.ours.index != "Intercept"  # centring changes what its intercept's test is about
         differences = {
             "standard errors": gap(self.ours.std_error, self.errors, self.errors),

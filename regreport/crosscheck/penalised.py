@@ -53,13 +53,13 @@ def _statsmodels(shrinkage: Shrinkage, start: Floats) -> Floats:
     x, y = witness_matrices(design.recipe, rows)
     weights = rows.columns[design.encode.weights] if design.encode.weights else np.ones(len(y))
     both = np.column_stack([x[:, int(intercept) :][:, np.isfinite(shrinkage.data.scales)], y])
-    both = (both - np.average(both, axis=0, weights=weights) * intercept) * np.sqrt(weights / weights.mean())[
-        :, None
-    ]
+    both -= np.average(both, axis=0, weights=weights) * intercept
+    both *= np.sqrt(weights / weights.mean())[:, None]
     scales = np.sqrt(np.mean(both**2, axis=0))
     model, unit = OLS(both[:, -1] / scales[-1], both[:, :-1] / scales[:-1]), scales[-1]
     # Its thresholds are absolute, so it gets a response of unit size, which rescales the lasso's part.
-    lasso, ridge = stats.strength * stats.l1_ratio / unit, stats.strength * (1 - stats.l1_ratio)
+    lasso = stats.strength * stats.l1_ratio / unit
+    ridge = stats.strength * (1 - stats.l1_ratio)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         result = model.fit_regularized(

@@ -23,10 +23,7 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
     def code(node: Expression) -> str:
         if not node.arguments:
             return keys[node.value] if node.operation == "column" else f"np.float64({float(node.value)!r})"
-        if (
-            isinstance(literal := node.arguments[-1].value, str)
-            and node.arguments[-1].operation == "constant"
-        ):
+        if (literal := node.compared_text) is not None:
             column = node.arguments[0].value
             value = recipe.evaluate.value_of(literal, recipe.evaluate.readings[column], node.operation)
             return f"(1.0 * ({keys[column]} {node.operation} {value!r}))"
@@ -46,13 +43,13 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
         if not isinstance(factor, Category):
             # The index keeps two spellings of one thing apart, as they are two columns of ours.
             return code(expression) if not expression.arguments else f"{{({code(expression)}, {place})[0]}}"
-        kind = expression.options.get("contrasts", ("treatment",))[0]
+        kind = expression.contrasts[0]
         levels = factor.values.tolist()
         contrasts = (
             f"contr.treatment({levels[factor.reference]!r})" if kind == "treatment" else f"contr.{kind}"
         )
         context[f"levels{place}"] = levels
-        return f"C({code((expression.arguments or (expression,))[0])}, {contrasts}, levels=levels{place})"
+        return f"C({code(expression.subject)}, {contrasts}, levels=levels{place})"
 
     factors = [factor_code(place, factor) for place, factor in enumerate(recipe.factors)]
     terms = ["1"] * recipe.intercept + [":".join(factors[i] for i in term.factors) for term in recipe.terms]

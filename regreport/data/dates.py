@@ -28,7 +28,7 @@ def are_compact(numbers: Any) -> bool:
     """Whether all are dates written as 20240131. By chance, one number in thirty would be."""
     if not np.fmin.reduce(numbers[:100]) >= 18000101:
         return False
-    known = numbers[numbers == numbers]
+    known = numbers[~np.isnan(numbers)]
     return len(known) >= 5 and not np.isnan(from_compact(known)).any()
 
 

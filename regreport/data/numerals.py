@@ -11,21 +11,8 @@ from regreport.arrays import Bools, Floats
 
 # No text column means these as a level.
 NEVER_LEVELS = frozenset(
-    {
-        "",
-        "nan",
-        "<na>",
-        "null",
-        "\\n",
-        "#n/a",
-        "#na",
-        "#div/0!",
-        "#value!",
-        "#ref!",
-        "#num!",
-        "#name?",
-        "#null!",
-    }
+    {"", "nan", "<na>", "null", "\\n"}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 # These are missing among numbers or dates, but can be levels: "NA" is also North America.
 MAYBE_LEVELS = frozenset(
@@ -55,10 +42,9 @@ def parse(labels: Any, decimal: str) -> Floats:
     ):
         text = pc.replace_substring_regex(text, pattern, replacement)
     group = f"[{'.' if decimal == ',' else ','}{_SPACERS}]"
-    grouped = (
-        rf"[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}}"  # 1,234,567 or 12,34,567
-    )
-    number = rf"(\d+|{grouped})([{decimal}]\d*)?|[{decimal}]\d+"
+    western = rf"[1-9]\d{{0,2}}({group}\d{{3}})+"
+    indian = rf"[1-9]\d?({group}\d\d)+{group}\d{{3}}"
+    number = rf"(\d+|{western}|{indian})([{decimal}]\d*)?|[{decimal}]\d+"
     valid = pc.match_substring_regex(text, rf"(?i)^[+-]?(({number})(e[+-]?\d+)?|inf|infinity)$")
     plain = pc.replace_substring(pc.replace_substring_regex(text, group, ""), decimal, ".")
     truth = pc.index_in(pc.utf8_lower(text), _TRUTH).cast(pa.float64())

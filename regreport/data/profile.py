@@ -58,11 +58,10 @@ def profile(names: Sequence[str], weights: str | None, chunk: Typed) -> Profile:
     if gaps:
         holes = np.sum(list(gaps.values()), axis=0, dtype=np.uint16)
         for place, gap in gaps.items():
-            missing[place], alone[place] = np.count_nonzero(gap), np.count_nonzero(gap & (holes == 1))
-        complete, pilot = (
-            len(chunk) - int(np.count_nonzero(holes)),
-            chunk[np.flatnonzero(holes == 0)[:PILOT_ROWS]],
-        )
+            missing[place] = np.count_nonzero(gap)
+            alone[place] = np.count_nonzero(gap & (holes == 1))
+        complete = len(chunk) - int(np.count_nonzero(holes))
+        pilot = chunk[np.flatnonzero(holes == 0)[:PILOT_ROWS]]
     last = Chunk(chunk.positions[-1:].copy(), {name: chunk.columns[name][-1:].copy() for name in names})
     return Profile(len(chunk), complete, missing, alone, Span(low, high), Pilot(pilot), Ends(None, last))
 

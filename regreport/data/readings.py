@@ -13,7 +13,7 @@ from regreport.data import dates, numerals
 from regreport.data.chunks import Chunk, Raw, Text, Typed, spell, to_text
 from regreport.data.names import tidy
 from regreport.data.stream import RowError
-from regreport.errors import flag, suggestion
+from regreport.errors import flag, sentence_case, suggestion
 
 Kind = Literal["number", "category", "date"]
 
@@ -91,16 +91,14 @@ class Reading:
         if self.kind == "category":
             return unseen_level(self.name, value, self.levels, position)
         holds = f"Column `{self.name}` is read as {self.kind}s, but has `{value[:60]}`"
-        if position == 0 and not any(map(str.isdigit, value[:1])):
-            way_out = f"If that is a row of units, leave it out with {flag('exclude_rows', 1)}; otherwise c"
-        else:
-            way_out = "C"
-        return RowError(
-            position,
-            holds,
-            f". {way_out}orrect it, call it missing with {flag('na', value[:60])}, or read the column as "
-            f"categories with {flag('categorical', self.name)}.",
+        ways_out = (
+            f"correct it, call it missing with {flag('na', value[:60])}, or read the column as "
+            f"categories with {flag('categorical', self.name)}."
         )
+        if position == 0 and not value[:1].isdigit():
+            units = f"If that is a row of units, leave it out with {flag('exclude_rows', 1)}"
+            return RowError(position, holds, f". {units}; otherwise {ways_out}")
+        return RowError(position, holds, f". {sentence_case(ways_out)}")
 
 
 def unseen_level(name: str, value: str, levels: Sequence[str], position: int) -> RowError:

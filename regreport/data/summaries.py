@@ -51,7 +51,8 @@ class Moments:
         return cls(len(values), mean, float(np.square(values - mean).sum()))
 
     def __add__(self, other: "Moments") -> "Moments":
-        share, gap = other.count / max(self.count + other.count, 1), other.mean - self.mean
+        share = other.count / max(self.count + other.count, 1)
+        gap = other.mean - self.mean
         squares = self.squares + other.squares + gap**2 * self.count * share
         return Moments(self.count + other.count, self.mean + gap * share, squares)
 
@@ -113,7 +114,7 @@ class Totals:
         return Totals.of(np.concatenate(keys), np.hstack(sums)).pieces[0]
 
 
-def by_key(keys: Floats, values: Floats) -> dict[float, Floats]:
+def by_key(keys: Floats | Ints, values: Floats) -> dict[float, Floats]:
     """The columns of `values`, dealt out by their keys."""
     group, distinct = pd.factorize(keys)
     narrow = group.astype(np.min_scalar_type(len(distinct)))  # so that they sort by radix

@@ -46,7 +46,7 @@ class Tally:
         if not isinstance(raw, Text):
             if raw.dtype.kind == "M" or (role != "label" and dates.are_compact(raw)):
                 return cls(0, len(raw), {}, limit)
-            return cls(len(raw) if raw[0] == raw[0] else int((raw == raw).sum()), 0, {}, limit)
+            return cls(int(np.count_nonzero(~np.isnan(raw))) if np.isnan(raw[0]) else len(raw), 0, {}, limit)
         counts = np.bincount(raw.codes + 1, minlength=len(raw.labels) + 1)[1:]
         listed = np.flatnonzero((counts > 0) | raw.declared)[:limit]
         labels = dict(zip(raw.labels.take(listed).to_pylist(), counts[listed].tolist()))
@@ -79,7 +79,8 @@ def decide(name: str, role: Role, found: Tally, table: Table, options: Options) 
         return _category(reading, list(counts), keep_order=found.declared)
 
     words = [label for label in counts if label.casefold() not in numerals.MAYBE_LEVELS]
-    labels, rows = pa.array(words, pa.string()), np.array([counts[word] for word in words], int)
+    labels = pa.array(words, pa.string())
+    rows = np.array([counts[word] for word in words], int)
     if role == "date" or found.dates or 2 * rows[dates.look_like_dates(labels)].sum() > rows.sum():
         order, days = _date_order(name, labels, options)
         if role == "date" or found.dates or 2 * rows[~np.isnan(days)].sum() > rows.sum():

@@ -55,11 +55,10 @@ def _is_category(expression: Expression, rows: Rows) -> bool:
 
 
 def _require_numbers(node: Expression, rows: Rows) -> None:
-    beside_text = any(
-        argument.operation == "constant" and isinstance(argument.value, str) for argument in node.arguments
-    )
+    if node.operation == "C" or node.compared_text is not None:
+        return
     for argument in node.arguments:
-        if _is_category(argument, rows) and node.operation != "C" and not beside_text:
+        if _is_category(argument, rows):
             raise RegreportError(
                 f"`{node.text}` needs numbers, but `{argument.name}` holds text or is read as categories."
             )
@@ -76,7 +75,7 @@ def _categories(expressions: Sequence[Expression], evaluate: Evaluator, rows: Ro
     """The levels that occur among the rows used, with their counts."""
     if not expressions:
         return {}
-    inner = [(expression.arguments or (expression,))[0] for expression in expressions]
+    inner = [expression.subject for expression in expressions]
     labels = [rows.readings[e.value].levels if e.operation == "column" else () for e in inner]
     way_out = "It looks like an identifier or a measurement: leave it out, or group its values."
     for expression, levels in zip(inner, labels):
@@ -102,7 +101,8 @@ def _categories(expressions: Sequence[Expression], evaluate: Evaluator, rows: Ro
     categories = {}
     for expression, source, levels, counted in zip(expressions, inner, labels, rows.stream.fold(count)):
         if isinstance(counted, Totals):
-            values, counts = counted.compact()[0], counted.compact()[1][0].astype(int)
+            values, sums = counted.compact()
+            counts = sums[0].astype(int)
         else:
             values, counts = np.flatnonzero(counted).astype(float), counted[counted > 0]
         name = rows.readings[source.value].spell if source.operation == "column" else spell
@@ -118,7 +118,7 @@ def _ordered(
     wanted = [level_name(level) for level in wanted] if isinstance(wanted, list | tuple) else []
     if left_out := set(names) - set(wanted):
         raise RegreportError(f"The levels in `{expression.text}` must include {listing(sorted(left_out))}.")
-    base = expression.options.get("contrasts", (None, None))[1]
+    base = expression.contrasts[1]
     if base is not None and level_name(base) not in names:
         raise RegreportError(f"`{expression.text}` has no level `{base}`. {suggestion(str(base), names)}")
     place = {name: i for i, name in enumerate(names)}

@@ -47,6 +47,23 @@ class Expression:
             return (self.value,)
         return tuple(dict.fromkeys(name for argument in self.arguments for name in argument.columns))
 
+    @property
+    def subject(self) -> "Expression":
+        """What `C(...)` makes categories of, or else the expression itself."""
+        return self.arguments[0] if self.operation == "C" else self
+
+    @property
+    def contrasts(self) -> tuple[str, Any]:
+        """A category's kind of contrast, and its reference level if one is named."""
+        kind, base = self.options.get("contrasts", ("treatment", None))
+        return kind, base
+
+    @property
+    def compared_text(self) -> str | None:
+        """The level or date in a comparison such as `soil == 'clay'`."""
+        last = self.arguments[-1] if self.arguments else None
+        return last.value if last and last.operation == "constant" and isinstance(last.value, str) else None
+
     def walk(self) -> Iterator["Expression"]:
         """Every node, inner ones first."""
         for argument in self.arguments:

@@ -40,7 +40,7 @@ class Category:
 
     @property
     def reference(self) -> int:
-        base = self.expression.options.get("contrasts", (None, None))[1]
+        base = self.expression.contrasts[1]
         return 0 if base is None else self.levels.index(level_name(base))
 
     def names(self, reduced: bool) -> list[str]:
@@ -87,7 +87,7 @@ class Category:
 
     @property
     def _kind(self) -> str:
-        return str(self.expression.options.get("contrasts", ("treatment",))[0])
+        return self.expression.contrasts[0]
 
     @cached_property
     def _contrasts(self) -> Any:

@@ -1,8 +1,4 @@
-"""From a formula's text to its response and terms.
-
-formulaic multiplies out the terms, but sees only operators and stand-in names: given the user's own
-text it would run it, some of it while parsing.
-"""
+"""From a formula's text to its response and terms."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -11,6 +7,7 @@ from dataclasses import dataclass, replace
 from regreport.data.names import Names, tidy
 from regreport.data.survey import Role
 from regreport.design import limits
+from regreport.design.expansion import multiply_out
 from regreport.design.expressions import NAME, QUOTED, STRING, Expression, column, parse_expression, unquote
 from regreport.design.functions import ELEMENTWISE, TRANSFORMS
 from regreport.errors import RegreportError
@@ -19,7 +16,6 @@ _TOKEN = re.compile(
     rf"\s*(?:(?P<call>{NAME}\s*\(|\{{)|(?P<name>{QUOTED}|{NAME})|(?P<symbol>\*\*|%in%|\d+(?![\w.])|[-+*/:^().]))"
 )
 _BRACKET = re.compile(rf"{QUOTED}|{STRING}|[(\[{{)\]}}]")
-_PLAIN_SUM = re.compile(r"(f\d+|\.)(\+(f\d+|\.))*")
 
 
 @dataclass(frozen=True)
@@ -49,10 +45,9 @@ class Formula:
             for name in factor.columns:
                 roles.setdefault(name, "any")
             for node in factor.walk():
-                beside_text = any(
-                    isinstance(a.value, str) for a in node.arguments if a.operation == "constant"
-                )
-                for name in (a.value for a in node.arguments if a.operation == "column" and not beside_text):
+                if node.compared_text is not None:
+                    continue
+                for name in (a.value for a in node.arguments if a.operation == "column"):
                     roles[name] = "label" if node.operation == "C" and roles[name] != "number" else "number"
         return roles
 
@@ -92,7 +87,7 @@ def parse_formula(text: str, names: Names, functions: Collection[str], reserved:
     if "." in tokens:
         taken = {names.place(name) for name in (*response.columns, *reserved)}
         others = [resolve(name) for place, name in enumerate(names.all) if place not in taken]
-    keys = _multiply_out(tokens, [stand_in(column(name)) for name in others], text)
+    keys = multiply_out(tokens, [stand_in(column(name)) for name in others], text)
     terms = [tuple(factors[key] for key in term) for term in sorted(keys, key=len) if term != ("1",)]
     if any(term == (response,) for term in terms):
         raise RegreportError(f"`{response.name}` is on both sides of the formula. Remove it from the right.")
@@ -151,53 +146,3 @@ def _closing(text: str, opening: int) -> int:
     raise RegreportError(
         f"A bracket in the formula is never closed: `{text[max(0, opening - 20) :][:60].strip()}`."
     )
-
-
-def _multiply_out(tokens: list[str], dot: list[str], text: str) -> list[tuple[str, ...]]:
-    size = _most_products(iter(tokens), len(dot), depth=0)
-    limits.require(size, limits.EXPANSION, "The number of terms", "Use fewer or lower-order interactions.")
-    if _PLAIN_SUM.fullmatch("".join(tokens)):  # formulaic would take quadratic time over it
-        keys = (key for token in tokens[::2] for key in (dot if token == "." else [token]))
-        return [("1",), *((key,) for key in dict.fromkeys(keys))]
-    from formulaic.errors import FormulaicError
-    from formulaic.parser import DefaultFormulaParser
-
-    try:
-        context = {"__formulaic_variables_available__": dot}
-        parsed = DefaultFormulaParser().get_terms("y ~ " + " ".join(tokens), context=context)
-        terms = [tuple(factor.expr for factor in term.factors) for term in parsed.rhs]
-    except (FormulaicError, StopIteration, TypeError, ValueError, SyntaxError, AttributeError):
-        raise RegreportError(
-            f"Cannot read the formula `{text[:200]}`: check its operators and brackets."
-        ) from None
-    terms = [tuple(key for key in term if key[0] == "f") or ("1",) for term in terms]
-    order = max(map(len, terms), default=0)
-    limits.require(order, limits.INTERACTION_ORDER, "The order of an interaction", "Multiply fewer factors.")
-    return list({frozenset(term): term for term in terms}.values())
-
-
-def _most_products(tokens: Iterator[str], dot: int, depth: int) -> float:
-    """A bound on the work of multiplying out, up to the closing bracket."""
-    limits.require(depth, limits.NESTING, "The nesting of brackets", "Use fewer brackets.")
-    total, product, last, operator = 0.0, 0.0, 1.0, "+"
-    for token in tokens:
-        if token == ")":
-            break
-        if token in ("+", "-", "*", "/", ":", "%in%", "**", "^"):
-            operator = token
-        elif operator in ("**", "^"):
-            power = int(token) if token.isdigit() and len(token) < 3 else 99
-            limits.require(
-                power, limits.INTERACTION_ORDER, "The power after `**`", "For a square, write I(x**2)."
-            )
-            product, last = product * last ** (power - 1), last**power
-        else:
-            last = (
-                _most_products(tokens, dot, depth + 1) if token == "(" else float(dot if token == "." else 1)
-            )
-            if operator in "+-":
-                total, product = total + product, last
-            else:
-                product = product * last if operator == ":" else (product + 1) * (last + 1) - 1
-        product, last = min(product, 1e12), min(last, 1e12)
-    return total + product

@@ -91,7 +91,8 @@ def _cubic_spline(node: Expression, values: Values, rows: Rows) -> State:
 
 def _bounds(node: Expression, values: Values, rows: Rows) -> tuple[Span, float, float]:
     span = rows.stream.fold(lambda chunk: Span.of(values(chunk)))
-    low, high = node.options.get("lower_bound", span.low), node.options.get("upper_bound", span.high)
+    low = node.options.get("lower_bound", span.low)
+    high = node.options.get("upper_bound", span.high)
     if not (_is_number(low) and _is_number(high) and low <= span.low < span.high <= high):
         raise RegreportError(
             f"`{node.text}` needs values that vary, within its bounds; "

@@ -140,9 +140,8 @@ class Recipe:
     @cached_property
     def _categories(self) -> dict[str, Category]:
         categories = (factor for factor in self.factors if isinstance(factor, Category))
-        inner = (((c.expression.arguments or (c.expression,))[0], c) for c in categories)
         return {
-            expression.value: category for expression, category in inner if expression.operation == "column"
+            c.expression.subject.value: c for c in categories if c.expression.subject.operation == "column"
         }
 
     @cached_property

@@ -42,7 +42,8 @@ class Aliasing:
 
     def estimable(self, contrasts: Floats) -> Bools:
         """Whether each row's combination of coefficients is the same in every solution."""
-        moved, gross = contrasts @ self.relations.T, np.abs(contrasts) @ np.abs(self.relations).T
+        moved = contrasts @ self.relations.T
+        gross = np.abs(contrasts) @ np.abs(self.relations).T
         return np.asarray((np.abs(moved) <= 1e-6 * gross).all(axis=1))
 
     def minimum_norm(self, estimates: Floats) -> Floats:

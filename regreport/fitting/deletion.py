@@ -42,7 +42,8 @@ class Deletion:
     def sum_sq(self, space: Floats) -> float:
         """What the refit would lose if the functions of the coefficients in `space` had to be zero."""
         turns, leverages = self._axes
-        along, loads = space @ self.effects, space @ turns * np.sqrt(leverages / (1 - leverages))
+        along = space @ self.effects
+        loads = space @ turns * np.sqrt(leverages / (1 - leverages))
         # Their covariance is now I + loads loads', which Woodbury's identity inverts.
         shared = along @ loads
         return float(along @ along - shared @ np.linalg.solve(np.eye(len(shared)) + loads.T @ loads, shared))

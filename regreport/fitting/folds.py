@@ -12,6 +12,7 @@ from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 
 FOLDS = 10
+FEW_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -19,19 +20,18 @@ class Folds:
     """`rows[fold == k]` has the same cross-products as the blocks' rows in fold k."""
 
     rows: Floats
-    fold: Floats
+    fold: Ints
 
     @classmethod
     def of(cls, design: Design) -> "Folds":
-        if (
-            design.rows.n <= max(FOLDS * len(design.encode.shift), 200) // 2
-            or len(design.encode.shift) > limits.COLUMNS
-        ):
+        width = len(design.encode.shift)
+        # With so few rows to a column, the rows themselves take less room than their roots would.
+        if design.rows.n <= max(FOLDS * width // 2, FEW_ROWS) or width > limits.COLUMNS:
             blocks = list(design.map(lambda block: (block.z.T, fold_of(block.rows.positions))))
-            return cls(np.vstack([z for z, _ in blocks]), np.concatenate([fold for _, fold in blocks]) * 1.0)
+            return cls(np.vstack([z for z, _ in blocks]), np.concatenate([fold for _, fold in blocks]))
         grams = design.fold(_cross_products)
         roots = {k: _root(gram) for k, gram in enumerate(grams) if gram[0, 0]}
-        return cls(np.vstack(list(roots.values())), np.repeat(list(roots), len(grams[0])) * 1.0)
+        return cls(np.vstack(list(roots.values())), np.repeat(list(roots), len(grams[0])))
 
 
 def fold_of(positions: Ints) -> Ints:
@@ -41,7 +41,7 @@ def fold_of(positions: Ints) -> Ints:
 
 def _cross_products(block: Block) -> Floats:
     grams = np.zeros((FOLDS, len(block.z), len(block.z)))
-    for fold, z in by_key(fold_of(block.rows.positions) * 1.0, block.z).items():
+    for fold, z in by_key(fold_of(block.rows.positions), block.z).items():
         grams[int(fold)] = inner(z, z)
     return grams
 

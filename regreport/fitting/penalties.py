@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.arrays import EPSILON, Floats
+from regreport.arrays import EPSILON, Floats, Ints, squared_norms
 from regreport.errors import RegreportError
 from regreport.fitting.folds import Folds
 
@@ -25,7 +25,7 @@ class Standardised:
     constant: Floats
     x: Floats
     y: Floats
-    fold: Floats
+    fold: Ints
     means: Floats  # of the shifted columns and response
     scales: Floats
     intercept: bool
@@ -37,7 +37,7 @@ class Standardised:
         means = constant @ folds.rows / weight * intercept
         means[0] = 0.0
         rows = folds.rows - (means if (constant == 1).all() else np.outer(constant, means))
-        squares = np.einsum("ij,ij->j", rows, rows)
+        squares = squared_norms(rows, axis=0)
         before = squares + weight * means**2
         if squares[-1] <= 1e-24 * before[-1]:
             raise RegreportError("The response is constant, so there is nothing to explain.")
@@ -80,7 +80,8 @@ def fit_path(data: Standardised, l1_ratio: float, strength: float | None) -> Pat
     if not l1_ratio and x.shape[1] > len(x):  # ridge is blind to rotations, so n columns can stand for p
         values, vectors = np.linalg.eigh(x @ x.T)
         real = values > len(x) * EPSILON * values[-1]
-        x, rotation = vectors[:, real] * np.sqrt(values[real]), vectors[:, real] / np.sqrt(values[real])
+        x = vectors[:, real] * np.sqrt(values[real])
+        rotation = vectors[:, real] / np.sqrt(values[real])
     strengths = _grid(data, x, weight, l1_ratio, strength)
     labels = np.unique(data.fold).tolist()
     sums, weights = np.zeros((len(labels), len(strengths))), np.zeros(len(labels))

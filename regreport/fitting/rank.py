@@ -17,7 +17,8 @@ def independent_columns(r: Floats, candidates: Sequence[int], magnitudes: Floats
     A column is redundant if what remains of it is a negligible share of its spread, or no more than
     rounding leaves in a combination of columns of these raw `magnitudes`. Neither depends on units.
     """
-    basis, triangle = np.zeros((len(candidates), len(r))), np.zeros((len(candidates),) * 2, order="F")
+    basis = np.zeros((len(candidates), len(r)))
+    triangle = np.zeros((len(candidates),) * 2, order="F")
     kept: list[int] = []
     for column in candidates:
         rank, rest = len(kept), r[:, column].copy()
@@ -35,6 +36,8 @@ def independent_columns(r: Floats, candidates: Sequence[int], magnitudes: Floats
                 continue
         elif remains <= EPSILON * magnitudes[column]:
             continue
-        basis[rank], triangle[:rank, rank], triangle[rank, rank] = rest / remains, along, remains
+        basis[rank] = rest / remains
+        triangle[:rank, rank] = along
+        triangle[rank, rank] = remains
         kept.append(column)
     return kept

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regreport.arrays import Bools, Floats, Ints, squared_norms
+from regreport.arrays import EPSILON, Bools, Floats, Ints, squared_norms
 from regreport.design.matrices import Block
 
 
@@ -49,6 +49,15 @@ class Solution:
     @property
     def sigma2_mle(self) -> float:
         return self.rss / self.n
+
+    @property
+    def response_sd(self) -> float:
+        return float(np.sqrt(self.tss / self.total_weight))
+
+    @property
+    def constant_columns(self) -> list[int]:
+        """The constant's column if the model spans it, with or without an intercept, and otherwise none."""
+        return [0] if self.spans_constant else []
 
     @property
     def log_likelihood(self) -> float:
@@ -99,3 +108,7 @@ class Solution:
         if self.is_well_conditioned:
             return block.quadratic(self.inverse, product)
         return squared_norms(block.times(self.basis), axis=0)
+
+    def is_lone(self, leverage: Floats) -> Bools:
+        """Leverage one: the model passes through the row whatever its response is."""
+        return leverage > 1 - 1e-9 - 10 * EPSILON * self.condition

@@ -33,7 +33,9 @@ def solve(design: Design, options: Options) -> Solution:
 
 
 def _directly(design: Design) -> Solution:
-    factor, shift, n = factorise(design), design.encode.shift, design.rows.n
+    factor = factorise(design)
+    shift = design.encode.shift
+    n = design.rows.n
     r, columns = factor.r, list(design.recipe.columns)
     magnitudes = np.linalg.norm(r + np.outer(r[:, 0], shift), axis=0)
     if np.linalg.norm(r[1:, -1]) <= 4 * EPSILON * magnitudes[-1]:
@@ -49,7 +51,8 @@ def _directly(design: Design) -> Solution:
         raise RegreportError("Every predictor is zero in every row, so there is nothing to fit.")
 
     rotated = r if len(kept) == len(r) - 1 else np.linalg.qr(r[:, kept], mode="complete")[0].T @ r
-    coordinates, rss = rotated[: len(kept)], float(np.square(rotated[len(kept) :, -1]).sum())
+    coordinates = rotated[: len(kept)]
+    rss = float(np.square(rotated[len(kept) :, -1]).sum())
     triangle = np.triu(coordinates[:, kept])
     basis = np.zeros_like(coordinates)
     basis[:, kept] = lapack.dtrtri(triangle)[0].T

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from regreport.errors import RegreportError, suggestion
+from regreport.errors import RegreportError, suggestion, within
 from regreport.gate.expectations import validate
 from regreport.options import NAMES, Options
 
@@ -63,24 +63,16 @@ def read_config(path: Path, overrides: Mapping[str, Any]) -> list[Gate]:
     """Keys beside `models` are defaults for every model. Paths are relative to the file."""
     defaults = dict(_settings(path))
     models = defaults.pop("models", None)
-    try:
+    with within(path.name):
         _refuse_unknown(defaults, "models")
-        if (
-            not models
-            or not isinstance(models, dict)
-            or not all(isinstance(m, dict) for m in models.values())
-        ):
+        if not (models and isinstance(models, dict) and all(isinstance(m, dict) for m in models.values())):
             raise RegreportError(
                 "No model is listed. Add a table such as [models.sales], with `data` and `formula`."
             )
-    except RegreportError as error:
-        raise RegreportError(f"In {path.name}: {error}") from None
     gates = []
     for name, own in models.items():
-        try:
+        with within(f"{path.name}, model `{name}`"):
             gates.append(_gate(name, defaults | own | dict(overrides), path.parent))
-        except RegreportError as error:
-            raise RegreportError(f"In {path.name}, model `{name}`: {error}") from None
     baselines = [gate.baseline.resolve() for gate in gates if gate.baseline]
     if len(set(baselines)) < len(baselines):
         raise RegreportError(f"In {path.name}, two models share a baseline file. Give each its own.")

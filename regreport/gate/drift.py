@@ -105,7 +105,8 @@ def _beyond_chance(old: Side, new: Side, kurtosis: float, tests: int = 1) -> flo
 
 
 def _noise(old: Side, new: Side) -> Iterator[Finding]:
-    error, df = math.hypot(old.noise["error"], new.noise["error"]), old.noise["df"] + new.noise["df"]
+    error = math.hypot(old.noise["error"], new.noise["error"])
+    df = old.noise["df"] + new.noise["df"]
     factor = max(math.exp(min(-stdtrit(df, OTHER_ALPHA) * error / 2, 100)), NOISE_FACTOR)
     was, now = old.noise["sd"], new.noise["sd"]
     yield Finding.of(now > was * factor, "noise SD", was, now, f"at most {was * factor:.4g}")

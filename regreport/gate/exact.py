@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict
 
+import numpy as np
+
 from regreport.gate.findings import Finding
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
@@ -29,13 +31,10 @@ def exact_findings(
 
     def close(what: str, old: float, new: float, floor: float) -> Finding:
         same = old == new or (math.isnan(old) and math.isnan(new))
-        broken = not same and not abs(new - old) <= tolerance * max(abs(old), floor if floor == floor else 0)
+        broken = not same and not abs(new - old) <= tolerance * np.fmax(abs(old), floor)
         # Enough digits to show where the two part.
-        digits = (
-            3 + max(0, -int(math.log10(abs(new / old - 1))))
-            if broken and old and 0 < abs(new / old - 1) < 1
-            else 4
-        )
+        gap = abs(new / old - 1) if broken and old else 0
+        digits = 3 - int(math.log10(gap)) if 0 < gap < 1 else 4
         return Finding.of(broken, what, old, new, limit, digits)
 
     old_stats, new_stats = asdict(before.stats), asdict(after.stats)

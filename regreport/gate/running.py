@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from regreport.api import fit, load
 from regreport.data.writing import Destination
 from regreport.design.functions import Functions
-from regreport.errors import RegreportError
+from regreport.errors import RegreportError, within
 from regreport.gate.config import KEYS, Gate, find_config, read_config
 from regreport.gate.drift import drift_findings
 from regreport.gate.exact import exact_findings
@@ -96,9 +97,9 @@ class GateResult:
         return terminal.gate(self.outcomes)
 
     def __repr__(self) -> str:
-        from regreport.report import terminal
+        from regreport.report.console import as_text
 
-        return terminal.as_text(self.__rich__())
+        return as_text(self.__rich__())
 
     def _render(self, template: str) -> str:
         from regreport.report.pages import Page
@@ -128,16 +129,17 @@ def check(
         raise RegreportError("Give both the data and the formula, or else neither, to use the config file.")
     else:
         own = {key: settings.pop(key) for key in KEYS if key in settings}
-        gates, inputs = (
-            [Gate(str(formula), data, formula, settings, Path(baseline) if baseline else None, **own)],
-            [],
-        )
+        gates = [Gate(str(formula), data, formula, settings, Path(baseline) if baseline else None, **own)]
+        inputs = []
     for gate in gates:
         if gate.baseline and not update and not gate.baseline.exists():
             raise RegreportError(
                 f"There is no baseline at {gate.baseline}. Write it with `--update`, and commit it."
             )
-    outcomes = [_run(gate, update, functions) for gate in gates]
+    outcomes = []
+    for gate in gates:
+        with within(f"{inputs[0].name}, model `{gate.name}`") if inputs else nullcontext():
+            outcomes.append(_run(gate, update, functions))
     inputs += [file for outcome in outcomes for file in outcome.current.inputs]
     for gate, outcome in zip(gates, outcomes):  # only now, so that an error leaves every baseline as it was
         if gate.baseline and outcome.updated:

@@ -15,6 +15,8 @@ from regreport.inference.noise import FITTED, Noise
 from regreport.inference.predictors import Predictor
 from regreport.inference.tables import Stats
 
+SKEWED = 0.75
+
 
 @dataclass(frozen=True)
 class Check:
@@ -78,7 +80,8 @@ def _additions(name: str, misfit: Misfit, variables: int) -> Check:
     )
     if not found + rest:
         return Check(name)
-    best, status = (found + rest)[0], grade(any(addition.status == "problem" for addition in found), found)
+    best = (found + rest)[0]
+    status = grade(any(addition.status == "problem" for addition in found), found)
     named = tuple(dict.fromkeys(variable for addition in found for variable in addition.variables))
     facts = {"found": found, "further": bool(found) and best is not misfit.found[0]}
     return Check(name, status, best.f, best.p_value, best.gain, named, facts=facts)
@@ -98,9 +101,8 @@ def unequal_variance(case: Case) -> Check:
     scale = np.sort(scale)
     third = max(len(scale) // 3, 1)
     size = float(scale[-third:].mean() / scale[:third].mean())
-    errors = (case.coefficients.robust_std_error / case.coefficients.std_error)[
-        case.coefficients.robust_df >= 10
-    ]
+    sound = case.coefficients[case.coefficients.robust_df >= 10]
+    errors = sound.robust_std_error / sound.std_error
     error_ratio = float(errors.max()) if len(errors) and fit.sandwich.errors.kind.startswith("HC") else np.nan
     term_of = {column: term for term, columns in enumerate(fit.recipe.term_columns) for column in columns}
     drivers: dict[str | None, None] = {}  # the variables behind them, and None for the prediction
@@ -123,13 +125,14 @@ def unequal_variance(case: Case) -> Check:
 def heavy_tails(case: Case) -> Check:
     """Statistic: excess kurtosis. Size: the share of residuals beyond the normal's central 99%."""
     sums, n, variance = case.fit.diagnostics, case.stats.n, case.stats.sigma2_mle
-    skewness, kurtosis = sums.cubes / n / variance**1.5, sums.fourths / n / variance**2 - 3
+    skewness = sums.cubes / n / variance**1.5
+    kurtosis = sums.fourths / n / variance**2 - 3
     p_value = chi2_p_value(n * (skewness**2 + kurtosis**2 / 4) / 6, 2)
     standardized = case.fit.sample.rows.standardized
     size = float(np.mean(np.abs(standardized) > t_critical(0.99, np.inf)))
     status = grade(
         p_value < 1e-6 and kurtosis >= 6 and size >= 0.015,
-        p_value < 0.001 and size > 0 and (kurtosis >= 1.5 or abs(skewness) >= 0.75),
+        p_value < 0.001 and size > 0 and (kurtosis >= 1.5 or abs(skewness) >= SKEWED),
     )
     return Check("heavy_tails", status, float(kurtosis), p_value, size, facts={"skewness": float(skewness)})
 

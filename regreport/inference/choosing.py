@@ -8,8 +8,10 @@ from regreport.data.summaries import Steps, Totals
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.fitting.solution import Solution
-from regreport.inference.dependence import GROUPING, Clustered
-from regreport.inference.sandwich import Errors, Heteroskedastic, Sandwich
+from regreport.inference.clustered import Clustered
+from regreport.inference.groups import GROUPING
+from regreport.inference.heteroskedastic import Heteroskedastic
+from regreport.inference.sandwich import Errors, Sandwich
 from regreport.inference.serial import Periodic, Serial
 from regreport.options import Options
 
@@ -67,7 +69,9 @@ def _correlated_along(column: str, design: Design, solution: Solution) -> bool:
         periods, squares = solution.n, solution.rss
     else:
         sums = design.fold(by_period, GROUPING).compact()[1][0]
-        steps, periods, squares = Steps.of(sums), len(sums), float(sums @ sums)
+        steps = Steps.of(sums)
+        periods = len(sums)
+        squares = float(sums @ sums)
     if periods < FEWEST_PERIODS or squares < 1e-6 * solution.rss:
         return False
     between, within = 1 - steps.squares / (2 * squares), squares / solution.rss - 1

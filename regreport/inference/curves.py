@@ -12,8 +12,8 @@ from regreport.data.readings import Reading
 from regreport.design.averaging import average_rows
 from regreport.errors import RegreportError
 from regreport.inference.distributions import t_critical
-from regreport.inference.effects import levels_of
 from regreport.inference.fit import Fit
+from regreport.inference.levels import levels_of
 from regreport.inference.predictors import Predictor
 
 MOST_LEVELS = 12
@@ -42,10 +42,9 @@ def effect_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 5) -> l
         if curve := _curve(fit, predictor, _rows_to_average(fit)):
             if curve.is_category:
                 matches = values[:, None] == curve.grid
-                values, residuals = (
-                    matches.argmax(axis=1)[matches.any(axis=1)] * 1.0,
-                    residuals[matches.any(axis=1)],
-                )
+                shown = matches.any(axis=1)
+                values = matches.argmax(axis=1)[shown].astype(float)
+                residuals = residuals[shown]
             along = np.arange(len(curve.grid)) if curve.is_category else curve.grid
             found.append(replace(curve, x=values, y=np.interp(values, along, curve.mean) + residuals))
     return found
@@ -62,7 +61,7 @@ def interaction_curves(
     for pair in sorted(pairs, key=lambda names: sorted(map(order.index, names)))[:most]:
         along, by = sorted(pair, key=lambda name: (levels_of(fit, name) is not None, order.index(name)))
         if levels := levels_of(fit, by):
-            values = levels[0][np.sort(np.argsort(-levels[1], kind="stable")[:4])]
+            values = levels.values[np.sort(levels.commonest(4))]
         else:
             values = np.unique(np.quantile(fit.sample.column(by), [0.1, 0.5, 0.9], method="inverted_cdf"))
         curves = []
@@ -83,7 +82,7 @@ def _curve(fit: Fit, predictor: Predictor, rows: Typed) -> Curve | None:
     variable, solution = predictor.player.variables[0], fit.solution
     values = fit.sample.column(variable)
     if levels := levels_of(fit, variable):
-        grid = levels[0][np.sort(np.argsort(-levels[1], kind="stable")[:MOST_LEVELS])]
+        grid = levels.values[np.sort(levels.commonest(MOST_LEVELS))]
     else:
         grid = np.linspace(values.min(), values.max(), 40)
     try:
@@ -99,7 +98,7 @@ def _curve(fit: Fit, predictor: Predictor, rows: Typed) -> Curve | None:
     variance = np.maximum(np.einsum("ij,ij->i", directions @ fit.sandwich.meat, directions), 0)
     df = np.fmin(predictor.evidence.test.spread.df, fit.sandwich.most_df)
     if levels:
-        counts = levels[1][np.isin(levels[0], grid)]
+        counts = levels.counts[np.isin(levels.values, grid)]
         df = np.minimum(fit.sandwich.most_df, np.maximum(counts - 1, 1))
     margin = t_critical(fit.options.level, df) * np.sqrt(variance)
     return Curve(
@@ -123,9 +122,8 @@ def normal_quantiles(residuals: Floats, most: int = 300) -> Quantiles:
     ranks = np.arange(1, n + 1)
     if n > most:  # evenly spaced on the plot, which keeps every rank in the tails
         edge = special.ndtri(1 - 0.5 / n)
-        ranks = np.unique(
-            np.clip(np.round(special.ndtr(np.linspace(-edge, edge, most)) * n + 0.5), 1, n)
-        ).astype(int)
+        places = special.ndtr(np.linspace(-edge, edge, most)) * n + 0.5
+        ranks = np.unique(np.clip(np.round(places), 1, n)).astype(int)
     # Equal local levels, by Gontscharuk and Finner's (2017) approximation.
     log_n = np.log(max(n, 16))
     local = -np.log(0.95) / (2 * np.log(log_n) * log_n) * (1 - 1.3 * np.log(np.log(log_n)) / np.log(log_n))

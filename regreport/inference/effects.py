@@ -6,12 +6,11 @@ from itertools import compress
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, Ints
 from regreport.design.averaging import average_rows
 from regreport.inference.fit import Fit
+from regreport.inference.levels import FEWEST_ROWS, Levels, levels_of
 from regreport.inference.testing import estimate
-
-FEWEST_ROWS = 5  # in a level, for its noise to be estimated at all well
 
 
 @dataclass(frozen=True)
@@ -33,21 +32,11 @@ class Effect:
         return not self.distance > 0
 
 
-def levels_of(fit: Fit, variable: str) -> tuple[Floats, Floats, int] | None:
-    """The values and row counts of a categorical variable, and its reference level's place."""
-    if category := fit.recipe.category(variable):
-        return category.values, category.counts * 1.0, category.reference
-    if fit.design.rows.readings[variable].kind != "category":
-        return None
-    values, counts = np.unique(fit.sample.column(variable), return_counts=True)
-    return values, counts * fit.solution.n / fit.sample.size, 0
-
-
 def effects(fit: Fit, variables: Sequence[str]) -> tuple[dict[str, Effect], list[Effect]]:
     """Each variable's headline effect, and every level's contrast with its reference level."""
     recipe, level = fit.recipe, fit.options.level
     levels = {variable: levels_of(fit, variable) for variable in variables}
-    grids = {name: found[0] if found else _typical_range(fit, name) for name, found in levels.items()}
+    grids = {name: found.values if found else _typical_range(fit, name) for name, found in levels.items()}
     averages = average_rows(recipe, grids, fit.design.rows)
 
     headlines, contrasts = [], []  # variable, from, to, confidence
@@ -55,12 +44,12 @@ def effects(fit: Fit, variables: Sequence[str]) -> tuple[dict[str, Effect], list
         if not found:
             headlines.append((name, 0, 1, level))
             continue
-        values, counts, reference = found
-        contrasts += [(name, reference, i, level) for i in range(len(values)) if i != reference]
-        if len(values) == 2:
+        count, reference = len(found.values), found.reference
+        contrasts += [(name, reference, i, level) for i in range(count) if i != reference]
+        if count == 2:
             headlines.append(contrasts[-1])
-        elif len(values) > 2:
-            headlines.append((name, *_widest_gap(fit, averages[name], counts, level)))
+        elif count > 2:
+            headlines.append((name, *_widest_gap(fit, averages[name], found, level)))
     wanted = headlines + contrasts
     if not wanted:
         return {}, []
@@ -99,10 +88,11 @@ def _typical_range(fit: Fit, variable: str) -> Floats:
     return values[[0, -1]] if fit.sample.is_whole else np.array([column.low, column.high])
 
 
-def _widest_gap(fit: Fit, averages: Floats, counts: Floats, level: float) -> tuple[int, int, float]:
+def _widest_gap(fit: Fit, averages: Floats, levels: Levels, level: float) -> tuple[int, int, float]:
     """The lowest and highest of the common levels. Chosen by looking, so the interval covers every pair."""
-    common = np.flatnonzero(counts >= max(FEWEST_ROWS, counts.sum() / max(100, 2 * len(counts))))
-    common = common if len(common) > 1 else np.argsort(-counts, kind="stable")[:2]
+    counts = levels.counts
+    common: Ints = np.flatnonzero(counts >= max(FEWEST_ROWS, counts.sum() / max(100, 2 * len(counts))))
+    common = common if len(common) > 1 else levels.commonest(2)
     rows = np.pad(averages[common] - averages[counts.argmax()], ((0, 0), (0, 1)))
     estimable = fit.aliasing.estimable(rows)
     if estimable.sum() > 1:

@@ -18,9 +18,7 @@ from regreport.inference.fit import Fit
 @dataclass(frozen=True)
 class Fingerprint:
     digest: str
-    columns: Mapping[
-        str, Mapping[str, Any]
-    ]  # kind, and then mean, sd and kurtosis, or the count of each level
+    columns: Mapping[str, Mapping[str, Any]]  # kind, then mean, sd and kurtosis, or each level's count
 
 
 def fingerprint(rows: Rows, names: Sequence[str], levels: Mapping[str, Mapping[str, int]]) -> Fingerprint:
@@ -62,19 +60,17 @@ def _hash(text: str) -> np.uint64:
 
 def noise_level(fit: Fit) -> dict[str, float]:
     """The noise's standard deviation at the mean weight, and how uncertain the log of its variance is."""
-    solution, group_of, mean_square = fit.solution, fit.sandwich.grouping(), fit.solution.sigma2_mle
-    spread, df = (
-        max(fit.diagnostics.fourths - solution.n * mean_square**2, 2 * solution.n * mean_square**2),
-        solution.df_resid,
-    )
+    solution = fit.solution
+    group_of = fit.sandwich.grouping()
+    mean_square = fit.solution.sigma2_mle
+    spread = max(fit.diagnostics.fourths - solution.n * mean_square**2, 2 * solution.n * mean_square**2)
+    df = solution.df_resid
     if group_of:
         totals = fit.design.fold(
             lambda block: Totals.of(group_of(block), solution.residuals(block)[None] ** 2 - mean_square)
         )
         sums = totals.compact()[1][0]
-        spread, df = (
-            max(spread, float(sums @ sums) * len(sums) / max(len(sums) - 1, 1)),
-            max(len(sums) - 1, 1),
-        )
+        spread = max(spread, float(sums @ sums) * len(sums) / max(len(sums) - 1, 1))
+        df = max(len(sums) - 1, 1)
     error = math.sqrt(spread * solution.n / solution.df_resid) / solution.rss if solution.rss else 0.0
     return {"sd": math.sqrt(solution.sigma2 * solution.n / solution.total_weight), "error": error, "df": df}

@@ -15,8 +15,8 @@ from regreport.data.replay import replay
 from regreport.data.sources.opening import Source
 from regreport.data.stream import Stream
 from regreport.errors import RegreportError
-from regreport.inference.effects import levels_of
 from regreport.inference.fit import Fit
+from regreport.inference.levels import levels_of
 from regreport.inference.prediction import Forecaster
 
 
@@ -91,7 +91,7 @@ def typical_cases(fit: Fit, forecaster: Forecaster, leading: list[str]) -> pd.Da
     readings, values = fit.design.rows.readings, {}
     for variable in fit.recipe.variables:
         if levels := levels_of(fit, variable):
-            values[variable] = levels[0][np.argsort(-levels[1], kind="stable")[:3]]
+            values[variable] = levels.values[levels.commonest(3)]
         else:
             values[variable] = np.quantile(
                 fit.sample.column(variable), [0.5, 0.1, 0.9], method="inverted_cdf"

@@ -38,7 +38,8 @@ def test_hypothesis(fit: Fit, text: str) -> Hypothesis:
         raise RegreportError(
             f"`{text}` cannot be tested: it depends on how redundant columns share an effect."
         )
-    gaps, directions = contrasts @ solution.estimates + equations[:, -1], contrasts @ solution.directions
+    gaps = contrasts @ solution.estimates + equations[:, -1]
+    directions = contrasts @ solution.directions
     scaled_gaps = gaps / np.linalg.norm(directions, axis=1)
     departure = np.linalg.lstsq(unit(directions), scaled_gaps, rcond=1e-10)[0]
     if not np.allclose(unit(directions) @ departure, scaled_gaps, atol=1e-6 * np.abs(scaled_gaps).max()):

@@ -11,7 +11,6 @@ from regreport.data.summaries import Span, Steps, Top
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.fitting.solution import Solution
-from regreport.inference.sandwich import is_lone
 
 EXTREMES = 25  # rows kept by each measure
 
@@ -32,7 +31,7 @@ class Influence:
         weighted, leverage = solution.residuals(block), solution.leverages(block)
         residual = weighted / block.root_weights
         fitted = block.response / block.root_weights + solution.shift[-1] - residual
-        leverage = np.where(is_lone(solution, leverage), 1.0, leverage)
+        leverage = np.where(solution.is_lone(leverage), 1.0, leverage)
         return cls(solution, block.rows.positions, fitted, residual, weighted, leverage)
 
     @property
@@ -125,7 +124,9 @@ def diagnose(design: Design, solution: Solution) -> Diagnostics:
     def of(block: Block) -> Diagnostics:
         rows = Influence.of(solution, block)
         residuals, leverage = rows.weighted, rows.leverage
-        squares, left_out, records = residuals * residuals, rows.left_out, rows.records()
+        squares = residuals * residuals
+        left_out = rows.left_out
+        records = rows.records()
         return Diagnostics(
             press=np.nansum(left_out * left_out),
             lone=int(np.isnan(left_out).sum()),

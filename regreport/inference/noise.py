@@ -45,7 +45,9 @@ class Noise:
 def learn_noise(z: Floats, fitted: Floats, residuals: Floats, level: float, log_base: float | None) -> Noise:
     """`residuals` are weighted, and rescaled to the variance that the noise has; some may be missing."""
     known = np.isfinite(residuals)
-    z, fitted, residuals = z[:, known], fitted[known], residuals[known]
+    z = z[:, known]
+    fitted = fitted[known]
+    residuals = residuals[known]
     typical = float(np.abs(residuals).mean())
     if not typical:
         return Noise(0.0, [], 0.0, 0.0, np.zeros(1), np.zeros(1))
@@ -73,7 +75,9 @@ def _find_drivers(z: Floats, fitted: Floats, sizes: Floats) -> tuple[list[Driver
     columns = [FITTED, *_likeliest(z, sizes)]
     candidates = {c: basis for c in columns if (basis := _basis(fitted if c == FITTED else z[c])) is not None}
     chosen: list[int] = []
-    x, weights, strongest = np.ones((1, len(sizes))), np.log([sizes.mean()]), 1.0
+    x = np.ones((1, len(sizes)))
+    weights = np.log([sizes.mean()])
+    strongest = 1.0
     for _ in range(MOST_DRIVERS if len(sizes) >= 30 else 0):
         excess = sizes / np.exp(weights @ x) - 1
         p_values = {c: _score_test(basis[2], excess) for c, basis in candidates.items() if c not in chosen}

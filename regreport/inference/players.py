@@ -11,10 +11,7 @@ from regreport.design.recipe import Recipe
 from regreport.errors import RegreportError, suggestion
 from regreport.fitting.aliasing import Aliasing
 from regreport.fitting.solution import Solution
-from regreport.inference.spaces import beside, orthogonal_part, span, unique_space, unit
-
-OVERLAPPING = 4.0  # the inflation factor from which a variable's partners are sought
-MOST_PARTNERS = 5
+from regreport.inference.spaces import beside, span, unique_space, unit
 
 
 @dataclass(frozen=True)
@@ -71,15 +68,13 @@ class Geometry:
     @cached_property
     def space(self) -> Floats:
         """What no other variable can supply."""
-        return self.space_with([])
+        return self.space_of([self.player])
 
-    def space_with(self, others: Sequence[Player], itself: bool = True) -> Floats:
-        columns = {column for player in [*others, *[self.player] * itself] for column in player.columns}
-        staying = [
-            *self.aliasing.columns,
-            *[0] * (self.solution.spans_constant and not self.solution.is_kept[0]),
-        ]
-        return unique_space(self.solution, sorted(columns), staying)
+    def space_of(self, players: Sequence[Player]) -> Floats:
+        """What the model loses without all these players."""
+        columns = {column for player in players for column in player.columns}
+        implied_constant = [] if self.solution.is_kept[0] else self.solution.constant_columns
+        return unique_space(self.solution, sorted(columns), [*self.aliasing.columns, *implied_constant])
 
     @cached_property
     def contribution(self) -> Floats:
@@ -88,7 +83,7 @@ class Geometry:
         Without that, an offset in one variable would change the size of every variable it interacts with.
         """
         coordinates, own = self.solution.coordinates.T, list(self.player.columns)
-        fixed = unit(coordinates[[*[0] * self.solution.spans_constant, *self.player.margins]])
+        fixed = unit(coordinates[[*self.solution.constant_columns, *self.player.margins]])
         relations = self.aliasing.relations[:, own]
         if len(relations := relations[relations.any(axis=1)]):
             gross = np.abs(relations) @ self.aliasing.norms[own]
@@ -109,61 +104,3 @@ class Geometry:
             (self.space if space is None else space) @ self.contribution.T, compute_uv=False
         )
         return max(float(np.exp(-2 * np.log(np.maximum(cosines, 1e-150)).mean())), 1.0)
-
-
-@dataclass(frozen=True)
-class Overlap:
-    partners: tuple[str, ...] = ()
-    freed: Floats | None = None  # the variable's own space in a model without them
-    together: Floats | None = None  # its space and theirs
-
-
-def overlaps(places: Sequence[Geometry]) -> list[Overlap]:
-    """For each variable, the others that hold much of the same information."""
-    exact = _exact_partners(places)
-    stacked = np.vstack([place.space for place in places])
-    owner = np.repeat(np.arange(len(places)), [len(place.space) for place in places])
-    found = []
-    for place, duplicates in zip(places, exact):
-        if not len(place.space) or place.inflation() < OVERLAPPING:
-            found.append(Overlap(() if len(place.space) else duplicates))
-            continue
-        closeness = np.bincount(owner, np.square(place.space @ stacked.T).mean(axis=0), len(places))
-        ranked = [
-            places[i].player for i in np.argsort(-closeness.round(9), kind="stable") if closeness[i] > 0.01
-        ]
-        apart = [player for player in ranked if not set(player.terms) & set(place.player.terms)]
-        found.append(_free(place, apart[:MOST_PARTNERS]))
-    return found
-
-
-def _free(place: Geometry, candidates: Sequence[Player]) -> Overlap:
-    """The fewest of the closest candidates that account for most of the inflation."""
-    overlap = Overlap()
-    for count in range(1, len(candidates) + 1):
-        partners, together = candidates[:count], place.space_with(candidates[:count])
-        freed = orthogonal_part(together, place.space_with(partners, itself=False), 0.5)
-        overlap = Overlap(tuple(partner.name for partner in partners), freed, together)
-        if place.inflation(freed) <= place.inflation() / 3:
-            break
-    return overlap
-
-
-def _exact_partners(places: Sequence[Geometry]) -> list[tuple[str, ...]]:
-    """Read from the projector on the null space, which no order of the formula changes."""
-    aliasing = places[0].aliasing
-    if not aliasing.columns:
-        return [() for _ in places]
-    null = span(unit((aliasing.relations * aliasing.norms)[:, 1:]))
-    parts = [null[:, np.array(place.player.columns, int) - 1] for place in places]
-    involved = [
-        (place.player.name, part) for place, part in zip(places, parts) if np.linalg.norm(part) > 1e-7
-    ]
-    return [
-        tuple(
-            name
-            for name, other in involved
-            if name != place.player.name and np.linalg.norm(part.T @ other) > 1e-7
-        )
-        for place, part in zip(places, parts)
-    ]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, squared_norms
 from regreport.data.chunks import Typed
 from regreport.design.blocks import Encoder
 from regreport.design.functions import LOGARITHMS
@@ -73,7 +73,8 @@ class Forecaster:
         scale = self.noise.scale(z, fitted) / np.sqrt(weights)
         if classical and known:
             unit = t_critical(self.level, known.df_resid) * known.sigma2**0.5
-            margin, above = unit * np.sqrt(leverage), unit * np.sqrt(1 / weights + leverage)
+            margin = unit * np.sqrt(leverage)
+            above = unit * np.sqrt(1 / weights + leverage)
             below = -above
         else:
             widened = scale * np.sqrt(1 + weights * leverage) if known else scale
@@ -115,7 +116,7 @@ class Forecaster:
 def distances(z: Floats, spreads: Floats | None) -> Floats:
     assert spreads is not None
     standard = (z - spreads[0][:, None]) * spreads[1][:, None]
-    return np.asarray(np.einsum("ij,ij->j", standard, standard))
+    return squared_norms(standard, axis=0)
 
 
 def log_base(recipe: Recipe) -> float | None:
@@ -147,7 +148,8 @@ def forecaster(fit: Fit, noise: Noise, robust_df: Floats) -> Forecaster:
         least,
         most,
     )
-    typical_weight, reach = solution.total_weight / solution.n, float(fit.diagnostics.reach.high)
+    typical_weight = solution.total_weight / solution.n
+    reach = float(fit.diagnostics.reach.high)
     weight = typical_weight if fit.options.weights else 1.0
     return Forecaster(
         fit.design.encode, solution.slopes[:-1], noise, fit.options.level, weight, reach, uncertainty

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.inference.effects import FEWEST_ROWS, Effect, effects, levels_of
+from regreport.inference.effects import Effect, effects
 from regreport.inference.fit import Fit
-from regreport.inference.players import Geometry, Player, overlaps, players_of
+from regreport.inference.levels import FEWEST_ROWS, levels_of
+from regreport.inference.overlaps import overlaps
+from regreport.inference.players import Geometry, Player, players_of
 from regreport.inference.sandwich import Errors, Sandwich
 from regreport.inference.sensitivity import Removal, removals
 from regreport.inference.shapley import Game
@@ -51,7 +53,8 @@ class Ranking:
 
 
 def rank_predictors(fit: Fit) -> Ranking:
-    solution, options, alpha = fit.solution, fit.options, 1 - fit.options.level
+    solution, options = fit.solution, fit.options
+    alpha = 1 - fit.options.level
     players = players_of(fit.recipe, options.groups)
     if not players:
         return Ranking([], [], 0.0)
@@ -82,9 +85,7 @@ def rank_predictors(fit: Fit) -> Ranking:
             inflation=places[i].inflation(),
             partners=shared[i].partners,
             removal=removed[i],
-            thin_levels=_thin_levels(fit, player, evidence[i])
-            if evidence[i].verdict(alpha) == "matters"
-            else (),
+            thin_levels=_thin_levels(fit, player, evidence[i]),
         )
         for i, player in enumerate(players)
     ]
@@ -93,11 +94,11 @@ def rank_predictors(fit: Fit) -> Ranking:
 
 
 def _thin_levels(fit: Fit, player: Player, evidence: Evidence) -> tuple[str, ...]:
-    """The variable's rare levels, if their rows hold much of its sum of squares."""
+    """The rare levels of a variable that matters, if their rows hold much of its sum of squares."""
     variable = player.variables[0]
     levels = levels_of(fit, variable)
-    rare = levels[0][levels[1] < FEWEST_ROWS] if levels else np.zeros(0)
-    if not len(rare) or not evidence.test.sum_sq > 0:
+    rare = levels.values[levels.counts < FEWEST_ROWS] if levels else np.zeros(0)
+    if not len(rare) or evidence.verdict(1 - fit.options.level) != "matters" or not evidence.test.sum_sq > 0:
         return ()
     space, solution = evidence.test.space, fit.solution
     part = (space @ solution.effects) @ space @ solution.basis

@@ -18,7 +18,7 @@ from regreport.inference.subsets import all_subsets, is_affordable
 
 def simpler_models(fit: Fit) -> pd.DataFrame:
     recipe, folds = fit.recipe, Folds.of(fit.design)
-    parents, base = _parents(recipe), [0] * fit.solution.spans_constant
+    parents, base = _parents(recipe), fit.solution.constant_columns
     needs = [1 << term for term, columns in enumerate(recipe.term_columns) for _ in columns]
     exhaustive = is_affordable(needs, len(parents))
 
@@ -53,10 +53,8 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
     good_enough = mean <= mean.min() + noise[mean.argmin()]  # the one-standard-error rule
 
     def formula(terms: Sequence[int]) -> str:
-        written = ["0"] * (not recipe.intercept) + [
-            recipe.spell(recipe.terms[term]) for term in sorted(terms)
-        ]
-        return f"{recipe.response.text} ~ {' + '.join(written) or 1}"
+        written = [recipe.spell(recipe.terms[term]) for term in sorted(terms)]
+        return f"{recipe.response.text} ~ {' + '.join(written if recipe.intercept else ['0', *written]) or 1}"
 
     table = {
         "formula": [formula(terms) for terms in subsets],
@@ -73,7 +71,8 @@ def _parents(recipe: Recipe) -> list[list[int]]:
     """The terms that each one needs: those inside an interaction, and a variable beside its own powers."""
 
     def needs(term: int, other: int) -> bool:
-        factors, others = set(recipe.terms[term].factors), set(recipe.terms[other].factors)
+        factors = set(recipe.terms[term].factors)
+        others = set(recipe.terms[other].factors)
         plain = not any(recipe.factors[i].expression.arguments for i in others)
         return others < factors or (
             plain and term != other and recipe.term_variables[other] <= recipe.term_variables[term]
@@ -85,7 +84,8 @@ def _parents(recipe: Recipe) -> list[list[int]]:
 
 def _exhaustive(gram: Floats, needs: Sequence[int], parents: Sequence[Sequence[int]]) -> list[list[int]]:
     count = len(parents)
-    rss, masks = all_subsets(gram, needs, count)[0], np.arange(2**count, dtype=np.uint32)
+    rss = all_subsets(gram, needs, count)[0]
+    masks = np.arange(2**count, dtype=np.uint32)
     for term, required in enumerate(parents):
         if bits := sum(1 << parent for parent in required):
             rss[(masks >> term & 1 == 1) & (masks & bits != bits)] = np.inf

@@ -54,7 +54,8 @@ class _Finalists:
     count: int
 
     def __add__(self, other: "_Finalists") -> "_Finalists":
-        rows, scores = concatenate([self.rows, other.rows]), np.hstack([self.scores, other.scores])
+        rows = concatenate([self.rows, other.rows])
+        scores = np.hstack([self.scores, other.scores])
         if len(rows) <= 4 * self.count * len(scores):
             return _Finalists(rows, scores, self.count)
         best = np.unique(np.argpartition(-scores, self.count, axis=1)[:, : self.count])

@@ -18,7 +18,7 @@ from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.errors import RegreportError
 from regreport.fitting.solution import Solution
-from regreport.inference.dependence import GROUPING, Grouped
+from regreport.inference.groups import GROUPING, Groups
 from regreport.inference.sandwich import (
     Errors,
     Parts,
@@ -39,12 +39,19 @@ class Serial(Sandwich):
     """Each row is a period, in the order of the table."""
 
     def __init__(self, design: Design, solution: Solution, errors: Errors) -> None:
-        super().__init__(design, solution, _with_lags(errors, solution.n))
+        periods = self._count_periods(solution)
+        lags = default_lags(periods) if errors.lags is None else errors.lags
+        if lags >= periods:
+            raise RegreportError(
+                f"`lags` is {lags:,}, but there are only {periods:,} periods. Use fewer lags."
+            )
+        super().__init__(design, solution, replace(errors, groups=periods, lags=lags))
+        self.periods, self.lags = periods, lags
 
     @property
     def most_df(self) -> float:
-        periods, lags = self.errors.groups or 0, self.errors.lags or 0
-        return min(self._df_per_window * periods / (lags + 1), periods - 1, self.solution.df_resid)
+        windows = self.periods / (self.lags + 1)
+        return min(self._df_per_window * windows, self.periods - 1, self.solution.df_resid)
 
     @cached_property
     def meat(self) -> Floats:
@@ -52,10 +59,10 @@ class Serial(Sandwich):
 
     def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
         """One column keeps its conventional standard error; its few degrees of freedom protect it."""
-        half_of, leverages = self._half_windows(), partial_leverages(self.solution, spaces)
-        keys, sums = self.design.fold(
-            lambda block: Totals.of(half_of(block), leverages(block)), GROUPING
-        ).compact()
+        half_of = self._half_windows()
+        leverages = partial_leverages(self.solution, spaces)
+        totals = self.design.fold(lambda block: Totals.of(half_of(block), leverages(block)), GROUPING)
+        keys, sums = totals.compact()
         concentration = _squared_by_window(keys, sums.T).sum(axis=0) / self._df_per_window
         several = [space for space in spaces if len(space) > 1]
         retained = iter(self._retained(several))
@@ -69,33 +76,37 @@ class Serial(Sandwich):
         half_of = self._half_windows()
         return lambda block: half_of(block) // 2
 
-    def _periods(self) -> Callable[[Block], Floats]:
+    def _count_periods(self, solution: Solution) -> int:
+        return solution.n
+
+    def _period_of(self) -> Callable[[Block], Floats]:
         """Each row's period, counted from zero. Rows that were dropped count as evenly spread."""
         stretch = self.solution.n / self.design.rows.account.total
         return lambda block: block.rows.positions * stretch
 
     def _half_windows(self) -> Callable[[Block], Floats]:
-        period_of = self._periods()
-        length = max(((self.errors.lags or 0) + 1) / 2, (self.errors.groups or 0) / MOST_HALF_WINDOWS)
+        period_of = self._period_of()
+        length = max((self.lags + 1) / 2, self.periods / MOST_HALF_WINDOWS)
         return lambda block: period_of(block) // length
 
     @property
     def _df_per_window(self) -> float:
         """Overlapping windows are worth up to half as much again as ones laid end to end."""
-        length = (self.errors.lags or 0) + 1
+        length = self.lags + 1
         return 3 * length**2 / (2 * length**2 + 1)
 
     def _retained(self, spaces: Sequence[Floats]) -> list[float]:
         """The share of each space's variance that the Bartlett sum would show, were the noise independent."""
         if not spaces:
             return []
-        random, basis, half_of = np.random.default_rng(0), self.solution.basis, self._half_windows()
-        probes = [
-            space
-            if len(space) <= MOST_PROBES
-            else span(unit(random.normal(size=(MOST_PROBES, space.shape[1])) @ space.T @ space))
-            for space in spaces
-        ]
+        random = np.random.default_rng(0)
+        basis = self.solution.basis
+        half_of = self._half_windows()
+
+        def probe(space: Floats) -> Floats:
+            return span(unit(random.normal(size=(MOST_PROBES, space.shape[1])) @ space.T @ space))
+
+        probes = [space if len(space) <= MOST_PROBES else probe(space) for space in spaces]
         stacked = np.vstack(probes)
 
         def of(block: Block) -> dict[float, Floats]:
@@ -111,7 +122,7 @@ class Serial(Sandwich):
     @cached_property
     def _long_run(self) -> tuple[Floats, Floats]:
         """The Bartlett sum of the scores, and the blind directions."""
-        solution, lags = self.solution, self.errors.lags or 0
+        solution, lags = self.solution, self.lags
 
         def of(block: Block) -> tuple[_Run, list[Floats]]:
             q, residuals, leverage = project(solution, block)
@@ -125,16 +136,19 @@ class Periodic(Serial):
     """Rows that share a time are one period, in whatever order they come (Driscoll and Kraay, 1998)."""
 
     def __init__(self, design: Design, solution: Solution, errors: Errors) -> None:
-        self.grouped = Grouped(design, solution, errors)
-        Sandwich.__init__(self, design, solution, _with_lags(errors, len(self.grouped.keys)))
+        self.groups = Groups.of(design, solution, str(errors.by))
+        super().__init__(design, solution, errors)
 
-    def _periods(self) -> Callable[[Block], Floats]:
-        times, by = self.grouped.keys, str(self.errors.by)
+    def _count_periods(self, solution: Solution) -> int:
+        return len(self.groups.keys)
+
+    def _period_of(self) -> Callable[[Block], Floats]:
+        times, by = self.groups.keys, self.groups.by
         return lambda block: np.searchsorted(times, block.rows.columns[by]) * 1.0
 
     @cached_property
     def _long_run(self) -> tuple[Floats, Floats]:
-        return bartlett(self.grouped.scores, self.errors.lags or 0), self.grouped.blind
+        return bartlett(self.groups.scores, self.lags), self.groups.blind(self.groups.spectra())
 
 
 def _squared_by_window(keys: Floats, sums: Floats) -> Floats:
@@ -168,10 +182,8 @@ class _Run:
         lags = self.lags
         seam = np.hstack([self.tail, other.head])
         across = bartlett(seam, lags) - bartlett(self.tail, lags) - bartlett(other.head, lags)
-        head, tail = (
-            np.hstack([self.head, other.head])[:, :lags],
-            _last(np.hstack([self.tail, other.tail]), lags),
-        )
+        head = np.hstack([self.head, other.head])[:, :lags]
+        tail = _last(np.hstack([self.tail, other.tail]), lags)
         return _Run(self.total + other.total + across, head, tail, lags)
 
 
@@ -182,10 +194,3 @@ def _last(scores: Floats, count: int) -> Floats:
 def default_lags(periods: int) -> int:
     """After Lazarus, Lewis, Stock and Watson (2018): far more lags than the textbook rule."""
     return min(int(1.3 * periods**0.5), periods - 1, MOST_LAGS)
-
-
-def _with_lags(errors: Errors, periods: int) -> Errors:
-    lags = default_lags(periods) if errors.lags is None else errors.lags
-    if lags >= periods:
-        raise RegreportError(f"`lags` is {lags:,}, but there are only {periods:,} periods. Use fewer lags.")
-    return replace(errors, groups=periods, lags=lags)

@@ -55,7 +55,7 @@ class Game:
 
     @cached_property
     def _constant(self) -> Floats:
-        return unit(self.fit.solution.coordinates[:, : int(self.fit.solution.spans_constant)].T)
+        return unit(self.fit.solution.coordinates[:, self.fit.solution.constant_columns].T)
 
     @cached_property
     def _fitted(self) -> Floats:
@@ -95,7 +95,9 @@ class Game:
         A gain depends above all on how early the player enters, so each order comes with its rotations,
         which give every player an even spread of turns.
         """
-        random, count, size = np.random.default_rng(0), len(self.players), len(self.gram)
+        random = np.random.default_rng(0)
+        count = len(self.players)
+        size = len(self.gram)
         affordable = max(32, int(MOST_WORK / (size**3 / 3 + 30 * size**2 + 3e5)))
         rotations = np.linspace(0, count, min(count, affordable // FEWEST_BATCHES), endpoint=False).astype(
             int
@@ -113,7 +115,8 @@ class Game:
 
     def rank_ranges(self, shares: Shares) -> tuple[Ints, Ints]:
         """The best and worst rank that sampling error allows each player, by the delta method."""
-        sample, solution, count = self.fit.sample, self.fit.solution, len(self.players)
+        sample, solution = self.fit.sample, self.fit.solution
+        count = len(self.players)
         rows = slice(None, None, max(1, sample.size // max(1000, 100_000 // count)))
         x = self._columns[0] @ sample.q[:, rows]
         y = self._fitted @ sample.q[:, rows] + sample.rows.weighted[rows] / solution.tss**0.5

@@ -57,7 +57,8 @@ def shifts(earlier: Forecaster, earlier_df: Mapping[str, float], current: Fit) -
     spreads = np.linalg.norm(solution.factor[int(solution.spans_constant) :], axis=0)
     for column in solution.kept[solution.kept > 0].tolist():
         if comparable[column]:
-            name, values = recipe.names[column], (float(before[column]), float(solution.slopes[column]))
+            name = recipe.names[column]
+            values = (float(before[column]), float(solution.slopes[column]))
             shift = Shift(
                 "coefficient", name, *values, np.nan, abs(values[1] - values[0]) * spreads[column] / scale
             )
@@ -96,7 +97,8 @@ def _p_value(
     earlier *= now.trace() / plain if plain > 0 else 1.0  # the same design needs the same correction
     if len(test.space) == len(space) and np.isfinite(test.p_value + earlier_df):
         own, old = now.trace(), earlier.trace()
-        both, df = now + earlier, (own + old) ** 2 / (own**2 / test.spread.df + old**2 / earlier_df)
+        both = now + earlier
+        df = (own + old) ** 2 / (own**2 / test.spread.df + old**2 / earlier_df)
     else:  # no residual shows its noise; that calls for caution, but must not let any shift through
         pooled = 2 * fit.solution.sigma2 * np.eye(len(space))
         both, df = max(now + earlier, pooled, key=np.trace), CAUTIOUS_DF

@@ -62,7 +62,8 @@ class Shrinkage:
     @cached_property
     def stats(self) -> PenalisedStats:
         data, path = self.data, self.path
-        rss, tss = float(np.square(data.y - data.x @ path.scaled).sum()), float(data.y @ data.y)
+        rss = float(np.square(data.y - data.x @ path.scaled).sum())
+        tss = float(data.y @ data.y)
         error = float(path.error[path.chosen])
         return PenalisedStats(
             *self.counts,
@@ -80,7 +81,8 @@ class Shrinkage:
     @cached_property
     def estimates(self) -> Floats:
         """In the original units, with the intercept first."""
-        slopes, means = self.path.scaled / self.data.scales, self.data.means + self.shift
+        slopes = self.path.scaled / self.data.scales
+        means = self.data.means + self.shift
         return np.append(means[-1] - slopes @ means[1:-1], slopes)
 
     @cached_property
@@ -125,15 +127,11 @@ class Shrinkage:
         design, data, stats = self.problem.design, self.data, self.stats
         block = design.encode(design.rows.sample(max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.shift)), 500)))
         z, means = block.z / block.root_weights, self._means
-        x, folds, fitted = (
-            (z[1:-1].T - means[1:-1]) / data.scales,
-            fold_of(block.rows.positions),
-            np.empty(z.shape[1]),
-        )
-        strengths, labels = (
-            self.path.strengths[: self.path.chosen + 1][::-4][::-1],
-            np.unique(data.fold).tolist(),
-        )
+        x = (z[1:-1].T - means[1:-1]) / data.scales
+        folds = fold_of(block.rows.positions)
+        fitted = np.empty(z.shape[1])
+        strengths = self.path.strengths[: self.path.chosen + 1][::-4][::-1]
+        labels = np.unique(data.fold).tolist()
         for label in labels:
             train_x, train_y, weight, x_mean, y_mean = data.centred(data.x, [k for k in labels if k != label])
             slopes = solve_path(train_x, train_y, weight, strengths, stats.l1_ratio)[:, -1]

@@ -72,14 +72,15 @@ def stats(fit: Fit) -> Stats:
 
 
 def coefficients(fit: Fit) -> pd.DataFrame:
-    solution, level, columns = fit.solution, fit.options.level, list(fit.recipe.columns)
-    values, identified = np.where(solution.is_kept, solution.estimates, np.nan), solution.is_kept
+    solution, level = fit.solution, fit.options.level
+    columns = list(fit.recipe.columns)
+    values = np.where(solution.is_kept, solution.estimates, np.nan)
+    identified = solution.is_kept
     if fit.options.aliased == "pinv" and fit.aliasing.columns:
-        values, identified = (
-            fit.aliasing.minimum_norm(solution.estimates),
-            fit.aliasing.uninvolved,
-        )
-    values, directions = values[columns], (solution.directions * identified[:, None])[columns]
+        values = fit.aliasing.minimum_norm(solution.estimates)
+        identified = fit.aliasing.uninvolved
+    values = values[columns]
+    directions = (solution.directions * identified[:, None])[columns]
     std_error = np.where(
         identified[columns], np.linalg.norm(directions, axis=1) * solution.sigma2**0.5, np.nan
     )
@@ -129,9 +130,7 @@ def _gvif(fit: Fit, columns: range) -> float:
     """Fox and Monette (1992): the volume of the term's confidence region, against an orthogonal design's."""
     solution = fit.solution
     kept = [column for column in columns if solution.is_kept[column]]
-    centred, covariance_root = (
-        solution.coordinates[int(fit.recipe.intercept) :, kept],
-        solution.basis[:, kept],
-    )
+    centred = solution.coordinates[int(fit.recipe.intercept) :, kept]
+    covariance_root = solution.basis[:, kept]
     diagonals = [triangular(root).diagonal() for root in (centred, covariance_root)]
     return float(np.exp(min(2 * np.log(np.abs(diagonals)).sum(), 700))) if kept else np.inf

@@ -73,7 +73,9 @@ def test_spaces(sandwich: Sandwich, spaces: Sequence[Floats], effects: Floats | 
 def estimate(sandwich: Sandwich, values: Floats, directions: Floats, level: float | Floats) -> Estimates:
     """Inference for linear functions of the coefficients, given their values and directions."""
     lengths, units = np.linalg.norm(directions, axis=1), unit(directions)
-    real, variance, df = lengths > 0, np.full(len(values), np.nan), np.full(len(values), np.nan)
+    real = lengths > 0
+    variance = np.full(len(values), np.nan)
+    df = np.full(len(values), np.nan)
     if real.any():
         spreads, blind = sandwich.spreads(list(units[real, None]))
         variance[real], _, df[real] = np.array(spreads).T

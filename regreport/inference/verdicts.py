@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, squared_norms
 from regreport.data.summaries import Span
 from regreport.design.matrices import Block
 from regreport.inference.distributions import f_critical, holm
-from regreport.inference.players import Geometry, Overlap
+from regreport.inference.overlaps import Overlap
+from regreport.inference.players import Geometry
 from regreport.inference.sandwich import Sandwich
 from regreport.inference.testing import Test, covariance, test_spaces
 from regreport.options import Options
@@ -44,7 +45,9 @@ def weigh(
     options: Options,
     reach: float,
 ) -> list[Evidence]:
-    count, alpha, nothing = len(places), 1 - options.level, places[0].space[:0]
+    count = len(places)
+    alpha = 1 - options.level
+    nothing = places[0].space[:0]
     extra = [
         nothing if space is None else space
         for overlap in overlaps
@@ -74,7 +77,9 @@ def measure(
     reach: float = np.inf,
 ) -> list[Evidence]:
     """How large each variable's contribution is, and whether it is certainly small."""
-    solution, found, allowance = sandwich.solution, [], ROW_ALLOWANCE * options.threshold
+    solution = sandwich.solution
+    found = []
+    allowance = ROW_ALLOWANCE * options.threshold
     candidates: dict[int, Floats] = {}
     for place, test in zip(places, tests):
         if not (columns := len(place.space)):
@@ -112,7 +117,7 @@ def _largest_contributions(sandwich: Sandwich, maps: Sequence[Floats]) -> Floats
 
     def of(block: Block) -> Span:
         parts = np.split(block.times(stacked), splits)
-        bounds = (np.abs(part[0]) + np.sqrt(np.einsum("ij,ij->j", part[1:], part[1:])) for part in parts)
+        bounds = (np.abs(part[0]) + np.sqrt(squared_norms(part[1:], axis=0)) for part in parts)
         largest = np.array([(bound / block.root_weights).max() for bound in bounds])
         return Span(largest, largest)
 

@@ -65,9 +65,9 @@ class Model(ABC):
         """The files that the model came from, which no output may replace."""
 
     def __repr__(self) -> str:
-        from regreport.report import terminal
+        from regreport.report import console, terminal
 
-        return terminal.as_text(terminal.summary(self.summary()))
+        return console.as_text(terminal.summary(self.summary()))
 
     def _repr_html_(self) -> str:
         from regreport.report.pages import Page

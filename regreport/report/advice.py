@@ -3,9 +3,9 @@
 import shlex
 from dataclasses import dataclass
 
-from regreport.errors import listing
+from regreport.errors import listing, sentence_case
 from regreport.inference.analysis import Analysis
-from regreport.inference.checks import Check
+from regreport.inference.checks import SKEWED, Check
 from regreport.inference.serial import default_lags
 from regreport.report.answer import describe_errors
 from regreport.report.formats import agree, count, csv_line, fixed, name, names, number, percent
@@ -87,14 +87,14 @@ class Adviser:
 
     def heavy_tails(self, check: Check) -> Words:
         skewness, shape = check.facts["skewness"], "have heavy tails"
-        if abs(skewness) >= 0.75:
+        if abs(skewness) >= SKEWED:
             shape = f"are skewed to the {'right' if skewness > 0 else 'left'}"
         said = [
             f"The residuals {shape} (excess kurtosis {number(check.statistic, 2)}; "
             f"{percent(check.size)} lie where a normal curve puts 1%).",
             "Use the default prediction intervals, not the classical ones.",
         ]
-        return ([*said, TRY_LOG], self._logged()) if skewness >= 0.75 and self._logged() else (said, "")
+        return ([*said, TRY_LOG], self._logged()) if skewness >= SKEWED and self._logged() else (said, "")
 
     def serial_correlation(self, check: Check) -> Words:
         errors = self.analysis.fit.sandwich.errors
@@ -211,7 +211,7 @@ class Adviser:
         return f"log({response.text}){fit.recipe.formula.removeprefix(response.text)}"
 
     def _rows(self, positions: tuple[int, ...]) -> str:
-        return "R" + name_rows(self.analysis.fit, positions)[1:]
+        return sentence_case(name_rows(self.analysis.fit, positions))
 
     def _excluding(self, positions: tuple[int, ...]) -> str:
         numbers = sorted({*self.analysis.fit.options.exclude_rows, *(position + 1 for position in positions)})

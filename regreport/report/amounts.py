@@ -72,8 +72,8 @@ class Scale:
 
     def account(self, predictor: Predictor, effect: Effect) -> str:
         """The effect's sentence, which owns up where an average hides most of a curve or an interaction."""
-        solution, sentence = self.fit.solution, self.sentence(effect)
-        contribution = predictor.evidence.size * math.sqrt(solution.tss / solution.total_weight)
+        sentence = self.sentence(effect)
+        contribution = predictor.evidence.size * self.fit.solution.response_sd
         if effect.straight or abs(effect.change) >= contribution / 2:
             return sentence
         return f"{sentence[:-1]}, but its effect is far from constant, and this average hides most of it."

@@ -72,7 +72,8 @@ def describe_errors(errors: Errors) -> str:
 
 def penalised_answer(shrinkage: Shrinkage) -> list[str]:
     stats, table = shrinkage.stats, shrinkage.predictors
-    response, kept = name(shrinkage.problem.design.recipe.response.name), table.index[table.selected]
+    response = name(shrinkage.problem.design.recipe.response.name)
+    kept = table.index[table.selected]
     chosen = "chosen by cross-validation" if shrinkage.options.strength is None else "as given"
     does = f"keeps {len(kept):,} of" if stats.l1_ratio else "shrinks"
     return [

@@ -31,7 +31,7 @@ from regreport.report.canvas import (
     legend,
     name_ticks,
     points,
-)  # fmt: skip
+)
 from regreport.report.formats import clipped, short
 
 MOST_INTERVALS = 15
@@ -66,7 +66,8 @@ def intervals(analysis: Analysis) -> Figure:
     figure, axes = canvas(label, "", max(3.1, 0.7 + 0.2 * len(shown)), left)
     axes.axvline(0, color=MUTED, linewidth=1)
     for row, (predictor, found) in enumerate(shown):
-        amount, colour = scale.across(found), ACCENT if predictor.verdict == "matters" else MUTED
+        amount = scale.across(found)
+        colour = ACCENT if predictor.verdict == "matters" else MUTED
         axes.plot(
             [amount.low, amount.value, amount.high],
             [row] * 3,
@@ -99,11 +100,9 @@ def interaction(fit: Fit, by: str, curves: Sequence[Curve]) -> Figure:
 
 
 def _draw(axes: Axes, curve: Curve, colour: str, dodge: float = 0.0) -> None:
-    low, high, label = (
-        curve.mean - curve.margin,
-        curve.mean + curve.margin,
-        clipped(short(curve.label), 20) or None,
-    )
+    low = curve.mean - curve.margin
+    high = curve.mean + curve.margin
+    label = clipped(short(curve.label), 20) or None
     if not curve.is_category:
         axes.fill_between(curve.grid, low, high, color=colour, alpha=0.22, linewidth=0, zorder=2)
         axes.plot(curve.grid, curve.mean, color=colour, linewidth=1.8, label=label)

@@ -15,7 +15,7 @@ Word = TypeVar("Word")
 
 def number(value: Any, digits: int = 3) -> str:
     """At least `digits` significant digits, with digit groups, and an exponent only at the extremes."""
-    if value is None or value != value:
+    if value is None or math.isnan(value):
         return MISSING
     if math.isinf(value):
         text = "∞" if value > 0 else "-∞"
@@ -58,7 +58,7 @@ def fixed(value: float, places: int = 3) -> str:
 
 
 def p_value(value: float) -> str:
-    return MISSING if value != value else "<0.001" if value < 0.001 else f"{value:.3f}"
+    return MISSING if math.isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def p_clause(value: float) -> str:
@@ -67,7 +67,7 @@ def p_clause(value: float) -> str:
 
 def percent(share: float) -> str:
     """A share, never rounded to none or all unless it is."""
-    if share != share:
+    if math.isnan(share):
         return MISSING
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"

@@ -8,47 +8,52 @@ import pandas as pd
 from regreport.inference.analysis import Analysis
 from regreport.inference.fit import Fit
 from regreport.inference.influence import OBSERVATION_COLUMNS
-from regreport.inference.predictors import Predictor
 from regreport.report.advice import Adviser
 from regreport.report.amounts import Amount, Scale
 from regreport.report.verdicts import explain
 
-PREDICTOR_COLUMNS = (
-    *("verdict", "rank", "rank_low", "rank_high", "effect", "effect_low", "effect_high", "effect_unit"),
-    *("iqr_effect", "iqr_effect_low", "iqr_effect_high", "iqr", "in_percent", "standardized_effect"),
-    *("standardized_effect_high", "df", "robust_p_value", "adjusted_p_value", "shapley_r2"),
-    *("adjusted_shapley_r2", "shapley_error", "unique_r2", "vif", "overlaps", "classical_verdict"),
-    *("survives_classical", "survives_removal", "summary"),
-)
-
 
 def predictors_frame(analysis: Analysis) -> pd.DataFrame:
-    scale, ranking = Scale(analysis.fit), analysis.ranking
+    scale, predictors = Scale(analysis.fit), analysis.ranking.predictors
+    effects = [scale.headline(p.effect) for p in predictors]
+    spans = [
+        scale.across(p.effect) if p.effect and not p.effect.between_levels else Amount() for p in predictors
+    ]
+    table = {
+        "verdict": [p.verdict for p in predictors],
+        "rank": range(1, len(predictors) + 1),
+        "rank_low": [p.rank_low for p in predictors],
+        "rank_high": [p.rank_high for p in predictors],
+        **_amounts("effect", effects),
+        "effect_unit": [effect.unit for effect in effects],
+        **_amounts("iqr_effect", spans),
+        "iqr": [span.unit for span in spans],
+        "in_percent": scale.in_percent,
+        "standardized_effect": [p.evidence.size for p in predictors],
+        "standardized_effect_high": [p.evidence.size + p.evidence.margin for p in predictors],
+        "df": [p.df for p in predictors],
+        "robust_p_value": [p.evidence.test.p_value for p in predictors],
+        "adjusted_p_value": [p.evidence.adjusted_p_value for p in predictors],
+        "shapley_r2": [p.shapley_r2 for p in predictors],
+        "adjusted_shapley_r2": [p.adjusted_shapley_r2 for p in predictors],
+        "shapley_error": analysis.ranking.share_error,
+        "unique_r2": [p.unique_r2 for p in predictors],
+        "vif": [p.inflation for p in predictors],
+        "overlaps": [", ".join(p.partners) for p in predictors],
+        "classical_verdict": [p.classical_verdict for p in predictors],
+        "survives_classical": [p.classical_verdict == p.verdict for p in predictors],
+        "survives_removal": [p.removal.survives for p in predictors],
+        "summary": [explain(analysis.fit, p) for p in predictors],
+    }
+    return pd.DataFrame(table, pd.Index([p.name for p in predictors], name="name"))
 
-    def row(rank: int, p: Predictor) -> tuple[object, ...]:
-        effect, evidence = scale.headline(p.effect), p.evidence
-        across = scale.across(p.effect) if p.effect and not p.effect.between_levels else Amount()
-        return (
-            *(p.verdict, rank, p.rank_low, p.rank_high, effect.value, effect.low, effect.high, effect.unit),
-            *(across.value, across.low, across.high, across.unit, scale.in_percent, evidence.size),
-            *(
-                evidence.size + evidence.margin,
-                p.df,
-                evidence.test.p_value,
-                evidence.adjusted_p_value,
-                p.shapley_r2,
-            ),
-            *(p.adjusted_shapley_r2, ranking.share_error, p.unique_r2, p.inflation, ", ".join(p.partners)),
-            *(
-                p.classical_verdict,
-                p.classical_verdict == p.verdict,
-                p.removal.survives,
-                explain(analysis.fit, p),
-            ),
-        )
 
-    rows = [row(rank, predictor) for rank, predictor in enumerate(ranking.predictors, 1)]
-    return _frame(rows, [predictor.name for predictor in ranking.predictors], PREDICTOR_COLUMNS)
+def _amounts(column: str, amounts: Sequence[Amount]) -> dict[str, list[float]]:
+    return {
+        column: [amount.value for amount in amounts],
+        f"{column}_low": [amount.low for amount in amounts],
+        f"{column}_high": [amount.high for amount in amounts],
+    }
 
 
 def contrasts_frame(analysis: Analysis) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from regreport.data.rows import Column
+from regreport.data.rows import Account, Column
 from regreport.design.preparation import Problem
 from regreport.report.formats import count, csv_line, names, short
 from regreport.version import __version__
@@ -18,7 +18,7 @@ class Method:
     problem: Problem
 
     @property
-    def account(self) -> Any:
+    def account(self) -> Account:
         return self.problem.design.rows.account
 
     @property
@@ -55,16 +55,16 @@ class Method:
         return shlex.join(word for column in columns for word in ("--categorical", column))
 
     def read_as(self, column: Column) -> str:
-        reading, category = column.reading, self.problem.design.recipe.category(column.reading.name)
+        reading = column.reading
+        category = self.problem.design.recipe.category(column.reading.name)
         span = f"{short(reading.spell(column.low))} to {short(reading.spell(column.high))}"
-        if category or reading.kind == "category":
-            levels = category.levels if category else reading.levels
-            text = f"Category with {count(len(levels), 'level')}" + (
-                f": {names(levels, 4)}" if category else ""
-            )
+        if category:
+            text = f"Category with {count(len(category.levels), 'level')}: {names(category.levels, 4)}"
+        elif reading.kind == "category":
+            text = f"Category with {count(len(reading.levels), 'level')}"
         else:
             text = f"Date, as a number of days: {span}" if reading.kind == "date" else f"Number: {span}"
-        declared = [f"{names(reading.missing)} as missing"] * bool(reading.missing and column.missing)
+        declared = [f"{names(reading.missing)} as missing"] if reading.missing and column.missing else []
         return "; ".join([text, *reading.notes, *declared])
 
 

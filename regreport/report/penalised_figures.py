@@ -28,7 +28,8 @@ def path_figure(shrinkage: Shrinkage) -> Figure:
 
 def validation_figure(shrinkage: Shrinkage) -> Figure:
     figure, axes = canvas("Strength of the penalty", "Error on held-out rows")
-    x, (error, noise) = np.log10(shrinkage.path.strengths), shrinkage.validation.to_numpy().T
+    x = np.log10(shrinkage.path.strengths)
+    error, noise = shrinkage.validation.to_numpy().T
     axes.fill_between(x, error - noise, error + noise, color=ACCENT, alpha=0.18, linewidth=0)
     axes.plot(x, error, color=ACCENT, linewidth=1.6)
     _mark_strength(figure, shrinkage)

@@ -1,61 +1,20 @@
-"""The summary for a terminal. Text goes in as `Text`, so that no name is ever read as markup."""
+"""What the commands print: a model's summary, a comparison and the gate's result."""
 
-import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import Any
 
-from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from regreport.errors import listing
 from regreport.report.advice import TITLES
+from regreport.report.console import STYLES, Record, cell, plain, prose, table
 from regreport.report.formats import count, fixed, name, names, number, p_value, percent, signed
 
-MOST_ROWS = 60
-STYLES = {
-    "matters": "bold green",
-    "entangled": "yellow",
-    "problem": "bold red",
-    "fail": "bold red",
-    "warn": "yellow",
-}
-_CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
-
-Record = Mapping[str, Any]
-
-
-def plain(text: object, style: str = "") -> Text:
-    return Text(str(text).translate(_CONTROLS), style)
-
-
-def prose(text: str, style: str = "") -> Text:
-    return Text.assemble(
-        *(plain(piece, "bold" if i % 2 else "") for i, piece in enumerate(text.split("`"))), style=style
-    )
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> Table:
-    """The first `words` columns hold words and may wrap; the rest hold numbers."""
-    result, listed = (
-        Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0)),
-        list(rows),
-    )
-    for place, title in enumerate(header):
-        result.add_column(plain(title), justify="left" if place < words else "right", overflow="fold")
-    for row in listed[:MOST_ROWS]:
-        result.add_row(*(plain(cell, STYLES.get(str(cell), "")) for cell in row))
-    if len(listed) > MOST_ROWS:
-        result.add_row(plain(f"and {len(listed) - MOST_ROWS:,} more", "dim"))
-    return result
-
-
-def as_text(renderable: RenderableType) -> str:
-    buffer = io.StringIO()
-    Console(file=buffer, width=110, color_system=None, force_jupyter=False).print(renderable, crop=False)
-    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+_TEST = {"F": cell("f", number), "p": cell("p_value", p_value), "Robust p": cell("robust_p_value", p_value)}
 
 
 def summary(result: Record, details: bool = True) -> Group:
@@ -100,116 +59,95 @@ def _to_paste(remedy: str) -> Text:
 
 
 def _least_squares(result: Record) -> list[RenderableType]:
+    def effect(predictor: Record) -> str:
+        in_percent = predictor["in_percent"] and not math.isnan(predictor["effect"])
+        return signed(predictor["effect"]) + ("%" if in_percent else "")
+
+    predictors = table(
+        result["predictors"],
+        {"Predictor": cell("name"), "Verdict": cell("verdict"), "Measured": cell("effect_unit")},
+        {
+            "Effect": effect,
+            "Adjusted p": cell("adjusted_p_value", p_value),
+            "Share of R²": cell("shapley_r2", percent),
+        },
+    )
+    coefficients = table(
+        result["coefficients"],
+        {"Coefficient": cell("name")},
+        {
+            "Estimate": cell("estimate", number, 4),
+            "Std. error": cell("std_error", number),
+            "p": cell("p_value", p_value),
+            "Robust error": cell("robust_std_error", number),
+            "Robust p": cell("robust_p_value", p_value),
+        },
+    )
     stats = result["stats"]
-    predictors = [
-        (
-            p["name"],
-            p["verdict"],
-            p["effect_unit"],
-            signed(p["effect"]) + ("%" if p["in_percent"] and p["effect"] == p["effect"] else ""),
-            p_value(p["adjusted_p_value"]),
-            percent(p["shapley_r2"]),
-        )
-        for p in result["predictors"]
-    ]
-    coefficients = [
-        (
-            c["name"],
-            number(c["estimate"], 4),
-            number(c["std_error"]),
-            p_value(c["p_value"]),
-            number(c["robust_std_error"]),
-            p_value(c["robust_p_value"]),
-        )
-        for c in result["coefficients"]
-    ]
-    return [
-        table(
-            ["Predictor", "Verdict", "Measured", "Effect", "Adjusted p", "Share of R²"], predictors, words=3
-        ),
-        table(["Coefficient", "Estimate", "Std. error", "p", "Robust error", "Robust p"], coefficients),
-        plain(
-            f"R² {fixed(stats['r_squared'])}, adjusted {fixed(stats['adj_r_squared'])}, predicted "
-            f"{fixed(stats['predicted_r_squared'])}; noise SD {number(stats['sigma'])}; "
-            f"F {number(stats['f'])}; "
-            f"AIC {fixed(stats['aic'], 1)}"
-        ),
-    ]
+    quality = (
+        f"R² {fixed(stats['r_squared'])}, adjusted {fixed(stats['adj_r_squared'])}, "
+        f"predicted {fixed(stats['predicted_r_squared'])}; noise SD {number(stats['sigma'])}; "
+        f"F {number(stats['f'])}; AIC {fixed(stats['aic'], 1)}"
+    )
+    return [predictors, coefficients, plain(quality)]
 
 
 def _penalised(result: Record) -> list[RenderableType]:
-    predictors = [
-        (p["name"], fixed(p["standardized_effect"]), percent(p["selection_rate"]))
-        for p in result["predictors"]
-    ]
-    coefficients = [(c["name"], number(c["estimate"], 4)) for c in result["coefficients"] if c["estimate"]]
+    sizes = {
+        "Standardised effect": cell("standardized_effect", fixed),
+        "Selected": cell("selection_rate", percent),
+    }
+    nonzero = [coefficient for coefficient in result["coefficients"] if coefficient["estimate"]]
     return [
-        table(["Predictor", "Standardised effect", "Selected"], predictors),
-        table(["Coefficient", "Estimate"], coefficients),
+        table(result["predictors"], {"Predictor": cell("name")}, sizes),
+        table(nonzero, {"Coefficient": cell("name")}, {"Estimate": cell("estimate", number, 4)}),
     ]
-
-
-def comparison(models: Sequence[Record]) -> Group:
-    rows = [
-        (
-            m["model"],
-            m["rank"],
-            fixed(m["r_squared"]),
-            fixed(m["aic"], 1),
-            fixed(m["bic"], 1),
-            number(m["loo_rmse"], 4),
-            m["against"] or "",
-            number(m["f"]),
-            p_value(m["p_value"]),
-            p_value(m["robust_p_value"]),
-        )
-        for m in models
-    ]
-    header = ["Model", "Rank", "R²", "AIC", "BIC", "LOO error", "Against", "F", "p", "Robust p"]
-    formulas = (plain(f"{m['model']}: {m['formula']}") for m in models)
-    return Group(
-        *formulas, plain(f"All on the same {count(models[0]['n'], 'row')}", "dim"), "", table(header, rows)
-    )
 
 
 def _simpler(subsets: Sequence[Record]) -> Table:
-    rows = [
-        (
-            s["formula"],
-            ("chosen" if s["chosen"] else ""),
-            s["terms"],
-            fixed(s["r_squared"]),
-            number(s["cv_rmse"], 4),
-        )
-        for s in subsets
-    ]
-    return table(["Best model of each size", "", "Terms", "R²", "Held-out error"], rows, words=2)
+    return table(
+        subsets,
+        {"Best model of each size": cell("formula"), "": lambda subset: "chosen" if subset["chosen"] else ""},
+        {
+            "Terms": cell("terms"),
+            "R²": cell("r_squared", fixed),
+            "Held-out error": cell("cv_rmse", number, 4),
+        },
+    )
 
 
 def _hypotheses(tests: Sequence[Record]) -> Table:
-    rows = [
-        (
-            t["hypothesis"],
-            number(t["estimate"]),
-            t["df"],
-            number(t["f"]),
-            p_value(t["p_value"]),
-            p_value(t["robust_p_value"]),
-        )
-        for t in tests
-    ]
-    return table(["Hypothesis", "Difference", "df", "F", "p", "Robust p"], rows)
+    numbers = {"Difference": cell("estimate", number), "df": cell("df"), **_TEST}
+    return table(tests, {"Hypothesis": cell("hypothesis")}, numbers)
+
+
+def comparison(models: Sequence[Record]) -> Group:
+    numbers = {
+        "Rank": cell("rank"),
+        "R²": cell("r_squared", fixed),
+        "AIC": cell("aic", fixed, 1),
+        "BIC": cell("bic", fixed, 1),
+        "LOO error": cell("loo_rmse", number, 4),
+        "Against": cell("against", lambda other: str(other or "")),
+        **_TEST,
+    }
+    formulas = (plain(f"{model['model']}: {model['formula']}") for model in models)
+    about = plain(f"All on the same {count(models[0]['n'], 'row')}", "dim")
+    return Group(*formulas, about, "", table(models, {"Model": cell("model")}, numbers))
 
 
 def gate(outcomes: Sequence[Any]) -> Group:
     """For each model, only what failed, warned or is worth a note."""
+    words = {"": cell("status")} | {
+        key.title(): cell(key) for key in ("what", "baseline", "current", "limit")
+    }
     parts: list[RenderableType] = []
     for outcome in outcomes:
         state = plain("PASS", "bold green") if outcome.passed else plain("FAIL", "bold red")
         about = plain(count(len(outcome.findings), "comparison"), "dim")
-        parts += [Text("  ").join([state, plain(outcome.name, "bold"), about]), prose(outcome.remark)][
-            : 1 + bool(outcome.remark)
-        ]
-        if rows := [astuple(finding) for finding in outcome.changes]:
-            parts += [table(["", "What", "Baseline", "Current", "Limit"], rows, words=5), ""]
+        parts.append(Text("  ").join([state, plain(outcome.name, "bold"), about]))
+        if outcome.remark:
+            parts.append(prose(outcome.remark))
+        if outcome.changes:
+            parts += [table(list(map(asdict, outcome.changes)), words, {}), ""]
     return Group(*parts)

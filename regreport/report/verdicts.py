@@ -72,7 +72,7 @@ def _undetected(fit: Fit, predictor: Predictor) -> str:
 
 def _bound(fit: Fit, predictor: Predictor) -> str:
     """How large the effect could still be."""
-    scale, effect, solution = Scale(fit), predictor.effect, fit.solution
+    scale, effect = Scale(fit), predictor.effect
     response = name(scale.response)
     if effect and predictor.df == 1 and not math.isnan(effect.low):
         amount = scale.across(effect)
@@ -80,8 +80,7 @@ def _bound(fit: Fit, predictor: Predictor) -> str:
         low, high = (number(end, 2) + scale.sign for end in (amount.low, amount.high))
         where = levels if effect.between_levels else f"from {amount.unit}"
         return f"{where}, {response} changes by between {low} and {high}"
-    spread = math.sqrt(solution.tss / solution.total_weight)
-    largest = scale.shown((predictor.evidence.size + predictor.evidence.margin) * spread)
+    largest = scale.shown((predictor.evidence.size + predictor.evidence.margin) * fit.solution.response_sd)
     typical = f"it typically moves {response} by at most {number(largest, 2)}{scale.sign}"
     wide_gap = effect and effect.between_levels and abs(scale.across(effect).value) > 2 * largest
     return f"{typical}, though its rarer levels differ by more" if wide_gap else typical

@@ -46,7 +46,8 @@ class Source:
 
     def stream(self, wanted: Sequence[str], as_text: Collection[str]) -> tuple[Stream, Loaded]:
         loaded = self._load(wanted, as_text)
-        excluded, kept = self.options.exclude_rows, {value.casefold() for value in self.options.keep}
+        excluded = self.options.exclude_rows
+        kept = {value.casefold() for value in self.options.keep}
         if max(excluded, default=0) > sum(loaded.sizes):
             raise RegreportError(
                 f"Cannot exclude row {max(excluded)}: the data has {sum(loaded.sizes)} rows."

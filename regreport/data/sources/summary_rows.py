@@ -21,7 +21,8 @@ def totals(rows: pa.Table) -> Iterator[tuple[int, str]]:
     for column in rows.columns[:LABEL_COLUMNS]:
         if any(_WORD.search(cell) for cell in column.slice(0, 20).drop_null().to_pylist()):
             for place in np.flatnonzero(pc.match_substring_regex(column, _TOTAL).fill_null(False)):
-                label, above = column[place].as_py().strip(), (column[place - 1].as_py() or "").strip()
+                label = column[place].as_py().strip()
+                above = (column[place - 1].as_py() or "").strip()
                 # `West Total` closes the rows of West, but `IDA total` may be a name like any other.
                 if label.casefold().rpartition(" ")[0] in ("", "grand", "sub", above.casefold()):
                     yield int(place), label
