@@ -328,3 +328,16 @@ def test_each_remedy_can_be_pasted_and_cures_its_fault(run, fault, rng):
         ["y", *shlex.split(before["remedy"])] if before["remedy"].startswith("--") else [before["remedy"]]
     )
     assert finding(*arguments)["status"] != "problem"
+
+
+def test_a_small_effect_survives_removal_exactly_when_a_refit_says_so():
+    outcomes = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        data = pd.DataFrame(rng.lognormal(size=(1000, 4))).add_prefix("x").assign(y=rng.normal(size=1000))
+        for predictor in regreport.fit("y", data, threshold=0.2).analysis.ranking.predictors:
+            if predictor.verdict == "small":
+                refit = regreport.fit("y", data.drop(list(predictor.removal.positions)), threshold=0.2)
+                outcomes.append(refit.predictors.verdict[predictor.name] == "small")
+                assert predictor.removal.survives == outcomes[-1]
+    assert set(outcomes) == {True, False}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Bools, Floats
+from regreport.arrays import Bools, Floats, ratio
 from regreport.data.chunks import Typed, concatenate
 from regreport.data.summaries import Top
 from regreport.design.matrices import Block
@@ -17,7 +17,7 @@ from regreport.inference.fit import Fit
 from regreport.inference.players import Geometry
 from regreport.inference.spaces import unit
 from regreport.inference.testing import Test, test_spaces
-from regreport.inference.verdicts import Evidence, measure
+from regreport.inference.verdicts import ROW_ALLOWANCE, Evidence, measure
 
 CAUTION = 5  # refit whenever a quick estimate of the new p-value is within this factor of the level
 
@@ -115,8 +115,9 @@ def _try_without(
         in_doubt = quick > alpha / CAUTION or len(before.test.space) < len(place.space)
     elif verdict == "small":
         size = np.linalg.norm(place.lift @ (place.space @ deletion.effects))  # on all rows, so no smaller
-        margin = 1.5 * before.margin * fit.solution.tss**0.5
-        in_doubt = size + margin >= fit.options.threshold * deletion.tss**0.5
+        bound = (size + 1.5 * before.margin * fit.solution.tss**0.5) / deletion.tss**0.5
+        row_bound = before.row_bound * ratio(bound, before.size + before.margin)
+        in_doubt = max(bound, row_bound / ROW_ALLOWANCE) >= fit.options.threshold
     else:
         pulls, calmer = candidates[0].scores, deletion.rss / fit.solution.rss
         calmer = max(min(calmer, 1 - float(pulls @ pulls) / before.test.spread.trace), 0.1 * calmer, 1e-12)

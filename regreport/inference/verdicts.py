@@ -25,6 +25,7 @@ class Evidence:
     test: Test
     size: float = np.nan
     margin: float = np.nan  # bounds `size` over the joint confidence region
+    row_bound: float = np.nan  # on any one row's contribution; known only if `size` is small enough to ask
     small: bool = False
     tangled: bool = False  # it is a combination of others, or matters together with its partners
     certain: bool = False  # the fit is perfect and needs it
@@ -99,12 +100,13 @@ def measure(
         if size + radii[-1] < options.threshold:
             candidates[len(found)] = np.vstack([contribution, (axes * radii).T]) @ place.contribution
         found.append(Evidence(test, size, float(radii[-1])))
-    for i in list(candidates):  # the greatest leverage bounds every row at once, which often spares the pass
-        if (found[i].size + found[i].margin) * (reach * solution.total_weight) ** 0.5 < allowance:
-            found[i] = replace(found[i], small=True)
-            del candidates[i]
-    for i, largest in zip(candidates, _largest_contributions(sandwich, list(candidates.values()))):
-        found[i] = replace(found[i], small=bool(largest < allowance))
+    # The greatest leverage bounds every row at once, which often spares the pass.
+    stretch = (reach * solution.total_weight) ** 0.5
+    bounds = {i: (found[i].size + found[i].margin) * stretch for i in candidates}
+    loose = [i for i, bound in bounds.items() if not bound < allowance]
+    bounds |= zip(loose, _largest_contributions(sandwich, [candidates[i] for i in loose]))
+    for i, bound in bounds.items():
+        found[i] = replace(found[i], row_bound=float(bound), small=bool(bound < allowance))
     return found
 
 
