@@ -13,6 +13,9 @@ import warnings
 from functools import cache, partial
 from pathlib import Path
 
+import dask
+import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pingouin
@@ -24,7 +27,9 @@ import statsmodels.formula.api as smf
 from ls_spa import ls_spa
 from measure import call, process
 from pyarrow import csv
-from sklearn.linear_model import LassoCV, RidgeCV
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.linear_model import LassoCV, LinearRegression, RidgeCV, SGDRegressor
+from sklearn.preprocessing import scale as standardise
 from workloads import TABLES, formula, numeric, with_gaps, with_levels
 
 import regreport
@@ -34,16 +39,32 @@ from regreport.inference.players import players_of
 from regreport.inference.shapley import Game
 
 FOLDER = tempfile.TemporaryDirectory()
-COMMAND = ("-m", "regreport")
 
 
 def row(work, ours, peers, target):
     """`ours` and each peer are (seconds, megabytes)."""
     name, theirs = min(peers.items(), key=lambda peer: peer[1][0])
-    times = [f"{seconds:.3g} s, {max(peak, 0):,.0f} MB" for seconds, peak in (ours, theirs)]
-    print(
-        f"| {work} | {times[0]} | {name} | {times[1]} | {theirs[0] / ours[0]:.3g}× | {target} |", flush=True
+    line(
+        work,
+        cost(*ours),
+        name,
+        cost(*theirs),
+        f"{theirs[0] / ours[0]:,.{2 if theirs[0] < 10 * ours[0] else 0}f}×",
+        target,
     )
+
+
+def cost(seconds, megabytes):
+    return f"{seconds:.3g} s, {max(megabytes, 0):,.0f} MB"
+
+
+def line(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def race(work, ours, peers, target="2×"):
+    """Of calls that take no arguments."""
+    row(work, call(ours), {name: call(peer) for name, peer in peers.items()}, target)
 
 
 def path(name):
@@ -53,28 +74,19 @@ def path(name):
 @cache
 def stored(table, extension):
     data, file = TABLES[table](), path(f"{table}.{extension}")
-    pl.from_pandas(data).write_csv(file) if extension == "csv" else data.to_parquet(
-        file, row_group_size=2**17
-    )
+    if extension == "csv":
+        pl.from_pandas(data).write_csv(file)
+    else:
+        data.to_parquet(file, row_group_size=2**17)
     return file, formula(data)
 
 
-def coefficients(
-    work, data, target, text=None, vcov="HC3", ours_from=None, with_statsmodels=False, **options
-):
+def coefficients(work, data, target="2×", text=None, vcov="HC3", with_statsmodels=False, **options):
     text = text or formula(data)
-    ours = call(lambda: regreport.fit(text, data if ours_from is None else ours_from, **options).coefficients)
-    theirs = partial(
-        pyfixest.feols,
-        text,
-        data if ours_from is None else ours_from,
-        vcov=vcov,
-        weights=options.get("weights"),
-    )
-    peers = {"pyfixest": call(lambda: theirs().tidy())}
+    peers = {"pyfixest": lambda: pyfixest.feols(text, data, vcov=vcov, weights=options.get("weights")).tidy()}
     if with_statsmodels:
-        peers["statsmodels"] = call(lambda: smf.ols(text, data).fit(cov_type="HC3").conf_int())
-    row(f"Coefficients: {work}", ours, peers, target)
+        peers["statsmodels"] = lambda: smf.ols(text, data).fit(cov_type="HC3").conf_int()
+    race(f"Coefficients: {work}", lambda: regreport.fit(text, data, **options).coefficients, peers, target)
 
 
 def fits():
@@ -84,91 +96,90 @@ def fits():
 
 def shapes():
     tall, base = TABLES["tall"](), numeric(1_000_000, 8)
-    ids = np.random.default_rng(3).integers(50_000, size=len(base))
-    coefficients("tall with missing values", with_gaps(tall), "2×")
-    coefficients("tall as float32", tall.astype("float32"), "2×")
-    coefficients("tall as integers", (100 * tall).astype(int), "2×")
-    coefficients("tall as Polars", tall, "2×", ours_from=pl.from_pandas(tall))
-    coefficients("tall with a redundant column", tall.assign(total=tall.x0 + tall.x1), "2×")
-    coefficients("interactions, 1M rows", with_levels(base, a=8), "2×", "y ~ x0 * a + x1 * x2 * x3")
-    coefficients("splines, 1M rows", base, "2×", "y ~ bs(x0, df=6) + bs(x1, df=6) + poly(x2, 3)")
-    coefficients("weights, 1M × 8", base.assign(w=1 + ids % 5), "2×", formula(base), weights="w")
+    text, ids = formula(base), np.random.default_rng(3).integers(50_000, size=len(base))
+    coefficients("tall with missing values", with_gaps(tall))
+    coefficients("tall as float32", tall.astype("float32"))
+    coefficients("tall as integers", (100 * tall).astype(int))
+    coefficients("tall as Polars", pl.from_pandas(tall), text=formula(tall))
+    coefficients("tall with a redundant column", tall.assign(total=tall.x0 + tall.x1))
+    coefficients("interactions, 1M rows", with_levels(base, a=8), text="y ~ x0 * a + x1 * x2 * x3")
+    coefficients("splines, 1M rows", base, text="y ~ bs(x0, df=6) + bs(x1, df=6) + poly(x2, 3)")
+    coefficients("weights, 1M × 8", base.assign(w=1 + ids % 5), text=text, weights="w")
     for count in (50, 50_000):
-        coefficients(
-            f"{count:,} clusters, 1M × 8",
-            base.assign(id=ids % count),
-            "2×",
-            formula(base),
-            {"CRV1": "id"},
-            cluster="id",
-        )
-    coefficients("1,000 levels, 100k rows", with_levels(numeric(100_000, 5), a=1000), "2×")
-    coefficients("1,000 columns, 20k rows", numeric(20_000, 1000), "2×")  # too long a formula for statsmodels
-    text = formula(base)
-    peer = call(lambda: smf.ols(text, base).fit(cov_type="HAC", cov_kwds={"maxlags": 20}).bse)
-    row(
+        clustered = base.assign(id=ids % count)
+        coefficients(f"{count:,} clusters, 1M × 8", clustered, text=text, vcov={"CRV1": "id"}, cluster="id")
+    coefficients("1,000 levels, 100k rows", with_levels(numeric(100_000, 5), a=1000))
+    coefficients("1,000 columns, 20k rows", numeric(20_000, 1000))  # too long a formula for statsmodels
+    race(
         "Coefficients: Newey-West, 1M × 8",
-        call(lambda: regreport.fit(text, base, lags=20).coefficients),
-        {"statsmodels": peer},
-        "2×",
+        lambda: regreport.fit(text, base, lags=20).coefficients,
+        {"statsmodels": lambda: smf.ols(text, base).fit(cov_type="HAC", cov_kwds={"maxlags": 20}).bse},
     )
 
 
 def features():
     data = numeric(5000, 10)
-    text = formula(data)
-    ours = call(lambda: (model := regreport.fit(text, data)).observations.join(model.dfbetas()))
-    row(
+    race(
         "All influence measures, 5,000 × 10",
-        ours,
-        {"statsmodels": call(lambda: smf.ols(text, data).fit().get_influence().summary_frame())},
+        lambda: (model := regreport.fit(formula(data), data)).observations.join(model.dfbetas()),
+        {"statsmodels": lambda: smf.ols(formula(data), data).fit().get_influence().summary_frame()},
         "100×",
     )
-
     tall = TABLES["tall"]()
-    text, x, y = formula(tall), tall.drop(columns="y").to_numpy(), tall.y.to_numpy()
+    text, pair = formula(tall), ["y ~ x0 + x1", formula(tall)]
     model, theirs = regreport.fit(text, tall[:100_000]), smf.ols(text, tall[:100_000]).fit()
-    row(
+    race(
         "Predict 1M rows with intervals",
-        call(lambda: model.predict(tall)),
-        {"statsmodels": call(lambda: theirs.get_prediction(tall).summary_frame())},
+        lambda: model.predict(tall),
+        {"statsmodels": lambda: theirs.get_prediction(tall).summary_frame()},
         "5×",
     )
-    row(
+    race(
+        "Leverage and Cook's distance: tall",
+        lambda: regreport.fit(text, tall).observations,
+        {"statsmodels": lambda: smf.ols(text, tall).fit().get_influence().cooks_distance},
+    )
+    race(
         "Type II terms: tall",
-        call(lambda: regreport.fit(text, tall).terms),
-        {"statsmodels": call(lambda: sm.stats.anova_lm(smf.ols(text, tall).fit(), typ=2))},
-        "2×",
+        lambda: regreport.fit(text, tall).terms,
+        {"statsmodels": lambda: sm.stats.anova_lm(smf.ols(text, tall).fit(), typ=2)},
     )
-    pair = ["y ~ x0 + x1", text]
-    row(
+    race(
+        "Test a hypothesis: tall",
+        lambda: regreport.fit(text, tall).test("x0 = x1, x3 = 0"),
+        {"statsmodels": lambda: smf.ols(text, tall).fit(cov_type="HC3").f_test("x0 = x1, x3 = 0")},
+    )
+    race(
         "Compare two models: tall",
-        call(lambda: regreport.compare(pair, tall)),
-        {"statsmodels": call(lambda: sm.stats.anova_lm(*(smf.ols(f, tall).fit() for f in pair)))},
-        "2×",
+        lambda: regreport.compare(pair, tall),
+        {"statsmodels": lambda: sm.stats.anova_lm(*(smf.ols(each, tall).fit() for each in pair))},
     )
-    row(
-        "Cross-validated lasso: tall",
-        call(lambda: regreport.fit_arrays(x, y, penalty="lasso").coefficients),
-        {"LassoCV": call(lambda: LassoCV(cv=10, alphas=60).fit(x, y))},
-        "2×",
+    data = numeric(100_000, 10)
+    forward = SequentialFeatureSelector(LinearRegression(), n_features_to_select=9, cv=10)
+    race(
+        "Simplify, 100k × 10",
+        lambda: regreport.fit("y", data).simplify(),
+        {"forward selection": lambda: forward.fit(data.drop(columns="y"), data.y)},
     )
-    wide = numeric(200, 20_000).to_numpy().copy()
-    for name, (inputs, response), target in (
-        ("tall", (x, y), "2×"),
-        ("200 × 20,000", (wide[:, :-1].copy(), wide[:, -1]), "1×"),
-    ):
-        ours = call(lambda a=inputs, b=response: regreport.fit_arrays(a, b, penalty="ridge").coefficients)
-        row(
-            f"Cross-validated ridge: {name}",
-            ours,
-            {
-                "RidgeCV, 60 strengths": call(
-                    partial(RidgeCV(np.geomspace(1e-3, 1e6, 60)).fit, inputs, response)
-                )
-            },
-            target,
-        )
+
+
+def solvers():
+    def ours(x, y, **options):
+        return lambda: regreport.fit_arrays(x, y, **options).coefficients
+
+    def arrays(data):
+        return data.drop(columns="y").to_numpy(), data.y.to_numpy()
+
+    ridge = RidgeCV(np.geomspace(1e-3, 1e6, 60))
+    x, y = arrays(TABLES["tall"]())
+    descent = {"SGDRegressor": lambda: SGDRegressor(penalty=None).fit(standardise(x), y)}
+    race("Gradient descent: tall", ours(x, y, solver="gradient-descent"), descent)
+    lasso = {"LassoCV": lambda: LassoCV(cv=10, alphas=60).fit(x, y)}
+    race("Cross-validated lasso: tall", ours(x, y, penalty="lasso"), lasso)
+    race("Cross-validated ridge: tall", ours(x, y, penalty="ridge"), {"RidgeCV": partial(ridge.fit, x, y)})
+    x, y = map(np.ascontiguousarray, arrays(numeric(200, 20_000)))
+    peer = {"RidgeCV": partial(ridge.fit, x, y)}
+    race("Cross-validated ridge: 200 × 20,000", ours(x, y, penalty="ridge"), peer, "1×")
 
 
 def shares():
@@ -192,93 +203,102 @@ def shares():
 def files():
     file, text = stored("tall", "csv")
     roles = dict.fromkeys(pd.read_csv(file, nrows=0), "any")
-    row(
+    race(
         "Read and type a clean CSV: tall",
-        call(lambda: read_rows(open_source(file, regreport.Options()), roles)),
-        {"Arrow": call(lambda: csv.read_csv(file))},
+        lambda: read_rows(open_source(file, regreport.Options()), roles),
+        {"Arrow": lambda: csv.read_csv(file)},
         "0.67×",
     )
     pa.default_memory_pool().release_unused()
-    file, text = stored("tall", "parquet")
-    peer = {
-        "read_parquet, pyfixest": call(lambda: pyfixest.feols(text, pd.read_parquet(file), vcov="HC3").tidy())
-    }
-    row("Fit from Parquet: tall", call(lambda: regreport.fit(text, file).coefficients), peer, "3×")
-    row("The same, streamed", call(lambda: regreport.fit(text, file, memory=1).coefficients), peer, "3×")
+
+    def fit_from(work, file, read, target="2×", **options):
+        peer = {"pandas, pyfixest": lambda: pyfixest.feols(text, read(file), vcov="HC3").tidy()}
+        race(work, lambda: regreport.fit(text, file, **options).coefficients, peer, target)
+
+    file, _ = stored("tall", "parquet")
+    fit_from("Fit from Parquet: tall", file, pd.read_parquet, "3×")
+    fit_from("The same, streamed", file, pd.read_parquet, "3×", memory=1)
+
+    data = numeric(200_000, 20)
+    data.to_json(path("rows.jsonl"), orient="records", lines=True)
+    fit_from(
+        "Fit from JSON Lines, 200k × 20",
+        path("rows.jsonl"),
+        partial(pd.read_json, lines=True, engine="pyarrow"),
+    )
+    data.to_stata(path("rows.dta"), write_index=False)
+    fit_from("Fit from Stata, 200k × 20", path("rows.dta"), pd.read_stata)
+    data[:50_000].to_excel(path("rows.xlsx"), index=False)
+    fit_from("Fit from Excel, 50k × 20", path("rows.xlsx"), partial(pd.read_excel, engine="calamine"))
+
+    frame = dd.from_pandas(numeric(4_000_000, 20), npartitions=16).persist()
+    x, y = (part.to_dask_array(lengths=True) for part in (frame.assign(y=1.0), frame.y))
+    race(
+        "Coefficients: Dask frame, 4M × 20",
+        lambda: regreport.fit(text, frame).coefficients,
+        {"Dask's lstsq, with no errors": lambda: dask.compute(da.linalg.lstsq(x, y)[0])},
+    )
 
 
 def commands():
-    script = Path(__file__).with_name("statsmodels_script.py")
-    for name, target in {"small": "1×", "tall": "3×", "mixed": "8×"}.items():
+    def ours(*arguments, **options):
+        return process("-m", "regreport", *arguments, **options)
+
+    def script(*lines):
+        return process("-c", "; ".join(lines))
+
+    reports, model = {}, path("model.json")
+    for name, target in {"small": "1×", "tall": "3×", "mixed": "8×", "wide": "2×"}.items():
         file, text = stored(name, "csv")
-        ours = process(*COMMAND, "report", file, text, "-o", path("report.html"))
-        row(
-            f"`regreport report`: {name}",
-            ours,
-            {"statsmodels script": process(script, file, text, path("peer.html"))},
-            target,
-        )
-    file, text = stored("small", "csv")
-    check = (*COMMAND, "check", file, text, "--baseline", path("model.json"))
-    process(*check, "--update", repeats=1)
-    row(
-        "`regreport check`: small",
-        process(*check),
-        {"its report": process(*COMMAND, "report", file, text, "-o", path("report.html"))},
-        "1×",
-    )
+        reports[name] = ours("report", file, text, "-o", path("report.html"))
+        peer = process(Path(__file__).with_name("statsmodels_script.py"), file, text, path("peer.html"))
+        row(f"`regreport report`: {name}", reports[name], {"statsmodels script": peer}, target)
+    for name in ("small", "tall"):
+        check = ("check", *stored(name, "csv"), "--baseline", model)
+        ours(*check, "--update", repeats=1)
+        row(f"`regreport check`: {name}", ours(*check), {"its report": reports[name]}, "1×")
+
     file, text = stored("tall", "csv")
-    start = (
-        f"import pandas as pd, pyfixest; data = pd.read_csv('{file}', engine='pyarrow'); "
-        f"fit = pyfixest.feols('{text}', data, vcov='HC3')"
-    )
+    read = f"import pandas as pd; data = pd.read_csv('{file}', engine='pyarrow')"
+    peer = script(read, "import pyfixest", f"pyfixest.feols('{text}', data, vcov='HC3').summary()")
+    row("`regreport fit`: tall", ours("fit", file, text), {"pyfixest script": peer}, "2×")
+
+    ols = "from statsmodels.formula.api import ols"
+    anova = f"print(anova_lm(ols('y ~ x0 + x1', data).fit(), ols('{text}', data).fit()))"
+    peer = script(read, ols, "from statsmodels.stats.anova import anova_lm", anova)
     row(
-        "`regreport fit`: tall",
-        process(*COMMAND, "fit", file, text, "--save", path("model.json")),
-        {"pyfixest script": process("-c", start + "; fit.summary()")},
-        "2×",
-    )
-    start = (
-        f"import pandas as pd, statsmodels.formula.api as smf; data = pd.read_csv('{file}', "
-        f"engine='pyarrow'); fit = smf.ols('{text}', data[:1000]).fit()"
-    )
-    peer = process(
-        "-c",
-        start + f"; data.join(fit.get_prediction(data).summary_frame()).to_parquet('{path('peer.parquet')}')",
-    )
-    row(
-        "`regreport predict`: tall to Parquet",
-        process(*COMMAND, "predict", path("model.json"), file, "-o", path("out.parquet")),
+        "`regreport compare`: tall",
+        ours("compare", file, "y ~ x0 + x1", text),
         {"statsmodels script": peer},
         "2×",
     )
+
+    predict = f"out = data.join(ols('{text}', data[:1000]).fit().get_prediction(data).summary_frame())"
+    for form, extension in {"Parquet": "parquet", "CSV": "csv"}.items():
+        peer = script(read, ols, predict, f"out.to_{extension}('{path('peer')}')")
+        timing = ours("predict", model, file, "-o", path(f"out.{extension}"))
+        row(f"`regreport predict`: tall to {form}", timing, {"statsmodels script": peer}, "2×")
 
 
 def scale():
     path("parts").mkdir()
     for millions in range(1, 51):
-        numeric(1_000_000, 20, seed=millions).to_parquet(
-            path(f"parts/{millions:02}.parquet"), use_dictionary=False
-        )
+        part = numeric(1_000_000, 20, seed=millions)
+        part.to_parquet(path(f"parts/{millions:02}.parquet"), use_dictionary=False)
         if millions in (5, 50):
-            seconds, peak = process(
-                *COMMAND, "report", path("parts"), "y", "-o", path("report.html"), repeats=1
+            timing = process(
+                "-m", "regreport", "report", path("parts"), "y", "-o", path("report.html"), repeats=1
             )
-            print(
-                f"| Streamed report, {millions}M × 20 | {seconds:.3g} s, "
-                f"{peak:,.0f} MB | | | | under 1 GB, linear time |",
-                flush=True,
-            )
+            line(f"`regreport report`: {millions}M × 20 of Parquet", cost(*timing), "", "", "", "under 1 GB")
 
 
-SECTIONS = {section.__name__: section for section in (fits, shapes, features, shares, files, commands, scale)}
+SECTIONS = {each.__name__: each for each in (fits, shapes, features, solvers, shares, files, commands, scale)}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     compileall.compile_dir(Path(regreport.__file__).parent, quiet=1)
-    print(
-        f"{os.cpu_count()} cores\n\n| Work | regreport | Fastest peer | Peer | Ratio | Target "
-        "|\n|---|---|---|---|---|---|"
-    )
+    print(f"{os.cpu_count()} cores\n")
+    line("Work", "regreport", "Fastest peer", "Peer", "Ratio", "Target")
+    line(*["---"] * 6)
     for section in sys.argv[1:] or SECTIONS:
         SECTIONS[section]()
