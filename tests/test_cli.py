@@ -127,3 +127,16 @@ def test_a_failed_run_leaves_an_earlier_output_whole(run, data, frame, small_blo
     assert "row 291" in run("predict", "model.json", "new.parquet", "-o", "out.csv", status=2).stderr
     assert Path("out.csv").read_text() == "earlier"
     assert sorted(os.listdir()) == ["data.csv", "model.json", "new.parquet", "out.csv"]  # noqa: PTH208
+
+
+@pytest.mark.parametrize("command", ["fit", "report"])
+def test_a_penalised_run_refuses_what_it_lacks_before_writing(run, frame, command):
+    frame.to_csv("data.csv", index=False)
+    result = run(command, "data.csv", "y", "--penalty", "ridge", "--observations", "rows.csv", status=2)
+    assert "or `--observations`" in result.stderr
+    assert [path.name for path in Path().iterdir()] == ["data.csv"]
+
+
+def test_a_model_saved_to_standard_output_is_alone_there(run, frame):
+    frame.to_csv("data.csv", index=False)
+    assert json.loads(run("report", "data.csv", "y ~ a", "--save", "-").stdout)["formula"] == "y ~ a"

@@ -191,7 +191,9 @@ def test_a_bare_check_reads_the_config(gated, monkeypatch, file, prefix):
     for line, message in {
         'robsut = "HC1"': "Did you mean `robust`",
         "expect = { min_r_sqared = 0.5 }": "Did you mean `min_r_squared`",
-        'expect = { signs = { aa = "positive" } }': "Did you mean `a`",
+        'expect = { signs = { aa = "positive" } }': (
+            "model `main`: An expectation names `aa`, which is not a coefficient. Did you"
+        ),
         'warn = { verdicts = { a = "maters" } }': "`verdicts` cannot be",
         'mode = "drfit"': "`exact` or `drift`",
         "expect = [": "Cannot read",

@@ -52,6 +52,9 @@ TEXT_FORMS = {
     "tabs": lambda d: csv(d, sep="\t"),
     "pipes": lambda d: csv(d, sep="|"),
     "spaces": lambda d: csv(d, sep=" "),
+    "aligned columns": lambda d: d.to_string(index=False),
+    "aligned, with row names and CRLF": lambda d: "Sales\r\n" + d.to_string().replace("\n", "  \r\n"),
+    "aligned UTF-16": lambda d: d.to_string(index=False).encode("utf-16"),
     "CRLF": lambda d: csv(d).replace("\n", "\r\n"),
     "CR": lambda d: csv(d).replace("\n", "\r"),
     "byte-order mark": lambda d: csv(d).encode("utf-8-sig"),
@@ -494,3 +497,42 @@ def test_compact_dates_are_dates_even_where_the_first_chunk_has_none():
     pd.testing.assert_frame_equal(
         *(regreport.fit("y ~ day", data).coefficients for data in (frame, as_dates))
     )
+
+
+@pytest.mark.parametrize("gaps", [[3], range(0, 60, 2), range(5, 60)])
+def test_two_spaces_in_single_spaced_text_are_an_empty_field(tmp_path, houses, gaps):
+    houses.loc[gaps, "share"] = np.nan
+    model = regreport.fit("price ~ share", write(tmp_path, csv(houses, sep=" ")))
+    assert_frame_equal(model.coefficients, regreport.fit("price ~ share", houses).coefficients, rtol=1e-12)
+
+
+def test_a_blank_cell_in_aligned_text_does_not_shift_its_row(tmp_path, houses):
+    houses.loc[7, "share"] = np.nan
+    with pytest.raises(RegreportError, match="has 4 fields where the others have 5"):
+        regreport.fit(FORMULA, write(tmp_path, houses.to_string(index=False, na_rep="")))
+
+
+def test_misnamed_files_are_read_or_say_what_they_are(tmp_path, houses):
+    houses.to_excel(tmp_path / "real.xlsx", index=False)
+    workbook = (tmp_path / "real.xlsx").read_bytes()
+    assert_same(write(tmp_path, workbook, "old.xls"), houses)
+    for content, name, message in (
+        (csv(houses, sep="\t"), "export.xls", "text or HTML under another name"),
+        (houses.to_html(), "export.csv", "is HTML or XML"),
+        (workbook, "book.csv", "If it is a workbook"),
+    ):
+        with pytest.raises(RegreportError, match=message):
+            regreport.fit(FORMULA, write(tmp_path, content, name))
+
+
+@pytest.mark.parametrize("spell", [lambda x: f"{x / 10:.1f}K", lambda x: f"{x // 60}:{x % 60:02}"])
+def test_amounts_that_are_not_plain_numbers_do_not_pass_for_categories(frame, rng, spell):
+    frame["size"] = [spell(x) for x in rng.integers(100, 140, len(frame))]
+    with pytest.raises(RegreportError, match=r"`size` has values such as .*--categorical size"):
+        regreport.fit("y ~ size", frame)
+    assert regreport.fit("y ~ C(size)", frame).stats.rank == frame["size"].nunique()
+
+
+def test_slots_in_a_day_are_categories(frame, rng):
+    frame["slot"] = [f"{x // 4}:{15 * (x % 4):02}" for x in rng.integers(32, 72, len(frame))]
+    assert regreport.fit("y ~ slot", frame).stats.rank == frame.slot.nunique()

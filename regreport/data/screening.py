@@ -1,11 +1,13 @@
 """Which columns `.` leaves out, and which numbers look like category codes."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from regreport.arrays import Floats
 from regreport.data.readings import Reading
+from regreport.data.survey import FEW
 
 MOST_LEVELS_UNASKED = 200
 _IDENTIFIER = re.compile(
@@ -15,6 +17,8 @@ _IDENTIFIER = re.compile(
 _CODED = re.compile(
     r"(code|class|type|cat|category|origin|region|group|zone|state|status|store|zip|postal|(\b|_)id)$", re.I
 )
+# Times in steps of five minutes are more likely slots in a day.
+_AMOUNT = re.compile(r"[-+]?[$€£]?\d+[.,]\d+ ?([kKmMB]|bn)|(\d+:)+\d[1-46-9]([.,]\d+)?")
 
 
 def unusable_text(reading: Reading, present: int) -> str | None:
@@ -26,6 +30,12 @@ def unusable_text(reading: Reading, present: int) -> str | None:
     if levels > MOST_LEVELS_UNASKED or levels > max(50, present / 5):
         return f"too many levels: {levels:,}"
     return None
+
+
+def unread_amount(levels: Sequence[str]) -> str | None:
+    """An example, if a category's many levels are really amounts, as in `12.1K` or `4:37`."""
+    amounts = [level for level in levels if _AMOUNT.fullmatch(level)]
+    return amounts[0] if len(amounts) > max(FEW, len(levels) / 2) else None
 
 
 def uninformative(missing_share: float, low: float, high: float) -> str | None:

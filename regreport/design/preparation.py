@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from regreport.data.names import tidy
 from regreport.data.rows import Rows, read_rows
-from regreport.data.screening import looks_like_codes
+from regreport.data.screening import looks_like_codes, unread_amount
 from regreport.data.sources.opening import Source
 from regreport.data.survey import Role
 from regreport.design import limits
@@ -96,22 +96,7 @@ def _respelt(source: Source, roles: dict[str, Role]) -> Options:
 
 
 def _problem(formula: Formula, rows: Rows, options: Options, functions: Functions) -> Problem:
-    numeric = {
-        "The response": formula.response.value,
-        "The weights column": options.weights,
-        "The time column": options.time,
-    }
-    for role, name in numeric.items():
-        if name in rows.readings and (reading := rows.readings[name]).kind == "category":
-            way_out = (
-                f" To model one level, write `I({formula.response.text} == 'level')`."
-                if role == "The response"
-                else ""
-            )
-            raise RegreportError(
-                f"{role} `{name}` holds text, such as {listing(reading.levels[:2])}, "
-                f"where numbers are needed.{way_out}"
-            )
+    _require_numbers(formula, rows, options)
     if formula.optional and not formula.terms:
         reasons = [f"`{name}` ({reason})" for name, reason in rows.account.set_aside.items()]
         raise RegreportError(f"No usable predictor is left after setting aside {listing(reasons, mark='')}.")
@@ -119,19 +104,13 @@ def _problem(formula: Formula, rows: Rows, options: Options, functions: Function
         formula, rows, functions, limits.PENALISED_COLUMNS if options.penalty else limits.COLUMNS
     )
     for factor in recipe.factors:
-        if (
-            isinstance(factor, Category)
-            and len(factor.levels) < 2
-            and factor.expression.name not in formula.optional
-        ):
-            raise RegreportError(
-                f"`{factor.expression.name}` has the one level `{factor.levels[0]}` in the rows used, so it "
-                "cannot explain anything. Leave it out."
-            )
+        if isinstance(factor, Category) and factor.expression.name not in formula.optional:
+            _refuse_odd_levels(factor, options)
     if not options.penalty and rows.n <= len(recipe.columns):
         dropped = rows.account.total - rows.n
+        lost = f" ({dropped:,} more have missing values)" if dropped else ""
         raise RegreportError(
-            f"There are {rows.n:,} rows{f' ({dropped:,} more have missing values)' * bool(dropped)} for "
+            f"There are {rows.n:,} rows{lost} for "
             f"{len(recipe.columns):,} coefficients, and least squares needs more rows than coefficients. "
             f"Use fewer predictors, or pass {flag('penalty', 'ridge')}."
         )
@@ -139,3 +118,33 @@ def _problem(formula: Formula, rows: Rows, options: Options, functions: Function
         cells = rows.n * len(recipe.columns)
         limits.require(cells, limits.PENALISED_CELLS, "Rows times columns", "Use fewer rows or columns.")
     return Problem(formula, Design.of(rows, recipe, options.weights), options)
+
+
+def _require_numbers(formula: Formula, rows: Rows, options: Options) -> None:
+    one_level = f" To model one level, write `I({formula.response.text} == 'level')`."
+    for role, name, way_out in (
+        ("The response", formula.response.value, one_level),
+        ("The weights column", options.weights, ""),
+        ("The time column", options.time, ""),
+    ):
+        if name and (reading := rows.readings[name]).kind == "category":
+            raise RegreportError(
+                f"{role} `{name}` holds text, such as {listing(reading.levels[:2])}, "
+                f"where numbers are needed.{way_out}"
+            )
+
+
+def _refuse_odd_levels(category: Category, options: Options) -> None:
+    name, levels = category.expression.name, category.levels
+    if len(levels) < 2:
+        raise RegreportError(
+            f"`{name}` has the one level `{levels[0]}` in the rows used, so it cannot explain anything. "
+            "Leave it out."
+        )
+    asked_for = category.expression.operation == "C" or name in options.categorical
+    if not asked_for and (example := unread_amount(levels)):
+        raise RegreportError(
+            f"Column `{name}` has values such as `{example}`, "
+            f"so each of the {len(levels):,} would be a category. "
+            f"Write them as plain numbers or, if they are categories, pass {flag('categorical', name)}."
+        )

@@ -44,9 +44,8 @@ def _iterate(curvature: Floats, pull: Floats, rate: float | None, most: int) -> 
         gradient = curvature @ ahead - pull
         slope = np.linalg.norm(gradient)
         # The error is at most the gradient over the least curvature.
-        converged = slope <= max(ACCURACY * least, min(4e-16 * greatest, 1e-7 * least)) * np.linalg.norm(
-            ahead
-        )
+        tolerance = max(ACCURACY * least, min(4e-16 * greatest, 1e-7 * least))
+        converged = slope <= tolerance * np.linalg.norm(ahead)
         if converged or iteration % (1 + iteration // 50) == 0:
             trail.append((iteration, ahead))
         if converged:
@@ -59,7 +58,8 @@ def _iterate(curvature: Floats, pull: Floats, rate: float | None, most: int) -> 
             )
         previous, current = current, ahead - step * gradient
         ahead = current + momentum * (current - previous)
+    automatic = "leave `learning_rate` out, " if rate else ""
     raise RegreportError(
         f"Gradient descent did not converge in {most:,} steps. Pass {flag('max_iterations', 10 * most)}, "
-        f"{'leave `learning_rate` out, ' * bool(rate)}or use the direct solver."
+        f"{automatic}or use the direct solver."
     )

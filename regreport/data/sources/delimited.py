@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -12,7 +13,8 @@ import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
-from regreport.data.sources.grid import HEAD_ROWS, GridTable, is_note, usual_width
+from regreport.data.sources.grid import HEAD_ROWS, GridTable, is_note
+from regreport.data.sources.separators import choose_separator, is_aligned, squeeze
 from regreport.data.sources.store import Store
 from regreport.data.sources.table import Loaded, reading_file, require_unchanged, stamp
 from regreport.errors import RegreportError
@@ -33,13 +35,13 @@ class DelimitedTable(GridTable):
             head = head[: (max(head.rfind(b"\n"), head.rfind(b"\r")) + 1) // 2 * 2] or head
         best = from_bytes(head, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
         self.encoding = options.encoding or (best.encoding if best else "utf_8")
+        _refuse_other_formats(head.decode(self.encoding, "replace"), path)
         text = head.decode(self.encoding).removeprefix("\ufeff")
-        if "\0" in text:
-            raise RegreportError(f"{path.name} is not text. Check its extension, or pass `--encoding`.")
         lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS + (options.header_row or 0)))
-        self.sep = (
-            "\t" if options.sep in ("tab", "\\t") else options.sep or _separator(lines, options.decimal)
-        )
+        self.sep = choose_separator(lines, options)
+        self.aligned = self.sep == " " and is_aligned(lines)
+        if self.aligned:
+            lines = list(map(squeeze, lines))
         reader = csv.reader(lines, delimiter=self.sep)
         records = [(record, reader.line_num) for record in reader]
         super().__init__([record for record, _ in records], path.name, options)
@@ -59,7 +61,7 @@ class DelimitedTable(GridTable):
         fields = [str(place) for place in range(len(self.names.all))]
         try:
             for batch in arrow_csv.open_csv(
-                pa.input_stream(self.path),
+                self._open(),
                 arrow_csv.ReadOptions(
                     column_names=fields,
                     skip_rows=self.skipped_lines,
@@ -88,6 +90,12 @@ class DelimitedTable(GridTable):
             ) from None
         require_unchanged(self.path, self.stamp)
 
+    def _open(self) -> pa.NativeFile:
+        file = pa.input_stream(self.path)
+        if not self.aligned:
+            return file
+        return pa.BufferReader(squeeze(file.read().decode(self.encoding)).encode(self.encoding))
+
     def _odd_row(self, row: Any) -> str:
         if not row.text.strip(self.sep + ' \t"\x1a'):
             return "skip"
@@ -107,23 +115,13 @@ class DelimitedTable(GridTable):
                 raise RegreportError(f"A quote in {self.title} is never closed, at {cell[:40]!r}. Close it.")
 
 
-def _separator(lines: list[str], decimal: str | None) -> str:
-    """The separator under which most lines have one width. A comma may be a decimal mark, so it yields."""
-
-    def regular_lines(sep: str) -> int:
-        rows = [row for row in csv.reader(lines[:60], delimiter=sep) if row]
-        width = usual_width([row for row in rows if len(row) > 1])
-        return sum(len(row) == width for row in rows)
-
-    counts = {sep: regular_lines(sep) for sep in "\t;|,"}
-    enough, most_lines = 0.8 * max(counts.values()), 0.8 * min(len(lines), 60) - 1
-    has_numbers = any(word[0].isdigit() for line in lines[1:60] for word in line.split())
-    if 2 * enough < most_lines and regular_lines(" ") > max(most_lines, 1) and has_numbers:
-        return " "
-    if (
-        decimal == ","
-        and counts[","] > 2 * max(counts[sep] for sep in "\t;|")
-        and not any('"' in line for line in lines)
-    ):
-        return ";"  # its commas are decimal marks, so it has one column
-    return next(sep for sep, count in counts.items() if count >= enough)
+def _refuse_other_formats(head: str, path: Path) -> None:
+    if "\0" in head:
+        raise RegreportError(
+            f"{path.name} is not text. If it is a workbook or a Parquet file, give it the right extension; "
+            "otherwise pass `--encoding`."
+        )
+    if re.match(r"(?i)\W*<(table|html|!doctype|\?xml)\b", head):
+        raise RegreportError(
+            f"{path.name} is HTML or XML. Open it in a spreadsheet, and save it as .xlsx or CSV."
+        )

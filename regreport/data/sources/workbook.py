@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook
 
 from regreport.data.chunks import spell
 from regreport.data.names import tidy
@@ -15,7 +16,7 @@ from regreport.options import Options
 
 class WorkbookTable(GridTable):
     def __init__(self, path: Path, options: Options) -> None:
-        with CalamineWorkbook.from_path(path) as book:
+        with path.open("rb") as file, _open_book(file, path) as book:
             sheets = [
                 book.get_sheet_by_name(name, load_merged_cells=False)
                 for name in _sheet_names(book, options.sheet, path)
@@ -30,6 +31,17 @@ class WorkbookTable(GridTable):
         columns = [[cell or None for cell in column] for column in zip(*self.rows[self.header + 1 :])]
         if columns:
             yield pa.record_batch({str(i): pa.array(column, pa.string()) for i, column in enumerate(columns)})
+
+
+def _open_book(file: BinaryIO, path: Path) -> CalamineWorkbook:
+    """By its contents, as exports are often misnamed."""
+    try:
+        return CalamineWorkbook.from_filelike(file)
+    except CalamineError as error:
+        raise RegreportError(
+            f"Cannot read {path.name} as a workbook: {error}. It may be damaged, locked with a password, or "
+            "text or HTML under another name. Open it in a spreadsheet, and save it as .xlsx or CSV."
+        ) from None
 
 
 def _sheet_names(book: CalamineWorkbook, wanted: str | None, path: Path) -> list[str]:
