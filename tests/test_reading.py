@@ -536,3 +536,28 @@ def test_amounts_that_are_not_plain_numbers_do_not_pass_for_categories(frame, rn
 def test_slots_in_a_day_are_categories(frame, rng):
     frame["slot"] = [f"{x // 4}:{15 * (x % 4):02}" for x in rng.integers(32, 72, len(frame))]
     assert regreport.fit("y ~ slot", frame).stats.rank == frame.slot.nunique()
+
+
+def test_json_lines_may_mix_types_in_a_column_and_keep_their_spelling(tmp_path, houses):
+    houses["shift"] = ["2024-01-05T10:00:00+02:00", "2024-01-05T18:00:00+02:00"] * 30
+    mixed = houses.assign(share=[str(x) if i % 7 else x for i, x in enumerate(houses.share)])
+    for data in (houses, mixed):
+        data.to_json(tmp_path / "data.jsonl", orient="records", lines=True, date_format="iso")
+        assert_same(tmp_path / "data.jsonl", houses)
+        model = regreport.fit("price ~ shift", tmp_path / "data.jsonl", categorical="shift")
+        assert model.coefficients.index[1] == "shift[T.2024-01-05T18:00:00+02:00]"
+
+
+def test_numbers_of_any_size_name_the_same_levels_in_a_workbook(tmp_path, houses):
+    houses["dose"] = [1e-7, 1e-5, 0, 2.5, 123456789012, np.nan] * 10
+    houses.to_excel(tmp_path / "data.xlsx", index=False)
+    models = (regreport.fit("price ~ dose", d, categorical="dose") for d in (houses, tmp_path / "data.xlsx"))
+    assert_frame_equal(*(model.coefficients for model in models), rtol=1e-10)
+
+
+def test_a_year_in_stata_is_a_number(tmp_path, houses):
+    years = pd.Series(np.arange(1960, 2020))
+    dated = houses.assign(year=pd.to_datetime(years.astype(str)))[["price", "year"]]
+    dated.to_stata(tmp_path / "data.dta", convert_dates={"year": "ty"}, write_index=False)
+    models = (regreport.fit("price ~ year", d) for d in (houses.assign(year=years), tmp_path / "data.dta"))
+    assert_frame_equal(*(model.coefficients for model in models), rtol=1e-10)

@@ -1,6 +1,7 @@
 """Stata, SPSS and SAS files, with their value labels and declared missing codes."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,8 @@ from regreport.data.sources.frames import PandasTable
 
 def read_package(path: Path) -> PandasTable:
     catalog = path.with_suffix(".sas7bcat")
-    readers = {
-        ".dta": pyreadstat.read_dta,
+    readers: dict[str, Callable[[str], tuple[Any, Any]]] = {
+        ".dta": _read_stata,
         ".sav": pyreadstat.read_sav,
         ".zsav": pyreadstat.read_sav,
         ".xpt": pyreadstat.read_xport,
@@ -31,6 +32,20 @@ def read_package(path: Path) -> PandasTable:
     table = PandasTable(frame, {place: text for place, text in columns.items() if text})
     table.index = None
     return table
+
+
+def _read_stata(path: str) -> tuple[pd.DataFrame, Any]:
+    """pandas is far quicker on numbers, but takes a year for a date and older text for Latin-1."""
+    _, meta = pyreadstat.read_dta(path, metadataonly=True)
+    numbers = [
+        name
+        for name, display in meta.original_variable_types.items()
+        if meta.readstat_variable_types[name] != "string" and not re.match("%-?[td]", display)
+    ]
+    parts = [pd.read_stata(path, columns=numbers, convert_categoricals=False)] if numbers else []
+    if others := list(set(meta.column_names) - set(numbers)):
+        parts.append(pyreadstat.read_dta(path, usecols=others)[0])
+    return pd.concat(parts, axis=1)[meta.column_names], meta
 
 
 def _labelled(column: "pd.Series[Any]", labels: Mapping[Any, str]) -> Text | None:

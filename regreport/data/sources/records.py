@@ -2,21 +2,39 @@
 
 import io
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+from pyarrow.json import ParseOptions, open_json, read_json
 
-from regreport.data.sources.frames import PandasTable
+from regreport.data.sources.frames import ArrowTable, PandasTable
+from regreport.data.sources.table import Table
 from regreport.errors import RegreportError
 from regreport.options import Options
 
 
-def read_records(path: Path, options: Options) -> PandasTable:
+def read_records(path: Path, options: Options) -> Table:
+    """Arrow is much quicker, but takes only UTF-8, and one type to a column."""
+    if not options.encoding:
+        with suppress(pa.ArrowInvalid):
+            return ArrowTable(_read_at_once(path))
+    return _read_by_line(path, options.encoding or "utf-8-sig")
+
+
+def _read_at_once(path: Path) -> pa.Table:
+    """Dates stay text, to be read by the same rules as in any other file."""
+    head = open_json(pa.input_stream(path)).schema
+    dates = pa.schema((field.name, pa.string()) for field in head if pa.types.is_timestamp(field.type))
+    table = read_json(pa.input_stream(path), parse_options=ParseOptions(dates))
+    table.validate(full=True)
+    return table.select(list(dict.fromkeys(head.names + table.column_names)))
+
+
+def _read_by_line(path: Path, encoding: str) -> Table:
     records = []
-    for number, line in enumerate(
-        io.TextIOWrapper(pa.input_stream(path), options.encoding or "utf-8-sig"), 1
-    ):
+    for number, line in enumerate(io.TextIOWrapper(pa.input_stream(path), encoding), 1):
         try:
             records += [{**json.loads(line)}] if line.strip() else []
         except (ValueError, TypeError):

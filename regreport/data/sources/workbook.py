@@ -1,10 +1,14 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
-from typing import BinaryIO
+from types import NoneType
+from typing import Any, BinaryIO
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineWorkbook
 
 from regreport.data.chunks import spell
@@ -23,14 +27,25 @@ class WorkbookTable(GridTable):
             ]
         # A cover page or a legend is smaller than the data that it describes.
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-        self.rows = [list(map(spell, row)) for row in sheet.to_python(skip_empty_area=False)]
-        super().__init__(self.rows[: HEAD_ROWS + (options.header_row or 0)], path.name, options)
+        self.rows = sheet.to_python(skip_empty_area=False)
+        head = self.rows[: HEAD_ROWS + (options.header_row or 0)]
+        super().__init__([list(map(spell, row)) for row in head], path.name, options)
         self.notes.append(f"Read from sheet `{sheet.name}`" + (", the largest." if len(sheets) > 1 else "."))
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        columns = [[cell or None for cell in column] for column in zip(*self.rows[self.header + 1 :])]
-        if columns:
-            yield pa.record_batch({str(i): pa.array(column, pa.string()) for i, column in enumerate(columns)})
+        if columns := list(zip(*self.rows[self.header + 1 :])):
+            yield pa.record_batch({str(place): _spell_column(cells) for place, cells in enumerate(columns)})
+
+
+def _spell_column(cells: Sequence[Any]) -> pa.Array:
+    """As `spell` would. Arrow is much quicker, and differs only where one of them uses an exponent."""
+    values = [None if cell == "" else cell for cell in cells]
+    if not set(map(type, values)) <= {float, int, NoneType}:
+        return pa.array([None if value is None else spell(value) for value in values], pa.string())
+    numbers = np.array(values, float)
+    extreme = (np.abs(numbers) < 1e-4) & (numbers != 0) | (np.abs(numbers) >= 1e10)
+    text = pa.array(numbers + 0.0, from_pandas=True).cast(pa.string())
+    return pc.replace_with_mask(text, extreme, pa.array(map(spell, compress(values, extreme)), pa.string()))
 
 
 def _open_book(file: BinaryIO, path: Path) -> CalamineWorkbook:
