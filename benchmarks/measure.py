@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-PATIENCE = 8  # seconds; repeats stop once this much is spent
+PATIENCE = 20  # seconds; repeats stop once this much is spent
 
 
 def _status(field):

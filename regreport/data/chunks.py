@@ -102,7 +102,7 @@ def to_raw(array: Any) -> Raw:
         return np.asarray(np.asarray(array) / np.timedelta64(1, "D"))
     declared = pa.types.is_dictionary(kind)
     if not declared:
-        array = pc.dictionary_encode(_strings(array))
+        array = pc.dictionary_encode(array if pa.types.is_large_string(kind) else _strings(array))
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
     codes = array.indices.cast(pa.int32()).fill_null(-1).to_numpy()
