@@ -531,6 +531,7 @@ def test_amounts_that_are_not_plain_numbers_do_not_pass_for_categories(frame, rn
     with pytest.raises(RegreportError, match=r"`size` has values such as .*--categorical size"):
         regreport.fit("y ~ size", frame)
     assert regreport.fit("y ~ C(size)", frame).stats.rank == frame["size"].nunique()
+    assert regreport.fit("y ~ size", frame.astype({"size": "category"})).stats.rank == frame["size"].nunique()
 
 
 def test_slots_in_a_day_are_categories(frame, rng):
@@ -561,3 +562,36 @@ def test_a_year_in_stata_is_a_number(tmp_path, houses):
     dated.to_stata(tmp_path / "data.dta", convert_dates={"year": "ty"}, write_index=False)
     models = (regreport.fit("price ~ year", d) for d in (houses.assign(year=years), tmp_path / "data.dta"))
     assert_frame_equal(*(model.coefficients for model in models), rtol=1e-10)
+
+
+def test_an_empty_last_column_does_not_shift_single_spaced_text(tmp_path, houses):
+    assert_same(write(tmp_path, houses.assign(note=np.nan).to_csv(sep=" ")), houses)
+
+
+@pytest.mark.parametrize(
+    "change", [lambda d: d.rename(columns={"région": "sales region"}), lambda d: d.assign(région="")]
+)
+def test_aligned_text_whose_names_are_not_over_their_columns_is_refused(tmp_path, houses, change):
+    with pytest.raises(RegreportError, match="do not line up under one name each"):
+        regreport.fit("price ~ area", write(tmp_path, change(houses).to_string()))
+
+
+@pytest.mark.parametrize("rows", [300, 200_000])
+@pytest.mark.parametrize("stray", [0, 99991231, 20200230])
+def test_a_stray_does_not_turn_compact_dates_into_numbers(rng, rows, stray):
+    days = pd.Series(np.resize(pd.date_range("2020-01-01", periods=200), rows))
+    data = pd.DataFrame(
+        {"y": rng.normal(size=rows), "day": 10_000 * 2020 + 100 * days.dt.month + days.dt.day}
+    )
+    data.loc[7, "day"] = stray
+    with pytest.raises(RegreportError, match=f"read as dates, but has `{stray}` in row 8"):
+        regreport.fit("y ~ day", data)
+    clean = regreport.fit("y ~ day", data.assign(day=days).drop(index=7))
+    assert_frame_equal(regreport.fit("y ~ day", data, na=stray).coefficients, clean.coefficients)
+
+
+def test_json_lines_with_a_field_that_is_null_until_late(tmp_path, rng):
+    data = pd.DataFrame({"x": rng.normal(size=40_000), "y": rng.normal(size=40_000)})
+    data["extra"] = [None] * 30_000 + [{"k": 1}] * 10_000
+    data.to_json(tmp_path / "data.jsonl", orient="records", lines=True)
+    assert regreport.fit("y ~ x", tmp_path / "data.jsonl").stats.n == 40_000

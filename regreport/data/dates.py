@@ -25,11 +25,13 @@ YEAR_2040 = 25_567  # days
 
 
 def are_compact(numbers: Any) -> bool:
-    """Whether all are dates written as 20240131. By chance, one number in thirty would be."""
-    if not np.fmin.reduce(numbers[:100]) >= 18000101:
+    """Whether they are dates written as 20240131, bar a stray or two. By chance, one in thirty would be."""
+    if not (((head := numbers[:100]) >= 18000101) & (head < 22000000)).any():
         return False
     known = numbers[~np.isnan(numbers)]
-    return len(known) >= 5 and not np.isnan(from_compact(known)).any()
+    days = from_compact(np.unique(known))
+    strays = max(len(days) // 10, 1) if len(days) > 3 else 0
+    return len(known) >= 5 and bool(np.isnan(days).sum() <= strays)
 
 
 def from_compact(numbers: Any) -> Floats:

@@ -28,6 +28,7 @@ class Reading:
     percent: bool = False  # written with % signs, so 45% is 45
     missing: tuple[str, ...] = ()  # codes that the user declared missing
     notes: tuple[str, ...] = ()
+    declared: bool = False  # the source itself calls it a category
     lenient: bool = False  # an unreadable value is missing: for columns that the model does not use
 
     def convert(self, raw: Raw, positions: Ints) -> Floats:
@@ -102,9 +103,10 @@ class Reading:
 
 
 def unseen_level(name: str, value: str, levels: Sequence[str], position: int) -> RowError:
-    after = f", a level that the model has never seen. {suggestion(value, levels)}"
+    way_out = f"To leave such rows without a prediction, pass {flag('na', f'{name}={value}')}."
     if value.casefold() in numerals.MAYBE_LEVELS:
-        after = f", a level that the model has never seen. If it means missing, pass {flag('na', value)}."
+        way_out = f"If it means missing, pass {flag('na', value)}."
+    after = f", a level that the model has never seen. {suggestion(value, levels)} {way_out}"
     return RowError(position, f"Column `{name}` has `{value}`", after)
 
 

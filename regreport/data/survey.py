@@ -76,7 +76,7 @@ def decide(name: str, role: Role, found: Tally, table: Table, options: Options) 
     if role == "number" and found.coded:
         return replace(reading, notes=("read as the codes behind its value labels",))
     if role == "category" or (found.declared and role not in ("number", "date")):
-        return _category(reading, list(counts), keep_order=found.declared)
+        return _category(reading, list(counts), declared=found.declared)
 
     words = [label for label in counts if label.casefold() not in numerals.MAYBE_LEVELS]
     labels = pa.array(words, pa.string())
@@ -105,7 +105,7 @@ def decide(name: str, role: Role, found: Tally, table: Table, options: Options) 
         many = (numeric | numerals.looks_like_quantity(labels)).sum() > max(FEW, len(words) / 2)
         is_number = not counts or (role != "label" and (many or rows[~numeric].sum() < 0.05 * rows.sum()))
     if not is_number:
-        return _category(reading, list(counts), keep_order=False)
+        return _category(reading, list(counts), declared=False)
     mark = _decimal_mark(name, labels, table, options)
     percent = _is_percent(name, labels.filter(numeric), found)
     remarks = {
@@ -147,13 +147,13 @@ def declared_missing(name: str, options: Options) -> tuple[str, ...]:
     )
 
 
-def _category(reading: Reading, levels: list[str], keep_order: bool) -> Reading:
-    if not keep_order:
+def _category(reading: Reading, levels: list[str], declared: bool) -> Reading:
+    if not declared:
         numbers = numerals.parse(pa.array(levels, pa.string()), ".")
         levels = sorted(levels) if np.isnan(numbers).any() else [levels[i] for i in np.argsort(numbers)]
     doubtful = [level for level in levels if level.casefold() in numerals.MAYBE_LEVELS - {"none", "unknown"}]
     notes = [f"`{level}` is a level; if it means missing, pass `--na {level}`" for level in doubtful]
-    return replace(reading, kind="category", levels=tuple(levels), notes=tuple(notes))
+    return replace(reading, kind="category", levels=tuple(levels), declared=declared, notes=tuple(notes))
 
 
 def _date_order(name: str, labels: Any, options: Options) -> tuple[str | None, Floats]:

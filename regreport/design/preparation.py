@@ -105,7 +105,7 @@ def _problem(formula: Formula, rows: Rows, options: Options, functions: Function
     )
     for factor in recipe.factors:
         if isinstance(factor, Category) and factor.expression.name not in formula.optional:
-            _refuse_odd_levels(factor, options)
+            _refuse_odd_levels(factor, rows, options)
     if not options.penalty and rows.n <= len(recipe.columns):
         dropped = rows.account.total - rows.n
         lost = f" ({dropped:,} more have missing values)" if dropped else ""
@@ -134,14 +134,16 @@ def _require_numbers(formula: Formula, rows: Rows, options: Options) -> None:
             )
 
 
-def _refuse_odd_levels(category: Category, options: Options) -> None:
+def _refuse_odd_levels(category: Category, rows: Rows, options: Options) -> None:
     name, levels = category.expression.name, category.levels
     if len(levels) < 2:
         raise RegreportError(
             f"`{name}` has the one level `{levels[0]}` in the rows used, so it cannot explain anything. "
             "Leave it out."
         )
-    asked_for = category.expression.operation == "C" or name in options.categorical
+    asked_for = (
+        category.expression.operation == "C" or name in options.categorical or rows.readings[name].declared
+    )
     if not asked_for and (example := unread_amount(levels)):
         raise RegreportError(
             f"Column `{name}` has values such as `{example}`, "

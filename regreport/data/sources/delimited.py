@@ -38,7 +38,7 @@ class DelimitedTable(GridTable):
         _refuse_other_formats(head.decode(self.encoding, "replace"), path)
         text = head.decode(self.encoding).removeprefix("\ufeff")
         lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS + (options.header_row or 0)))
-        self.sep = choose_separator(lines, options)
+        self.sep = choose_separator(lines, path.name, options)
         self.aligned = self.sep == " " and is_aligned(lines)
         if self.aligned:
             lines = list(map(squeeze, lines))

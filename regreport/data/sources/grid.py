@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
 
 import numpy as np
 import pyarrow as pa
@@ -93,7 +93,7 @@ class GridTable(Table):
         yield rows
 
 
-def usual_width(rows: Grid) -> int:
+def usual_width(rows: Sequence[Sized]) -> int:
     return Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
 
 

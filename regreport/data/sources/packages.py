@@ -40,7 +40,9 @@ def _read_stata(path: str) -> tuple[pd.DataFrame, Any]:
     numbers = [
         name
         for name, display in meta.original_variable_types.items()
-        if meta.readstat_variable_types[name] != "string" and not re.match("%-?[td]", display)
+        if name.isascii()
+        and meta.readstat_variable_types[name] != "string"
+        and not re.match("%-?[td]", display)
     ]
     parts = [pd.read_stata(path, columns=numbers, convert_categoricals=False)] if numbers else []
     if others := list(set(meta.column_names) - set(numbers)):

@@ -18,7 +18,7 @@ from regreport.options import Options
 def read_records(path: Path, options: Options) -> Table:
     """Arrow is much quicker, but takes only UTF-8, and one type to a column."""
     if not options.encoding:
-        with suppress(pa.ArrowInvalid):
+        with suppress(pa.ArrowException):
             return ArrowTable(_read_at_once(path))
     return _read_by_line(path, options.encoding or "utf-8-sig")
 
