@@ -93,7 +93,8 @@ def compare(*models: Any, data: Any = None, functions: Functions | None = None, 
         raise RegreportError("Only least-squares models can be compared. Leave `penalty` out.")
     if len({model.problem.formula.response.text for model in models}) > 1:
         raise RegreportError(
-            "The models have different responses, so their errors and likelihoods do not compare."
+            "The models have different responses, so their errors and likelihoods do not compare. To choose "
+            "between a response and its logarithm, see which report has fewer problems in its checks."
         )
     if data is None and len(set(map(_rows_digest, models))) > 1:
         raise RegreportError(

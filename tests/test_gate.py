@@ -214,3 +214,18 @@ def test_a_penalised_model_is_checked_at_a_fixed_strength(tmp_path, frame):
     regreport.check(FORMULA, frame, update=True, strength=0.1, **settings)
     assert regreport.check(FORMULA, frame[::-1], strength=0.1, **settings).passed
     assert not regreport.check(FORMULA, frame, strength=0.11, **settings).passed
+
+
+def test_drift_names_the_term_that_a_dot_lost(tmp_path, frame):
+    data, settings = frame[["y", "a", "h"]], {"baseline": tmp_path / "base.json", "mode": "drift"}
+    regreport.check("y ~ .", data, update=True, **settings)
+    (finding,) = regreport.check("y ~ .", data.assign(h="no"), **settings).outcomes[0].changes
+    assert (finding.what, finding.baseline, finding.current) == ("terms", "has h", "no others")
+
+
+def test_a_shifted_contrast_names_its_reference_level(tmp_path, frame):
+    settings = {"baseline": tmp_path / "base.json", "mode": "drift"}
+    regreport.check("y ~ a + g", frame, update=True, **settings)
+    result = regreport.check("y ~ a + g", frame.assign(y=frame.y + 4 * (frame.g == "low")), **settings)
+    limits = {finding.what: finding.limit for finding in result.outcomes[0].changes}
+    assert "the reference level, low," in limits["g[T.mid]: estimate"]

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import regreport
 from regreport import RegreportError
 from regreport.data.threads import in_threads
+from regreport.design.matrices import SparseBlock
 
 FORMULA = "y ~ bs(a, df=5) + center(b) * g + k"
 TINY = 0.001  # megabytes, so that everything is streamed
@@ -209,3 +210,17 @@ def test_blas_gets_its_threads_back_whatever_order_passes_end_in():
         assert blas_threads() == {1}
         second.close()
         assert blas_threads() == {2}
+
+
+def test_an_ill_conditioned_model_with_many_levels_keeps_its_blocks_small(rng, monkeypatch):
+    x = rng.normal(size=20_000)
+    data = pd.DataFrame(
+        {"x": x, "twin": x + rng.normal(0, 1e-5, len(x)), "g": rng.integers(150, size=len(x))}
+    )
+    model = regreport.fit("y ~ x + twin + C(g)", data.assign(y=x + rng.normal(size=len(x))))
+    cells, times = [], SparseBlock.times
+    monkeypatch.setattr(
+        SparseBlock, "times", lambda *given: cells.append((found := times(*given)).size) or found
+    )
+    model.summary()
+    assert max(cells) < 2_000_000  # the sample's, which is 10,000 rows

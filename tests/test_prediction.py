@@ -225,3 +225,18 @@ def test_rare_levels_do_not_upset_the_search(frame, rng):
     table = regreport.fit("y ~ a + b + g + rare", frame).simplify()
     assert table.formula[table.chosen].item() == "y ~ a + b + g"
     assert table.cv_rmse.max() == table.cv_rmse[0] == pytest.approx(frame.y.std(), rel=0.01)
+
+
+def test_a_new_row_is_known_no_better_than_its_mean(frame):
+    frame.loc[frame.c.nlargest(6).index, "y"] += [25, -25] * 3
+    found = regreport.fit("y ~ a + poly(c, 3)", frame).predict(frame.assign(c=2 * frame.c))
+    assert (found.prediction_low <= found.ci_low).all()
+    assert (found.prediction_high >= found.ci_high).all()
+    assert (found.prediction_high == found.ci_high).any()
+
+
+def test_the_way_past_an_unseen_level_works(frame):
+    model, rows = regreport.fit("y ~ a + g", frame), frame[:3].assign(g=["low", "new", "top"])
+    with pytest.raises(RegreportError, match="--na g=new"):
+        model.predict(rows)
+    assert model.predict(rows, na="g=new").prediction.isna().tolist() == [False, True, False]

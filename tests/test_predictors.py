@@ -341,3 +341,15 @@ def test_a_small_effect_survives_removal_exactly_when_a_refit_says_so():
                 outcomes.append(refit.predictors.verdict[predictor.name] == "small")
                 assert predictor.removal.survives == outcomes[-1]
     assert set(outcomes) == {True, False}
+
+
+def test_a_series_does_not_promise_its_error_for_forecasts(frame):
+    assert "a forecast can miss by far more" in regreport.fit("y ~ a", frame, lags=3).answer[-1]
+    assert "forecast" not in regreport.fit("y ~ a", frame).answer[-1]
+
+
+def test_advice_to_group_extends_a_group(frame, rng):
+    twins = frame.assign(**{name: frame.a + rng.normal(0, 0.02, len(frame)) for name in ("a2", "a3")})
+    model = regreport.fit("y ~ a + a2 + a3 + b", twins, groups={"pair": ["a", "a2"]})
+    title, members = model.checks.remedy["collinearity"].removeprefix("--group ").split("=")
+    assert (title, set(members.split(","))) == ("pair", {"a", "a2", "a3"})

@@ -169,3 +169,20 @@ def test_numbers_as_read():
         "100%",
     ]
     assert (formats.p_value(0.0), formats.p_clause(0.0)) == ("<0.001", "p < 0.001")
+
+
+def test_typical_cases_respect_redundant_columns(frame):
+    html = regreport.fit("y ~ a + b + total + c + g", frame.assign(total=frame.a + frame.b)).report()
+    assert "The most central row" in html
+    assert '<span class="badge note">extrapolated' not in html
+
+
+def test_a_plot_of_many_levels_shows_the_two_that_its_effect_compares(make_frame):
+    data = make_frame(3000).assign(town=[f"Borough {i % 20:02}" for i in range(3000)])
+    data["y"] += 9 * (data.town == "Borough 19")
+    model = regreport.fit("y ~ town", data)
+    (axes,) = model.figure("effect:town").axes
+    assert set(model.predictors.effect_unit["town"].split(" vs ")) <= {
+        t.get_text() for t in axes.get_xticklabels()
+    }
+    assert axes.get_xlabel() == "town (12 of 20 levels)"

@@ -46,9 +46,9 @@ class Encoder:
         size = -(-len(chunk) // -(-len(chunk) // size))  # of equal sizes
         return (chunk[start : start + size] for start in range(0, len(chunk), size))
 
-    def thinness(self, product: int = 0) -> int:
-        """How many times the usual size a block can be, in a pass whose widest product has so many rows."""
-        return max(len(self.shift) // max(self.cells, product), 1)
+    def thinness(self, *products: int) -> int:
+        """How many times the usual size a block can be, in a pass whose products have so many rows."""
+        return max(len(self.shift) // max([self.cells, *products]), 1)
 
     @property
     def cells(self) -> int:

@@ -103,6 +103,11 @@ class Solution:
         """Of Z'Z, over the columns kept."""
         return self.basis.T @ self.basis
 
+    @property
+    def leverage_width(self) -> int:
+        """The rows of the product that `leverages` makes, beyond what the block stores."""
+        return 0 if self.is_well_conditioned else self.rank
+
     def leverages(self, block: Block, product: Floats | None = None) -> Floats:
         """`product` is `block.times(inverse)`, if that is at hand."""
         if self.is_well_conditioned:

@@ -7,7 +7,8 @@ from typing import Any
 
 from scipy.special import bdtrc, ndtri, stdtrit
 
-from regreport.errors import RegreportError
+from regreport.design.factors import Category
+from regreport.errors import RegreportError, listing
 from regreport.gate.findings import Finding
 from regreport.inference.shifts import shifts
 from regreport.models.linear import LinearModel
@@ -60,14 +61,22 @@ def drift_findings(before: LoadedModel, after: LinearModel) -> Iterator[Finding]
 
 
 def _structure(before: LoadedModel, after: LinearModel, old: Side, new: Side) -> Iterator[Finding]:
-    def shape(model: LoadedModel | LinearModel) -> set[object]:
+    def terms(model: LoadedModel | LinearModel) -> dict[object, str]:
         recipe = model.forecaster.encode.recipe
-        return {
-            (recipe.response.text, recipe.intercept),
-            *(frozenset(n.split(":")) for n in recipe.term_names),
-        }
+        fixed = [f"{recipe.response.text} ~", *(["the intercept"] if recipe.intercept else [])]
+        return {frozenset(name.split(":")): name for name in (*fixed, *recipe.term_names)}
 
-    yield Finding.of(shape(before) != shape(after), "terms", before.formula, after.formula, "the same terms")
+    def alone(own: Mapping[object, str], other: Mapping[object, str]) -> str:
+        extra = listing((name for key, name in own.items() if key not in other), mark="")
+        return f"has {extra}" if extra else "no others"
+
+    earlier, later = terms(before), terms(after)
+    limit = "the same terms"
+    if before.formula == after.formula and earlier.keys() != later.keys():
+        limit += "; `.` follows the data, so name the predictors"
+    yield Finding.of(
+        earlier.keys() != later.keys(), "terms", alone(earlier, later), alone(later, earlier), limit
+    )
     weights = before.options.weights, after.options.weights
     yield Finding.of(
         weights[0] != weights[1], "weights", weights[0] or "none", weights[1] or "none", "the same"
@@ -89,13 +98,19 @@ def _coefficients(before: LoadedModel, after: LinearModel) -> Iterator[Finding]:
         "variable": "{}: standardised effect",
         "level": "{}: mean prediction",
     }
+    categories = [f for f in before.forecaster.encode.recipe.factors if isinstance(f, Category)]
+    references = {c.expression.name: c.levels[c.reference] for c in categories}
     for shift in found:
         limit = (
             f"shift of {least:g} SD with p < {alpha:.1g}; found {shift.size:.2g} SD, "
             f"p = {max(shift.p_value, 1e-300):.1g}"
         )
+        what = titles[shift.kind].format(shift.name)
+        factor, is_contrast, _ = shift.name.partition("[T.")
+        if is_contrast and factor in references:
+            limit += f"; it may be the reference level, {references[factor]}, that moved"
         broken = shift.p_value < alpha and shift.size >= least
-        yield Finding.of(broken, titles[shift.kind].format(shift.name), shift.before, shift.after, limit)
+        yield Finding.of(broken, what, shift.before, shift.after, limit)
 
 
 def _beyond_chance(old: Side, new: Side, kurtosis: float, tests: int = 1) -> float:

@@ -29,6 +29,7 @@ class Curve:
     is_category: bool
     mean: Floats
     margin: Floats
+    omitted: int = 0  # rarer levels that are not in `grid`
     label: str = ""  # the value of a second variable
     x: Floats | None = None  # partial residuals; for a category, x is the level's place in `grid`
     y: Floats | None = None
@@ -82,7 +83,11 @@ def _curve(fit: Fit, predictor: Predictor, rows: Typed) -> Curve | None:
     variable, solution = predictor.player.variables[0], fit.solution
     values = fit.sample.column(variable)
     if levels := levels_of(fit, variable):
-        grid = levels.values[np.sort(levels.commonest(MOST_LEVELS))]
+        effect, spell = predictor.effect, fit.design.rows.readings[variable].spell
+        quoted = [i for i, v in enumerate(levels.values) if effect and spell(v) in (effect.start, effect.end)]
+        grid = levels.values[
+            sorted(list(dict.fromkeys([*quoted, *levels.commonest(MOST_LEVELS)]))[:MOST_LEVELS])
+        ]
     else:
         grid = np.linspace(values.min(), values.max(), 40)
     try:
@@ -101,9 +106,9 @@ def _curve(fit: Fit, predictor: Predictor, rows: Typed) -> Curve | None:
         counts = levels.counts[np.isin(levels.values, grid)]
         df = np.minimum(fit.sandwich.most_df, np.maximum(counts - 1, 1))
     margin = t_critical(fit.options.level, df) * np.sqrt(variance)
-    return Curve(
-        fit.design.rows.readings[variable], grid, bool(levels), contrasts @ solution.estimates, margin
-    )
+    omitted = len(levels.values) - len(grid) if levels else 0
+    reading = fit.design.rows.readings[variable]
+    return Curve(reading, grid, bool(levels), contrasts @ solution.estimates, margin, omitted)
 
 
 @dataclass(frozen=True)

@@ -88,28 +88,27 @@ def as_frame(
 
 def typical_cases(fit: Fit, forecaster: Forecaster, leading: list[str]) -> pd.DataFrame:
     """A typical row, and then that row with each leading variable at a low and a high value."""
-    readings, values = fit.design.rows.readings, {}
-    for variable in fit.recipe.variables:
-        if levels := levels_of(fit, variable):
-            values[variable] = levels.values[levels.commonest(3)]
-        else:
-            values[variable] = np.quantile(
-                fit.sample.column(variable), [0.5, 0.1, 0.9], method="inverted_cdf"
-            )
-    cases = [
-        (name, value) for name in leading for value in dict.fromkeys(values[name]) if value != values[name][0]
+    usual = {name: _usual_values(fit, name) for name in fit.recipe.variables}
+    typical = {name: values[0] for name, values in usual.items()}
+    if fit.redundant:  # medians need not add up as the columns do, so the most central real row stands in
+        typical = {name: fit.sample.column(name)[fit.sample.rows.leverage.argmin()] for name in usual}
+    changes = [
+        {name: value} for name in leading for value in dict.fromkeys(usual[name]) if value != typical[name]
     ]
-    columns = {
-        name: np.array([found[0], *(v if n == name else found[0] for n, v in cases)])
-        for name, found in values.items()
-    }
-    shown = {name: list(map(readings[name].spell, columns[name])) for name in leading}
+    cases = [typical | change for change in ({}, *changes)]
+    columns = {name: np.array([case[name] for case in cases]) for name in usual}
+    shown = {name: list(map(fit.design.rows.readings[name].spell, columns[name])) for name in leading}
     try:
-        return as_frame(
-            forecaster, forecaster(Chunk(np.arange(len(cases) + 1), columns), False), inputs=shown
-        )
+        return as_frame(forecaster, forecaster(Chunk(np.arange(len(cases)), columns), False), inputs=shown)
     except RegreportError:  # the formula is undefined for this mix of values, which no real row has
         return pd.DataFrame()
+
+
+def _usual_values(fit: Fit, variable: str) -> Floats:
+    """The most typical first."""
+    if levels := levels_of(fit, variable):
+        return levels.values[levels.commonest(3)]
+    return np.quantile(fit.sample.column(variable), [0.5, 0.1, 0.9], method="inverted_cdf")
 
 
 def _predict(forecaster: Forecaster, rows: Typed, interval: str) -> Floats:

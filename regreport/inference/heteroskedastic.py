@@ -28,7 +28,7 @@ class Heteroskedastic(Sandwich):
             q = block.times(solution.basis) * scales
             return np.asarray(inner(q, q))
 
-        total = self.design.fold(of, self.design.encode.thinness() if solution.is_well_conditioned else 1)
+        total = self.design.fold(of, self.design.encode.thinness(solution.leverage_width))
         return solution.basis @ total @ solution.basis.T if solution.is_well_conditioned else total
 
     def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
@@ -102,7 +102,8 @@ class Heteroskedastic(Sandwich):
                 block.gram(np.sqrt(joint)) if forms else None,
             )
 
-        line_sums, narrow_parts, wide_sums, gram = self.design.fold(of, encode.thinness(len(lines)))
+        scale = encode.thinness(solution.leverage_width, *map(len, [lines, *narrow]))
+        line_sums, narrow_parts, wide_sums, gram = self.design.fold(of, scale)
         single = iter(_line_parts(*line_sums))
         several = iter(narrow_parts)
         wide = iter(wide_sums)

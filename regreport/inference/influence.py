@@ -142,4 +142,4 @@ def diagnose(design: Design, solution: Solution) -> Diagnostics:
             remote=Top.of(EXTREMES, leverage, records),
         )
 
-    return design.fold(of, design.encode.thinness())
+    return design.fold(of, design.encode.thinness(solution.leverage_width))

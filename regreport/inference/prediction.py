@@ -78,7 +78,11 @@ class Forecaster:
             below = -above
         else:
             widened = scale * np.sqrt(1 + weights * leverage) if known else scale
-            below, above = self.noise.low * widened, self.noise.high * widened
+            # A new row is known no better than its mean, whose robust interval can be the wider.
+            below, above = (
+                np.fmin(self.noise.low * widened, -margin),
+                np.fmax(self.noise.high * widened, margin),
+            )
         prediction = fitted + self.encode.shift[-1]
         outside = (leverage > self.reach * (1 + 1e-7)) | broken
         table = [

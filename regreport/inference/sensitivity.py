@@ -88,7 +88,9 @@ def _most_against(fit: Fit, parts: Floats, matters: Bools) -> list[list[Top]]:
         rows = np.flatnonzero(np.any([(part >= bar).any(axis=0) for part, bar in zip(found, bars)], axis=0))
         return _Finalists(block.rows[rows], np.vstack([part[:, rows] for part in found]), count)
 
-    block = fit.design.encode(fit.design.fold(clearing, fit.design.encode.thinness(len(along))).rows)
+    block = fit.design.encode(
+        fit.design.fold(clearing, fit.design.encode.thinness(len(along), solution.leverage_width)).rows
+    )
     records = np.vstack([block.z, block.rows.positions])
     pulling, holding, (noisiest,) = (
         [Top.of(count, row, records) for row in found] for found in scores(block)

@@ -145,7 +145,8 @@ class LinearModel(FittedModel):
 
     def _page(self, tests: Sequence[str], simplify: bool) -> tuple[str, dict[str, Any]]:
         fit = self.analysis.fit
-        leading = [name for p in self.analysis.ranking.predictors for name in p.player.variables][:3]
+        # A variable that others determine cannot be varied alone.
+        leading = [name for p in self.analysis.ranking.predictors if p.df for name in p.player.variables][:3]
         return "report.html", {
             "fit": fit,
             "budget": self.error_budget,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from regreport.errors import listing, sentence_case
 from regreport.inference.analysis import Analysis
 from regreport.inference.checks import SKEWED, Check
+from regreport.inference.predictors import Predictor
 from regreport.inference.serial import default_lags
 from regreport.report.answer import describe_errors
 from regreport.report.formats import agree, count, csv_line, fixed, name, names, number, percent
@@ -59,6 +60,8 @@ class Adviser:
         said = [f"The effect of {name(first)} is curved: allowing for that {self._gain(check)}."]
         if others:
             said.append(f"{names(others)} {agree(others, 'bends', 'bend')} too.")
+        if any(self.analysis.fit.design.rows.readings[v].kind == "date" for v in check.variables):
+            said.append("A curve in time describes these dates only: leave it out if you will forecast.")
         return said, self._extended(check)
 
     def interactions(self, check: Check) -> Words:
@@ -151,10 +154,7 @@ class Adviser:
             wider = number(worst.inflation**0.5, 2)
             found = f"{name(worst.name)} overlaps with {partners}, so its interval is {wider} times as wide."
         said = [found, "Predictions are unharmed; judge them as a group, or keep one."]
-        if not worst.partners or self.analysis.fit.options.groups:
-            return said, ""
-        members = [worst.name, *worst.partners]
-        return said, shlex.join(["--group", f"together={csv_line(members)}"])
+        return said, self._grouping([worst, *(by_name[partner] for partner in worst.partners)])
 
     def overfitting(self, check: Check) -> Words:
         stats = self.analysis.stats
@@ -181,6 +181,15 @@ class Adviser:
             f"{name(check.variables[0])} alone accounts for {percent(check.size)} of the variation.",
             "If it is computed from the response, or known only afterwards, leave it out.",
         ], self._without(check.variables[0])
+
+    def _grouping(self, predictors: list[Predictor]) -> str:
+        """A group that is there already grows, as the later flag of one name replaces the earlier."""
+        groups = [p.name for p in predictors if p.name in self.analysis.fit.options.groups]
+        if len(predictors) < 2 or len(groups) > 1:
+            return ""
+        title = groups[0] if groups else f"{predictors[0].name.replace('=', ' ')} group"
+        members = csv_line(variable for p in predictors for variable in p.player.variables)
+        return shlex.join(["--group", f"{title}={members}"])
 
     def _gain(self, check: Check) -> str:
         share, r_squared = check.facts["found"][0].share, self.analysis.stats.r_squared

@@ -51,10 +51,12 @@ def _how_well(analysis: Analysis, scale: Scale) -> str:
     if not stats.rss:
         return f"The fit is perfect: the predictors reproduce {response} exactly, leaving no noise to test."
     about = "" if analysis.fit.solution.spans_constant else " about zero"
-    return (
-        f"The model accounts for {percent(stats.r_squared)} of the variation in {response}{about}, and a "
-        f"prediction for a new row typically misses by {number(scale.shown(stats.loo_rmse))}{scale.sign}."
-    )
+    fits = f"The model accounts for {percent(stats.r_squared)} of the variation in {response}{about}"
+    misses = f"typically misses by {number(scale.shown(stats.loo_rmse))}{scale.sign}"
+    if analysis.fit.sandwich.errors.lags is None:
+        return f"{fits}, and a prediction for a new row {misses}."
+    # A row left out of a series keeps its neighbours, which a later one will not have.
+    return f"{fits}, and a prediction within the same span of time {misses}; a forecast can miss by far more."
 
 
 def describe_errors(errors: Errors) -> str:

@@ -49,10 +49,12 @@ class _Compact(Formatter):
         return f"{x:g}"
 
 
-def canvas(x_label: str, y_label: str, height: float = HEIGHT, left: float = 0.68) -> tuple[Figure, Axes]:
+def canvas(
+    x_label: str, y_label: str, height: float = HEIGHT, left: float = 0.68, bottom: float = 0.5
+) -> tuple[Figure, Axes]:
     """Margins are fixed, in inches, as automatic layout would triple the time that a figure takes."""
     figure = Figure((WIDTH, height), frameon=False)
-    box = (left / WIDTH, 0.5 / height, 1 - (left + 0.15) / WIDTH, 1 - 0.62 / height)
+    box = (left / WIDTH, bottom / height, 1 - (left + 0.15) / WIDTH, 1 - (bottom + 0.12) / height)
     axes = figure.add_axes(box, frameon=False)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -63,7 +65,7 @@ def canvas(x_label: str, y_label: str, height: float = HEIGHT, left: float = 0.6
     axes.set_title("", y=1)
     axes.set_xlabel(clipped(x_label, 44), color=INK, **TEXT)
     axes.set_ylabel(clipped(y_label, 34), color=INK, **TEXT)
-    axes.xaxis.set_label_coords(0.5, -0.29 / (height - 0.62))
+    axes.xaxis.set_label_coords(0.5, -(bottom - 0.21) / (height - bottom - 0.12))
     axes.yaxis.set_label_coords(-(left - 0.17) / (WIDTH - left - 0.15), 0.5)
     return figure, axes
 

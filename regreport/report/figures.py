@@ -82,7 +82,7 @@ def intervals(analysis: Analysis) -> Figure:
 
 
 def effect(fit: Fit, curve: Curve) -> Figure:
-    figure, axes = canvas(curve.reading.name, fit.recipe.response.name)
+    figure, axes = _curve_canvas(fit, curve)
     assert curve.x is not None and curve.y is not None
     jitter = np.random.default_rng(0).uniform(-0.22, 0.22, len(curve.x)) * curve.is_category
     points(axes, curve.x + jitter, curve.y, most=1000, colour=MUTED)
@@ -92,11 +92,24 @@ def effect(fit: Fit, curve: Curve) -> Figure:
 
 
 def interaction(fit: Fit, by: str, curves: Sequence[Curve]) -> Figure:
-    figure, axes = canvas(curves[0].reading.name, fit.recipe.response.name)
+    figure, axes = _curve_canvas(fit, curves[0])
     for place, (curve, colour) in enumerate(zip(curves, SERIES)):
         _draw(axes, curve, colour, dodge=0.12 * (place - (len(curves) - 1) / 2))
     legend(axes, by)
     return figure
+
+
+def _curve_canvas(fit: Fit, curve: Curve) -> tuple[Figure, Axes]:
+    label = curve.reading.name
+    if curve.omitted:
+        label = f"{clipped(label, 22)} ({len(curve.grid)} of {len(curve.grid) + curve.omitted:,} levels)"
+    return canvas(label, fit.recipe.response.name, bottom=0.95 if _is_crowded(curve) else 0.5)
+
+
+def _is_crowded(curve: Curve) -> bool:
+    """Whether level names must slant to be read."""
+    longest = max(len(curve.reading.spell(value)) for value in curve.grid)
+    return curve.is_category and len(curve.grid) > 4 and longest * len(curve.grid) > 44
 
 
 def _draw(axes: Axes, curve: Curve, colour: str, dodge: float = 0.0) -> None:
@@ -113,7 +126,10 @@ def _draw(axes: Axes, curve: Curve, colour: str, dodge: float = 0.0) -> None:
     axes.vlines(places + dodge, low, high, color=colour, linewidth=2)
     axes.plot(places + dodge, curve.mean, "o", color=colour, markersize=5.5, label=label)
     labels = [curve.reading.spell(value) for value in curve.grid]
-    name_ticks(axes.xaxis, labels, max(5, 52 // len(labels)), fontsize=9 if len(labels) < 7 else 7)
+    if _is_crowded(curve):
+        name_ticks(axes.xaxis, labels, 12, fontsize=8.5, rotation=40, ha="right", rotation_mode="anchor")
+    else:
+        name_ticks(axes.xaxis, labels, 52 // len(labels), fontsize=9)
     axes.set_xlim(-0.6, len(places) - 0.4)
 
 

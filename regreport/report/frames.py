@@ -45,7 +45,9 @@ def predictors_frame(analysis: Analysis) -> pd.DataFrame:
         "survives_removal": [p.removal.survives for p in predictors],
         "summary": [explain(analysis.fit, p) for p in predictors],
     }
-    return pd.DataFrame(table, pd.Index([p.name for p in predictors], name="name"))
+    return pd.DataFrame(
+        table, pd.Index([p.name for p in predictors], name="name"), dtype=None if predictors else object
+    )
 
 
 def _amounts(column: str, amounts: Sequence[Amount]) -> dict[str, list[float]]:

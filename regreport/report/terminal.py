@@ -123,7 +123,7 @@ def _hypotheses(tests: Sequence[Record]) -> Table:
 
 def comparison(models: Sequence[Record]) -> Group:
     numbers = {
-        "Rank": cell("rank"),
+        "Coefs": cell("rank"),
         "R²": cell("r_squared", fixed),
         "AIC": cell("aic", fixed, 1),
         "BIC": cell("bic", fixed, 1),
