@@ -8,28 +8,40 @@ import sys
 import time
 from pathlib import Path
 
-PATIENCE = 20  # seconds; repeats stop once this much is spent
+ROUNDS, QUICK_ROUNDS = 7, 30  # the second for work that takes under 10 ms
+PATIENCE = 45  # seconds; a contender drops out once it has had this long
+
+
+def in_turns(*contenders):
+    """Each one's best seconds and its peak megabytes. They take turns, as the machine's speed drifts."""
+    runs = [[] for _ in contenders]
+    for turn in range(QUICK_ROUNDS):
+        for contender, own in zip(contenders, runs):
+            times = [seconds for seconds, _ in own]
+            if sum(times) < PATIENCE and (turn < ROUNDS or min(times) < 0.01):
+                own.append(contender(turn))
+    # The first run also pays for imports, so the second gives the memory.
+    return [(min(seconds for seconds, _ in own), own[:2][-1][1]) for own in runs]
+
+
+def call(work):
+    """A contender whose memory is what it takes beyond what was in use."""
+
+    def run(turn):
+        if turn < ROUNDS:
+            gc.collect()
+        if turn < 2:
+            ctypes.CDLL(None).malloc_trim(0)
+            Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
+        before, start = _status("VmRSS"), time.perf_counter()
+        work()
+        return time.perf_counter() - start, _status("VmHWM") - before
+
+    return run
 
 
 def _status(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
-
-
-def call(work, repeats=3):
-    """The best time in seconds, and the most megabytes beyond what was in use before."""
-    times, peak = [], 0
-    while len(times) < (repeats if not times or min(times) > 0.1 else 30) and sum(times) < PATIENCE:
-        if len(times) < 2:
-            gc.collect()
-            ctypes.CDLL(None).malloc_trim(0)
-            Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
-            before = _status("VmRSS")
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-        if len(times) <= 2:  # the first run also pays for imports, so the second replaces it
-            peak = _status("VmHWM") - before
-    return min(times), peak
 
 
 # A child starts with its parent's high-water mark, so a small process in between does the measuring.
@@ -41,11 +53,11 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def process(*arguments, repeats=5):
-    runs = []
-    while len(runs) < repeats and sum(seconds for seconds, _ in runs) < 2 * PATIENCE:
+def process(*arguments):
+    """A contender that runs Python with these arguments."""
+
+    def run(turn=0):
         command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-        runs.append(
-            tuple(map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()))
-        )
-    return min(seconds for seconds, _ in runs), max(peak for _, peak in runs)
+        return tuple(map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()))
+
+    return run

@@ -25,7 +25,7 @@ import pyfixest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from ls_spa import ls_spa
-from measure import call, process
+from measure import call, in_turns, process
 from pyarrow import csv
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LassoCV, LinearRegression, RidgeCV, SGDRegressor
@@ -42,8 +42,9 @@ FOLDER = tempfile.TemporaryDirectory()
 
 
 def row(work, ours, peers, target):
-    """`ours` and each peer are (seconds, megabytes)."""
-    name, theirs = min(peers.items(), key=lambda peer: peer[1][0])
+    """`ours` and each peer are contenders, from `call` or `process`."""
+    ours, *others = in_turns(ours, *peers.values())
+    theirs, name = min(zip(others, peers))
     line(
         work,
         cost(*ours),
@@ -194,10 +195,8 @@ def shares():
     centred = (hundred - hundred.mean()).to_numpy()
     x, y = centred[:, :-1], centred[:, -1]
     # It takes over ten minutes to reach 0.001 on this table, so it is stopped early: the ratio is a floor.
-    errors = []
-    peer = call(lambda: errors.append(ls_spa(x, x, y, y, tolerance=1e-3, max_samples=2**11).overall_error))
-    name = f"ls-spa, stopped at an error of {errors[0]:.2g}"
-    row("Shares to 0.001, 100 players", call(partial(ours, hundred)), {name: peer}, "50×")
+    peer = call(lambda: ls_spa(x, x, y, y, tolerance=1e-3, max_samples=2**11))
+    row("Shares to 0.001, 100 players", call(partial(ours, hundred)), {"ls-spa, stopped early": peer}, "50×")
 
 
 def files():
@@ -241,8 +240,8 @@ def files():
 
 
 def commands():
-    def ours(*arguments, **options):
-        return process("-m", "regreport", *arguments, **options)
+    def ours(*arguments):
+        return process("-m", "regreport", *arguments)
 
     def script(*lines):
         return process("-c", "; ".join(lines))
@@ -255,7 +254,7 @@ def commands():
         row(f"`regreport report`: {name}", reports[name], {"statsmodels script": peer}, target)
     for name in ("small", "tall"):
         check = ("check", *stored(name, "csv"), "--baseline", model)
-        ours(*check, "--update", repeats=1)
+        ours(*check, "--update")()
         row(f"`regreport check`: {name}", ours(*check), {"its report": reports[name]}, "1×")
 
     file, text = stored("tall", "csv")
@@ -286,9 +285,7 @@ def scale():
         part = numeric(1_000_000, 20, seed=millions)
         part.to_parquet(path(f"parts/{millions:02}.parquet"), use_dictionary=False)
         if millions in (5, 50):
-            timing = process(
-                "-m", "regreport", "report", path("parts"), "y", "-o", path("report.html"), repeats=1
-            )
+            timing = process("-m", "regreport", "report", path("parts"), "y", "-o", path("report.html"))()
             line(f"`regreport report`: {millions}M × 20 of Parquet", cost(*timing), "", "", "", "under 1 GB")
 
 
