@@ -19,7 +19,7 @@ def ratio(numerator: Any, denominator: Any) -> Any:
 
 
 # NumPy's `@`, `vecdot` and `qr` keep the interpreter lock whenever their result is small, however long the
-# input. That is the shape of every sum over a block's rows, so passes use these three to run in parallel.
+# input. That is the shape of every sum over a block's rows, so passes use `inner` and `triangular` instead.
 
 
 def inner(left: Floats, right: Floats) -> Any:
@@ -27,8 +27,9 @@ def inner(left: Floats, right: Floats) -> Any:
     return np.dot(left, right.T)
 
 
-def squared_norms(vectors: Floats, axis: int) -> Floats:
-    return np.asarray(np.einsum("ij,ij->" + "ji"[axis], vectors, vectors))
+def squared_norms(vectors: Floats) -> Floats:
+    """Of each column."""
+    return np.asarray(np.einsum("ij,ij->j", vectors, vectors))
 
 
 def triangular(rows: Floats) -> Floats:

@@ -33,7 +33,7 @@ class Text:
 
     def spread(self, per_label: NDArray[Any], missing: Any) -> NDArray[Any]:
         """One value per row, from one value per label."""
-        return np.append(per_label, missing)[self.codes]
+        return np.append(per_label, missing).take(self.codes)
 
 
 Raw = NDArray[Any] | Text

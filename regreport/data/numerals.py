@@ -94,5 +94,7 @@ def signs(labels: Any) -> list[str]:
 
 def looks_like_quantity(labels: Any) -> Bools:
     """Numbers with a unit or a bound attached, such as `12 kg` or `<0.5`."""
+    if not pc.any(pc.match_substring_regex(labels, r"^[-+<>~≤≥\d.,]")).as_py():  # spares a slow pattern
+        return np.zeros(len(labels), bool)
     unit = r"(\s+[\pL°/²³]{1,6}|\s*([kmcµ]?[gml]|lbs?|°[CF]?))"
     return np.asarray(pc.match_substring_regex(labels, rf"^([<>~≤≥]\s*[\d.,]+|[+-]?[\d.,]+{unit})$"))

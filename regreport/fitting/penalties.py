@@ -37,7 +37,7 @@ class Standardised:
         means = constant @ folds.rows / weight * intercept
         means[0] = 0.0
         rows = folds.rows - (means if (constant == 1).all() else np.outer(constant, means))
-        squares = squared_norms(rows, axis=0)
+        squares = squared_norms(rows)
         before = squares + weight * means**2
         if squares[-1] <= 1e-24 * before[-1]:
             raise RegreportError("The response is constant, so there is nothing to explain.")

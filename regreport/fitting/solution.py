@@ -112,7 +112,7 @@ class Solution:
         """`product` is `block.times(inverse)`, if that is at hand."""
         if self.is_well_conditioned:
             return block.quadratic(self.inverse, product)
-        return squared_norms(block.times(self.basis), axis=0)
+        return squared_norms(block.times(self.basis))
 
     def is_lone(self, leverage: Floats) -> Bools:
         """Leverage one: the model passes through the row whatever its response is."""

@@ -56,7 +56,7 @@ class Clustered(Sandwich):
                 parts = Parts(space @ self.meat @ space.T, squared_leverage, 0.0)
             else:
                 scores = space @ joint
-                squared_load = np.square(squared_norms(scores, axis=0)).sum()
+                squared_load = np.square(squared_norms(scores)).sum()
                 parts = Parts(scores @ scores.T, squared_leverage, squared_load)
             spreads.append(parts.spread(self.most_df))
         return spreads, self._blind

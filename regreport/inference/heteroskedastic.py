@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regreport.arrays import Floats, inner, squared_norms
+from regreport.arrays import Floats, inner
 from regreport.design.matrices import Block
 from regreport.fitting.solution import Solution
 from regreport.inference.sandwich import Parts, Sandwich, Spread, concentration, lone_rows
@@ -118,7 +118,9 @@ class Heteroskedastic(Sandwich):
 def _line_sums(u: Floats, variances: Floats) -> tuple[Floats, Floats]:
     """`Parts.of` for many one-column spaces at once."""
     u *= u
-    return inner(u, variances), squared_norms(u, axis=1)
+    traces = inner(u, variances)
+    u *= u
+    return traces, inner(u, np.ones(len(variances)))
 
 
 def _line_parts(traces: Floats, squared_leverages: Floats) -> list[Parts]:

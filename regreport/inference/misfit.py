@@ -91,7 +91,7 @@ class _Refit:
     def _settle(self, q: Floats) -> None:
         self.q, self.df = q, self.fit.sample.size - len(q)
         self.residuals = beside(self.fit.sample.rows.weighted, q)
-        self.leverage = squared_norms(q, axis=0)
+        self.leverage = squared_norms(q)
         self.variance = max(
             float(self.residuals @ self.residuals) / max(self.df, 1), 1e-18 * self.fit.solution.sigma2
         )
@@ -107,7 +107,7 @@ class _Refit:
             return None
         along = u @ self.residuals
         residuals = self.residuals - along @ u
-        rest = 1 - self.leverage - squared_norms(u, axis=0)
+        rest = 1 - self.leverage - squared_norms(u)
         own = residuals**2 / np.maximum(rest, 1e-6) ** (1 + (len(u) == 1)) + 1e-20 * self.variance
         parts = Parts.of(u.copy(), np.where(rest > 1e-6, own, self.variance))
         # Misfit makes the end rows' residuals large, so capping the df by those would hide what is sought.

@@ -120,7 +120,7 @@ class Forecaster:
 def distances(z: Floats, spreads: Floats | None) -> Floats:
     assert spreads is not None
     standard = (z - spreads[0][:, None]) * spreads[1][:, None]
-    return squared_norms(standard, axis=0)
+    return squared_norms(standard)
 
 
 def log_base(recipe: Recipe) -> float | None:

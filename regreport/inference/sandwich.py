@@ -46,7 +46,7 @@ class Parts(NamedTuple):
     @classmethod
     def of(cls, u: Floats, variances: Floats) -> "Parts":
         """From the rows of an orthonormal basis for the space, which this overwrites."""
-        leverage = squared_norms(u, axis=0)
+        leverage = squared_norms(u)
         u *= np.sqrt(variances)
         return cls(inner(u, u), *concentration(leverage, variances))
 
@@ -92,7 +92,7 @@ def concentration(leverage: Floats, variances: Floats) -> tuple[float, float]:
 def project(solution: Solution, block: Block) -> tuple[Floats, Floats, Floats]:
     """A block's rows of Q (transposed), its residuals and its leverages."""
     q = block.times(solution.basis)
-    return q, solution.residuals(block), squared_norms(q, axis=0)
+    return q, solution.residuals(block), squared_norms(q)
 
 
 def lone_rows(solution: Solution, block: Block, leverage: Floats) -> list[Floats]:

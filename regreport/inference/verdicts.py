@@ -119,7 +119,7 @@ def _largest_contributions(sandwich: Sandwich, maps: Sequence[Floats]) -> Floats
 
     def of(block: Block) -> Span:
         parts = np.split(block.times(stacked), splits)
-        bounds = (np.abs(part[0]) + np.sqrt(squared_norms(part[1:], axis=0)) for part in parts)
+        bounds = (np.abs(part[0]) + np.sqrt(squared_norms(part[1:])) for part in parts)
         largest = np.array([(bound / block.root_weights).max() for bound in bounds])
         return Span(largest, largest)
 

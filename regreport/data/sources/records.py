@@ -7,12 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from pyarrow.json import ParseOptions, open_json, read_json
+from pyarrow.json import ParseOptions, ReadOptions, open_json, read_json
 
 from regreport.data.sources.frames import ArrowTable, PandasTable
 from regreport.data.sources.table import Table
 from regreport.errors import RegreportError
 from regreport.options import Options
+
+BLOCK_BYTES = 2**22
 
 
 def read_records(path: Path, options: Options) -> Table:
@@ -27,7 +29,7 @@ def _read_at_once(path: Path) -> pa.Table:
     """Dates stay text, to be read by the same rules as in any other file."""
     head = open_json(pa.input_stream(path)).schema
     dates = pa.schema((field.name, pa.string()) for field in head if pa.types.is_timestamp(field.type))
-    table = read_json(pa.input_stream(path), parse_options=ParseOptions(dates))
+    table = read_json(pa.input_stream(path), ReadOptions(block_size=BLOCK_BYTES), ParseOptions(dates))
     table.validate(full=True)
     return table.select(list(dict.fromkeys(head.names + table.column_names)))
 
