@@ -130,3 +130,11 @@ def test_editing_the_callers_data_changes_nothing(frame):
     assert_frame_equal(from_arrays.coefficients, before)
     with pytest.raises(AttributeError):
         model.formula = "y ~ b"
+
+
+@pytest.mark.parametrize("columns", [46, 47, 130])
+def test_leverage_is_the_hat_matrix_diagonal_at_any_width(rng, columns):
+    x = rng.normal(size=(600, columns)) + 0.3 * rng.normal(size=(600, 1))
+    q = np.linalg.qr(np.column_stack([np.ones(600), x]))[0]
+    found = regreport.fit_arrays(x, rng.normal(size=600)).observations.leverage
+    assert np.allclose(found, np.square(q).sum(axis=1), rtol=1e-10, atol=0)

@@ -9,6 +9,8 @@ from scipy.sparse import csr_array
 from regreport.arrays import Floats, Ints, inner
 from regreport.data.chunks import Typed
 
+PANEL = 48
+
 
 class Block:
     """`z` has one row for the constant, one per design column and one for the response.
@@ -40,7 +42,15 @@ class Block:
 
     def quadratic(self, form: Floats, product: Floats | None = None) -> Floats:
         """z' form z for each of the table's rows. `product` is `times(form)`, if that is at hand."""
-        return np.asarray(np.einsum("ij,ij->j", self.z, self.times(form) if product is None else product))
+        if product is not None:
+            return np.asarray(np.einsum("ij,ij->j", self.z, product))
+        # The form is symmetric, so each panel of its rows can stop at the diagonal and count the rest twice.
+        total = np.zeros(len(self.rows))
+        for start in range(0, len(form), PANEL):
+            panel = form[start : start + PANEL, : start + PANEL].copy()
+            panel[:, :start] *= 2
+            total += np.einsum("ij,ij->j", self.z[start : start + PANEL], panel @ self.z[: start + PANEL])
+        return total
 
 
 class SparseBlock(Block):

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from regreport.arrays import Floats, squared_norms
+from regreport.data.threads import in_threads
 from regreport.inference.additions import Addition, Candidate, curves, interactions
 from regreport.inference.fit import Fit
 from regreport.inference.levels import levels_of
@@ -83,10 +84,14 @@ class _Refit:
         self._settle(np.vstack([self.q, _orthonormal(self._new_part(columns))]))
 
     def try_all(self, candidates: Iterator[Candidate]) -> Iterator[Addition]:
-        while batch := list(islice(candidates, 8)):  # one large product is quicker than many small ones
-            new = self._new_part(np.vstack([columns for _, columns in batch]))
-            parts = np.split(new, np.cumsum([len(columns) for _, columns in batch])[:-1])
-            yield from filter(None, map(self._try, (addition for addition, _ in batch), parts))
+        batches = iter(lambda: list(islice(candidates, 8)), [])  # one large product beats many small ones
+        for tried in in_threads(self._try_batch, zip(batches)):
+            yield from tried
+
+    def _try_batch(self, batch: list[Candidate]) -> list[Addition]:
+        new = self._new_part(np.vstack([columns for _, columns in batch]))
+        parts = np.split(new, np.cumsum([len(columns) for _, columns in batch])[:-1])
+        return list(filter(None, map(self._try, (addition for addition, _ in batch), parts)))
 
     def _settle(self, q: Floats) -> None:
         self.q, self.df = q, self.fit.sample.size - len(q)

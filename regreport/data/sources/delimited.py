@@ -107,7 +107,7 @@ class DelimitedTable(GridTable):
 
     def _refuse_swallowed_rows(self, batch: pa.RecordBatch) -> None:
         """A quote left open in the last field takes in the rows below, and the field count still fits."""
-        last = batch.columns[-1]
+        last = batch.column(batch.num_columns - 1)
         if b"\n" not in last.buffers()[-1].to_pybytes():  # far quicker than asking cell by cell
             return
         for cell in last.filter(pc.match_substring(last, "\n")).to_pylist():

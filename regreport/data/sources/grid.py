@@ -155,8 +155,8 @@ def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
     if batch.num_columns == 1:  # there, an empty cell is a missing value
         return batch
     empty = None
-    for column in batch.columns:
-        blank = pc.ascii_is_space(column).fill_null(True)
+    for place in range(batch.num_columns):  # usually the first settles it
+        blank = pc.ascii_is_space(batch.column(place)).fill_null(True)
         empty = blank if empty is None else pc.and_(empty, blank)
         if not empty.true_count:
             return batch
