@@ -556,6 +556,31 @@ def test_numbers_of_any_size_name_the_same_levels_in_a_workbook(tmp_path, houses
     assert_frame_equal(*(model.coefficients for model in models), rtol=1e-10)
 
 
+@pytest.mark.parametrize("options", [{}, {"decimal": ","}])
+@pytest.mark.parametrize("typed_in", [{}, {7: "n/a"}, {7: "2,5"}])
+@pytest.mark.parametrize("form", ["frame", "xlsx", "jsonl"])
+def test_stored_numbers_keep_their_value_beside_decimal_commas(tmp_path, houses, form, typed_in, options):
+    houses["share"] = np.resize([1.125, 2.375, 4.625, 3.0], len(houses))  # each could pass for thousands
+    data = houses.astype({"share": object}).assign(price=houses.price.astype(str).str.replace(".", ","))
+    for row, text in typed_in.items():
+        data.loc[row, "share"], houses.loc[row, "share"] = text, {"n/a": np.nan, "2,5": 2.5}[text]
+    data.to_excel(tmp_path / "xlsx.xlsx", index=False)
+    data.to_json(tmp_path / "jsonl.jsonl", orient="records", lines=True, date_format="iso")
+    model = regreport.fit(
+        "price ~ share", data if form == "frame" else tmp_path / f"{form}.{form}", **options
+    )
+    assert_allclose(
+        model.coefficients.iloc[:, 0], sm.formula.ols("price ~ share", houses).fit().params, rtol=1e-10
+    )
+
+
+def test_a_workbooks_numbers_do_not_settle_the_decimal_mark_of_its_text(tmp_path, houses):
+    houses.assign(area=houses.area.map("{:,}".format)).to_excel(path := tmp_path / "data.xlsx", index=False)
+    with pytest.raises(RegreportError, match="column `area` is ambiguous"):
+        regreport.fit(FORMULA, path)
+    assert_same(path, houses, decimal=".")
+
+
 def test_a_year_in_stata_is_a_number(tmp_path, houses):
     years = pd.Series(np.arange(1960, 2020))
     dated = houses.assign(year=pd.to_datetime(years.astype(str)))[["price", "year"]]

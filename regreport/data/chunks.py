@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from regreport.arrays import Bools, Floats, Ints
+from regreport.data.numerals import decimal_mark
 
 Selection = slice | Ints | Bools
 
@@ -72,7 +73,7 @@ def rows_per_chunk(columns: int) -> int:
     return max(2048, min(65_536, 2**21 // max(columns, 1)))
 
 
-def from_pandas(series: "pd.Series[Any]") -> Any:
+def from_pandas(series: "pd.Series[Any]", mark: str | None = None) -> Any:
     """A NumPy view where the column is one already, and an Arrow array otherwise."""
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiubM":
         return series.to_numpy()
@@ -84,7 +85,13 @@ def from_pandas(series: "pd.Series[Any]") -> Any:
     try:
         return pa.array(series, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):  # objects of several types
+        if (mark or decimal_mark(series)) == ",":
+            series = series.map(spell_with_comma, na_action="ignore")
         return pa.array(series.astype("string"), from_pandas=True)
+
+
+def is_text(array: Any) -> bool:
+    return bool(pa.types.is_string(array.type))
 
 
 def to_raw(array: Any) -> Raw:
@@ -124,6 +131,11 @@ def spell(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 2**63:
         return str(int(value))
     return str(value)
+
+
+def spell_with_comma(value: Any) -> str:
+    """For a number among text that has decimal commas, where 1.125 would be read as 1125."""
+    return spell(value).replace(".", ",") if isinstance(value, float | np.floating) else spell(value)
 
 
 def _strings(array: Any) -> Any:

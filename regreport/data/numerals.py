@@ -79,9 +79,9 @@ def decimal_votes(labels: Any) -> tuple[int, int]:
     return int((point & (~comma | in_dollars)).sum()), int((comma & ~point).sum())
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark that a file's cells agree on, if they show one."""
-    marked = [cell for cell in cells if "." in cell or "," in cell]
+def decimal_mark(cells: Iterable[Any]) -> str | None:
+    """The decimal mark that the cells of text agree on, if they show one."""
+    marked = [cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)]
     point, comma = decimal_votes(pa.array(marked[:5000], pa.string()))
     return "." if point > 10 * comma else "," if comma > 10 * point else None
 

@@ -32,7 +32,7 @@ class PandasTable(Table):
 
     def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
         columns = {
-            name: self.labelled.get(place) or from_pandas(self.frame.iloc[:, place])
+            name: self.labelled.get(place) or from_pandas(self.frame.iloc[:, place], self.decimal)
             for name, place in self.places(wanted).items()
         }
         return _split(columns, len(self.frame))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regreport.data import numerals
-from regreport.data.chunks import Chunk, Raw, rows_per_chunk, to_raw
+from regreport.data.chunks import Chunk, Raw, is_text, rows_per_chunk, spell, to_raw
 from regreport.data.engines import Threads
 from regreport.data.names import Names
 from regreport.data.sources import summary_rows
@@ -47,7 +47,7 @@ class GridTable(Table):
 
     @abstractmethod
     def batches(self) -> Iterable[pa.RecordBatch]:
-        """Every row below the header, as strings."""
+        """Every row below the header, as strings, but for columns that the file stores as numbers."""
 
     def preview(self) -> dict[str, Raw]:
         columns = zip(self.names.all, zip(*self.body[:PREVIEW_ROWS]))
@@ -60,7 +60,8 @@ class GridTable(Table):
         def convert(rows: pa.Table) -> tuple[Chunk[Raw], list[tuple[int, str]]]:
             columns: dict[str, Raw] = {}
             for name, place in places.items():
-                plain = numerals.parse_plain(rows[place], mark) if mark and name not in as_text else None
+                may_parse = name not in as_text and is_text(rows[place])
+                plain = numerals.parse_plain(rows[place], mark) if mark and may_parse else None
                 if plain is None:
                     rows[place].validate(full=True)  # a wrong encoding shows here
                 columns[name] = to_raw(rows[place]) if plain is None else plain
@@ -155,8 +156,8 @@ def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
     if batch.num_columns == 1:  # there, an empty cell is a missing value
         return batch
     empty = None
-    for place in range(batch.num_columns):  # usually the first settles it
-        blank = pc.ascii_is_space(batch.column(place)).fill_null(True)
+    for column in map(batch.column, range(batch.num_columns)):  # usually the first settles it
+        blank = pc.ascii_is_space(column).fill_null(True) if is_text(column) else column.is_null()
         empty = blank if empty is None else pc.and_(empty, blank)
         if not empty.true_count:
             return batch
@@ -164,4 +165,4 @@ def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _row(rows: pa.Table, place: int) -> list[str]:
-    return [column[place].as_py() or "" for column in rows.columns]
+    return [spell(column[place].as_py()) if column[place].is_valid else "" for column in rows.columns]

@@ -95,7 +95,9 @@ def open_source(data: Any, options: Options) -> Source:
         return Source([DaskTable(data, dask)], options, dask=dask)
     if options.scheduler:
         raise RegreportError("`scheduler` needs files or a Dask frame; this data is in memory already.")
-    return Source([_in_memory(data)], options)
+    table = _in_memory(data)
+    table.decimal = options.decimal
+    return Source([table], options)
 
 
 def find_files(pattern: str) -> list[Path]:

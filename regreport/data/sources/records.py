@@ -22,7 +22,7 @@ def read_records(path: Path, options: Options) -> Table:
     if not options.encoding:
         with suppress(pa.ArrowException):
             return ArrowTable(_read_at_once(path))
-    return _read_by_line(path, options.encoding or "utf-8-sig")
+    return _read_by_line(path, options)
 
 
 def _read_at_once(path: Path) -> pa.Table:
@@ -34,8 +34,8 @@ def _read_at_once(path: Path) -> pa.Table:
     return table.select(list(dict.fromkeys(head.names + table.column_names)))
 
 
-def _read_by_line(path: Path, encoding: str) -> Table:
-    records = []
+def _read_by_line(path: Path, options: Options) -> Table:
+    records, encoding = [], options.encoding or "utf-8-sig"
     for number, line in enumerate(io.TextIOWrapper(pa.input_stream(path), encoding), 1):
         try:
             records += [{**json.loads(line)}] if line.strip() else []
@@ -44,5 +44,5 @@ def _read_by_line(path: Path, encoding: str) -> Table:
                 f"Cannot read {path.name}: line {number} is not one whole JSON object. Write one to a line."
             ) from None
     table = PandasTable(pd.DataFrame(records))
-    table.index = None
+    table.index, table.decimal = None, options.decimal
     return table

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regreport.data.chunks import is_text
+
 LABEL_COLUMNS = 3
 _WORD = re.compile(r"[^\W\d_]{2}")
 _TOTAL = r"(?i)^\s*((.*\s|sub-?)?totals?|summe|gesamt|totale|totaal)\s*:?\s*$"
@@ -18,7 +20,7 @@ _STATISTIC = re.compile(
 
 def totals(rows: pa.Table) -> Iterator[tuple[int, str]]:
     """Totals and subtotals anywhere, labelled in a leading column of words."""
-    for column in rows.columns[:LABEL_COLUMNS]:
+    for column in filter(is_text, rows.columns[:LABEL_COLUMNS]):
         if any(_WORD.search(cell) for cell in column.slice(0, 20).drop_null().to_pylist()):
             for place in np.flatnonzero(pc.match_substring_regex(column, _TOTAL).fill_null(False)):
                 label = column[place].as_py().strip()
@@ -31,7 +33,7 @@ def totals(rows: pa.Table) -> Iterator[tuple[int, str]]:
 def closing_statistics(rows: pa.Table) -> Iterator[tuple[int, str]]:
     """The last rows, for as long as each has a label such as `Mean` that no other row has."""
     for place in reversed(range(len(rows))):
-        cells = ((column, column[place].as_py() or "") for column in rows.columns)
+        cells = ((column, column[place].as_py() or "") for column in filter(is_text, rows.columns))
         labels = [
             cell.strip()
             for column, cell in cells

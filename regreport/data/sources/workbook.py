@@ -1,18 +1,18 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import chain
 from pathlib import Path
 from types import NoneType
 from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineWorkbook
 
-from regreport.data.chunks import spell
+from regreport.data.chunks import spell, spell_with_comma
 from regreport.data.names import tidy
+from regreport.data.numerals import decimal_mark
 from regreport.data.sources.grid import HEAD_ROWS, GridTable
 from regreport.errors import RegreportError, suggestion
 from regreport.options import Options
@@ -31,21 +31,23 @@ class WorkbookTable(GridTable):
         head = self.rows[: HEAD_ROWS + (options.header_row or 0)]
         super().__init__([list(map(spell, row)) for row in head], path.name, options)
         self.notes.append(f"Read from sheet `{sheet.name}`" + (", the largest." if len(sheets) > 1 else "."))
+        self.chosen_mark = options.decimal
+        self.decimal = options.decimal or decimal_mark(chain(*head[self.header + 1 :]))
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         if columns := list(zip(*self.rows[self.header + 1 :])):
-            yield pa.record_batch({str(place): _spell_column(cells) for place, cells in enumerate(columns)})
+            yield pa.record_batch({str(place): self._column(cells) for place, cells in enumerate(columns)})
 
-
-def _spell_column(cells: Sequence[Any]) -> pa.Array:
-    """As `spell` would. Arrow is much quicker, and differs only where one of them uses an exponent."""
-    values = [None if cell == "" else cell for cell in cells]
-    if not set(map(type, values)) <= {float, int, NoneType}:
-        return pa.array([None if value is None else spell(value) for value in values], pa.string())
-    numbers = np.array(values, float)
-    extreme = (np.abs(numbers) < 1e-4) & (numbers != 0) | (np.abs(numbers) >= 1e10)
-    text = pa.array(numbers + 0.0, from_pandas=True).cast(pa.string())
-    return pc.replace_with_mask(text, extreme, pa.array(map(spell, compress(values, extreme)), pa.string()))
+    def _column(self, cells: Sequence[Any]) -> pa.Array:
+        if str in (kinds := set(map(type, cells))):
+            cells = [None if cell == "" else cell for cell in cells]
+            kinds = set(map(type, cells))
+        if kinds <= {float, int, NoneType}:
+            return pa.array(np.array(cells, float), from_pandas=True)
+        write = (
+            spell_with_comma if (self.chosen_mark or decimal_mark(cells) or self.decimal) == "," else spell
+        )
+        return pa.array([None if cell is None else write(cell) for cell in cells], pa.string())
 
 
 def _open_book(file: BinaryIO, path: Path) -> CalamineWorkbook:
