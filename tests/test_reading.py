@@ -293,12 +293,15 @@ AMBIGUOUS = {
         {"exclude_rows": 1},
         60,
     ),
-    "letter case": (
-        cell(3, "région", "WEST"),
-        "differ only in letter case: `WEST` and `West`",
-        {"keep": "WEST"},
-        60,
-    ),
+    **{
+        f"twin level {twin}": (
+            cell(3, "région", twin),
+            f"differ only in letter case.*: (`{twin}` and `West`|`West` and `{twin}`)",
+            {"keep": twin},
+            60,
+        )
+        for twin in ("WEST", "West.", "Ｗｅｓｔ")
+    },
     "duplicate names": (
         lambda d: csv(pd.concat([d, d.area], axis=1)),
         "`area` is a duplicate name, shared by columns 1 and 6",

@@ -14,7 +14,7 @@ from regreport.data.readings import Reading, convert, widen
 from regreport.data.sources.opening import Source
 from regreport.data.sources.table import Loaded
 from regreport.data.stream import Stream, scatter
-from regreport.data.survey import Role, Tally, decide, refuse_case_twins, tally
+from regreport.data.survey import Role, Tally, decide, refuse_twin_levels, tally
 from regreport.errors import RegreportError, listing
 
 
@@ -81,7 +81,7 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
     }
     readings = {name: reading for name, reading in readings.items() if name not in set_aside}
     for reading in readings.values():
-        refuse_case_twins(reading, options)
+        refuse_twin_levels(reading, options)
     calendars, calendar_notes = read_calendars(source, {name: tallies[name] for name in spare})
     typed = raw.then(partial(convert, readings | calendars)).settled().then(widen)
 

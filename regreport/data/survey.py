@@ -1,6 +1,7 @@
 """Deciding what each column is, once, from all its rows, whatever the source."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -128,15 +129,18 @@ def _is_percent(name: str, numbers: Any, found: Tally) -> bool:
     return "%" in examples
 
 
-def refuse_case_twins(reading: Reading, options: Options) -> None:
+def refuse_twin_levels(reading: Reading, options: Options) -> None:
+    """Such as `South` and `SOUTH`, `South.` or the same in full-width letters."""
     spellings: dict[str, list[str]] = {}
     for level in reading.levels:
-        spellings.setdefault(level.casefold(), []).append(level)
+        spellings.setdefault(unicodedata.normalize("NFKC", level).casefold().removesuffix("."), []).append(
+            level
+        )
     for twins in spellings.values():
         if len(twins) > 1 and not set(twins) & set(options.keep):
             raise RegreportError(
-                f"Column `{reading.name}` has levels that differ only in letter case: {listing(twins)}. "
-                f"Spell them alike or, if they really differ, pass {flag('keep', twins[0])}."
+                f"Column `{reading.name}` has levels that differ only in letter case, width or a full stop: "
+                f"{listing(twins)}. Spell them alike or, if they really differ, pass {flag('keep', twins[0])}."
             )
 
 
