@@ -20,6 +20,7 @@ from regreport.inference.nesting import nested_tests
 from regreport.models.base import records
 from regreport.models.linear import LinearModel
 from regreport.options import Options
+from regreport.report.answer import comparison_answer
 
 TEST = ("against", "df", "f", "p_value", "robust_p_value")
 STATS = ("n", "rank", "rss", "r_squared", "adj_r_squared", "aic", "bic", "loo_rmse")
@@ -68,8 +69,13 @@ class Comparison:
         return str(self.table.to_html())
 
     def _values(self) -> dict[str, Any]:
-        tables = [model.coefficients.to_dict("index") for model in self.models]
-        return {"models": records(self.table), "coefficients": tables, "names": self.coefficients.index}
+        models = records(self.table)
+        return {
+            "models": models,
+            "answer": comparison_answer(models),
+            "coefficients": [model.coefficients.to_dict("index") for model in self.models],
+            "names": self.coefficients.index,
+        }
 
 
 def compare(*models: Any, data: Any = None, functions: Functions | None = None, **options: Any) -> Comparison:

@@ -66,7 +66,9 @@ def test_compare_test_and_simplify(run, data):
     result = json.loads(run("compare", data, "y ~ a", "y ~ a + g", "--json", "-o", "both.html").stdout)
     assert [model["against"] for model in result["models"]] == [None, 1]
     assert "2 models compared" in Path("both.html").read_text()
-    assert "y ~ a + g" in run("compare", data, "y ~ a", "y ~ a + g").stdout
+    printed = run("compare", data, "y ~ a", "y ~ a + g").stdout
+    assert "y ~ a + g" in printed
+    assert "Model 2 predicts left-out rows best" in printed
     extras = (data, "y ~ a + b + c", "--test", "a = b", "--simplify")
     assert all(words in run("fit", *extras).stdout for words in ("a = b", "chosen"))
     run("report", *extras, "--predict", data)

@@ -1,6 +1,8 @@
 """The sentences that open a report: which predictors matter, by how much, and how well the model fits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import Any
 
 from regreport.inference.analysis import Analysis
 from regreport.inference.predictors import Predictor
@@ -87,3 +89,11 @@ def penalised_answer(shrinkage: Shrinkage) -> list[str]:
         f"On held-out rows the model accounts for {percent(max(stats.cv_r_squared, 0))} of the "
         f"variation, and typically misses by {number(stats.cv_rmse)}.",
     ]
+
+
+def comparison_answer(models: Sequence[Mapping[str, Any]]) -> str:
+    best, by_aic, by_bic = (min(models, key=itemgetter(key)) for key in ("loo_rmse", "aic", "bic"))
+    return (
+        f"Model {best['model']} predicts left-out rows best, and typically misses by "
+        f"{number(best['loo_rmse'])}. AIC prefers model {by_aic['model']}, and BIC model {by_bic['model']}."
+    )

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from regreport.errors import listing
 from regreport.report.advice import TITLES
+from regreport.report.answer import comparison_answer
 from regreport.report.console import STYLES, Record, cell, plain, prose, table
 from regreport.report.formats import count, fixed, name, names, number, p_value, percent, signed
 
@@ -133,7 +134,8 @@ def comparison(models: Sequence[Record]) -> Group:
     }
     formulas = (plain(f"{model['model']}: {model['formula']}") for model in models)
     about = plain(f"All on the same {count(models[0]['n'], 'row')}", "dim")
-    return Group(*formulas, about, "", table(models, {"Model": cell("model")}, numbers))
+    answer = prose(comparison_answer(models))
+    return Group(*formulas, about, "", answer, "", table(models, {"Model": cell("model")}, numbers))
 
 
 def gate(outcomes: Sequence[Any]) -> Group:
