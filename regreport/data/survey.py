@@ -140,7 +140,8 @@ def refuse_twin_levels(reading: Reading, options: Options) -> None:
         if len(twins) > 1 and not set(twins) & set(options.keep):
             raise RegreportError(
                 f"Column `{reading.name}` has levels that differ only in letter case, width or a full stop: "
-                f"{listing(twins)}. Spell them alike or, if they really differ, pass {flag('keep', twins[0])}."
+                f"{listing(twins)}. Spell them alike or, if they really differ, "
+                f"pass {flag('keep', twins[0])}."
             )
 
 
