@@ -210,25 +210,26 @@ def files():
     )
     pa.default_memory_pool().release_unused()
 
-    def fit_from(work, file, read, target="2×", **options):
-        peer = {"pandas, pyfixest": lambda: pyfixest.feols(text, read(file), vcov="HC3").tidy()}
-        race(work, lambda: regreport.fit(text, file, **options).coefficients, peer, target)
+    def fit_from(work, file, readers, target="2×", **options):
+        def peer(read):
+            return lambda: pyfixest.feols(text, read(file), vcov="HC3").tidy()
+
+        peers = {f"{name}, pyfixest": peer(read) for name, read in readers.items()}
+        race(work, lambda: regreport.fit(text, file, **options).coefficients, peers, target)
 
     file, _ = stored("tall", "parquet")
-    fit_from("Fit from Parquet: tall", file, pd.read_parquet, "3×")
-    fit_from("The same, streamed", file, pd.read_parquet, "3×", memory=1)
+    fit_from("Fit from Parquet: tall", file, {"pandas": pd.read_parquet}, "3×")
+    fit_from("The same, streamed", file, {"pandas": pd.read_parquet}, "3×", memory=1)
 
     data = numeric(200_000, 20)
     data.to_json(path("rows.jsonl"), orient="records", lines=True)
-    fit_from(
-        "Fit from JSON Lines, 200k × 20",
-        path("rows.jsonl"),
-        partial(pd.read_json, lines=True, engine="pyarrow"),
-    )
+    readers = {"pandas": partial(pd.read_json, lines=True, engine="pyarrow"), "Polars": pl.read_ndjson}
+    fit_from("Fit from JSON Lines, 200k × 20", path("rows.jsonl"), readers)
     data.to_stata(path("rows.dta"), write_index=False)
-    fit_from("Fit from Stata, 200k × 20", path("rows.dta"), pd.read_stata)
+    fit_from("Fit from Stata, 200k × 20", path("rows.dta"), {"pandas": pd.read_stata})
     data[:50_000].to_excel(path("rows.xlsx"), index=False)
-    fit_from("Fit from Excel, 50k × 20", path("rows.xlsx"), partial(pd.read_excel, engine="calamine"))
+    readers = {"pandas": partial(pd.read_excel, engine="calamine"), "Polars": pl.read_excel}
+    fit_from("Fit from Excel, 50k × 20", path("rows.xlsx"), readers)
 
     frame = dd.from_pandas(numeric(4_000_000, 20), npartitions=16).persist()
     x, y = (part.to_dask_array(lengths=True) for part in (frame.assign(y=1.0), frame.y))
