@@ -52,6 +52,8 @@ class Chunk(Generic[Column]):
         return len(self.positions)
 
     def __getitem__(self, rows: Selection) -> "Chunk[Column]":
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            rows = np.flatnonzero(rows)  # once, and not again for each column
         columns: Mapping[str, Any] = self.columns
         return Chunk(self.positions[rows], {name: column[rows] for name, column in columns.items()})
 

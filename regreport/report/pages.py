@@ -69,6 +69,7 @@ def _environment(overrides: str) -> Environment:
         loader=ChoiceLoader([FileSystemLoader(overrides), own]) if overrides else own,
         autoescape=lambda name: not (name or "").endswith(".md"),
         undefined=StrictUndefined,
+        optimized=False,  # a template is rendered about once, so compiling is most of its cost
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
