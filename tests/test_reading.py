@@ -296,11 +296,15 @@ AMBIGUOUS = {
     **{
         f"twin level {twin}": (
             cell(3, "région", twin),
-            f"differ only in letter case.*: (`{twin}` and `West`|`West` and `{twin}`)",
+            f"differ only in letter case, width or a full stop: {listed}",
             {"keep": twin},
             60,
         )
-        for twin in ("WEST", "West.", "Ｗｅｓｔ")
+        for twin, listed in {
+            "WEST": "`WEST` and `West`",
+            "West.": r"`West` and `West\.`",
+            "Ｗｅｓｔ": "`West` and `Ｗｅｓｔ`",
+        }.items()
     },
     "duplicate names": (
         lambda d: csv(pd.concat([d, d.area], axis=1)),

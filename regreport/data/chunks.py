@@ -93,7 +93,7 @@ def from_pandas(series: "pd.Series[Any]", mark: str | None = None) -> Any:
 
 
 def is_text(array: Any) -> bool:
-    return bool(pa.types.is_string(array.type))
+    return bool(pa.types.is_string(array.type) or pa.types.is_large_string(array.type))
 
 
 def to_raw(array: Any) -> Raw:

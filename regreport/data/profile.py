@@ -70,7 +70,7 @@ def complete_rows(gappy: Sequence[str], weights: str | None, chunk: Typed) -> Ty
     keep = np.ones(len(chunk), bool)
     for name in gappy:
         keep &= chunk.columns[name] > 0 if name == weights else ~np.isnan(chunk.columns[name])
-    return chunk if keep.all() else chunk[np.flatnonzero(keep)]
+    return chunk if keep.all() else chunk[keep]
 
 
 def refuse_infinite(chunk: Typed, name: str) -> None:

@@ -133,9 +133,8 @@ def refuse_twin_levels(reading: Reading, options: Options) -> None:
     """Such as `South` and `SOUTH`, `South.` or the same in full-width letters."""
     spellings: dict[str, list[str]] = {}
     for level in reading.levels:
-        spellings.setdefault(unicodedata.normalize("NFKC", level).casefold().removesuffix("."), []).append(
-            level
-        )
+        bare = unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
+        spellings.setdefault(bare, []).append(level)
     for twins in spellings.values():
         if len(twins) > 1 and not set(twins) & set(options.keep):
             raise RegreportError(

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regreport.data.chunks import is_text
 from regreport.data.threads import in_threads
 from regreport.errors import RegreportError
 
@@ -112,6 +113,6 @@ def _to_arrow(frame: pd.DataFrame) -> pa.Table:
 
 def _defused(column: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+    if not is_text(column):
         return column
     return pc.replace_substring_regex(column, r"^(\s*[=+\-@]|[\t\r])", r"'\1")

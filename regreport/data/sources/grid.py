@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -42,12 +43,16 @@ class GridTable(Table):
         width = usual_width(body) if usual_width(body) > 1 else len(head[self.header])
         self.body = [row for row in body if len(row) == width]
         self.names = Names(_aligned(head[self.header], self.body, width, title))
-        self.decimal = options.decimal or numerals.decimal_mark(cell for row in self.body for cell in row)
+        self.decimal = options.decimal or numerals.decimal_mark(self.first_cells())
         self.notes = [f"The column names are in row {self.header + 1}."] if self.header else []
 
     @abstractmethod
     def batches(self) -> Iterable[pa.RecordBatch]:
         """Every row below the header, as strings, but for columns that the file stores as numbers."""
+
+    def first_cells(self) -> Iterable[object]:
+        """The cells of the first rows below the header, as the file stores them."""
+        return chain(*self.body)
 
     def preview(self) -> dict[str, Raw]:
         columns = zip(self.names.all, zip(*self.body[:PREVIEW_ROWS]))

@@ -1,6 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from types import NoneType
@@ -28,11 +28,13 @@ class WorkbookTable(GridTable):
         # A cover page or a legend is smaller than the data that it describes.
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         self.rows = sheet.to_python(skip_empty_area=False)
-        head = self.rows[: HEAD_ROWS + (options.header_row or 0)]
-        super().__init__([list(map(spell, row)) for row in head], path.name, options)
+        self.head = self.rows[: HEAD_ROWS + (options.header_row or 0)]
+        super().__init__([list(map(spell, row)) for row in self.head], path.name, options)
         self.notes.append(f"Read from sheet `{sheet.name}`" + (", the largest." if len(sheets) > 1 else "."))
         self.chosen_mark = options.decimal
-        self.decimal = options.decimal or decimal_mark(chain(*head[self.header + 1 :]))
+
+    def first_cells(self) -> Iterable[object]:
+        return chain(*self.head[self.header + 1 :])
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         if columns := list(zip(*self.rows[self.header + 1 :])):
@@ -44,9 +46,8 @@ class WorkbookTable(GridTable):
             kinds = set(map(type, cells))
         if kinds <= {float, int, NoneType}:
             return pa.array(np.array(cells, float), from_pandas=True)
-        write = (
-            spell_with_comma if (self.chosen_mark or decimal_mark(cells) or self.decimal) == "," else spell
-        )
+        mark = self.chosen_mark or decimal_mark(cells) or self.decimal
+        write = spell_with_comma if mark == "," else spell
         return pa.array([None if cell is None else write(cell) for cell in cells], pa.string())
 
 
