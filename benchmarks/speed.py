@@ -33,10 +33,10 @@ from sklearn.preprocessing import scale as standardise
 from workloads import TABLES, formula, numeric, with_gaps, with_levels
 
 import regreport
-from regreport.data.rows import read_rows
-from regreport.data.sources.opening import open_source
-from regreport.inference.players import players_of
-from regreport.inference.shapley import Game
+from regreport.importance.players import players_of
+from regreport.importance.shapley import Game
+from regreport.reading.rows import read_rows
+from regreport.sources.opening import open_source
 
 FOLDER = tempfile.TemporaryDirectory()
 

@@ -5,21 +5,21 @@ from typing import Any, overload
 
 import numpy as np
 
-from regreport.data.sources.opening import open_source
-from regreport.data.writing import Destination
+from regreport.analysis.inferential import Analysis
+from regreport.analysis.penalised import Shrinkage
 from regreport.design.from_arrays import Arrays
-from regreport.design.functions import Functions
 from regreport.design.preparation import Problem, prepare
 from regreport.fitting.folds import Folds, fold_of
 from regreport.fitting.penalties import Standardised
-from regreport.inference.analysis import Analysis
+from regreport.formula.functions import Functions
+from regreport.importance.players import players_of
 from regreport.inference.fit import Fit
-from regreport.inference.players import players_of
-from regreport.inference.shrinkage import Shrinkage
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.models.penalised import PenalisedModel
 from regreport.options import Options
+from regreport.sources.opening import open_source
+from regreport.writing import Destination
 
 
 @overload

@@ -9,18 +9,18 @@ import pandas as pd
 
 from regreport import saved
 from regreport.api import model_of
-from regreport.data.sources.opening import open_source
-from regreport.data.stream import mix
-from regreport.data.writing import Destination, write_text
-from regreport.design.functions import Functions
 from regreport.design.matrices import Block
 from regreport.design.preparation import prepare
+from regreport.engine.stream import mix
 from regreport.errors import RegreportError
+from regreport.formula.functions import Functions
 from regreport.inference.nesting import nested_tests
 from regreport.models.base import records
 from regreport.models.linear import LinearModel
 from regreport.options import Options
-from regreport.report.answer import comparison_answer
+from regreport.report.words.answer import comparison_answer
+from regreport.sources.opening import open_source
+from regreport.writing import Destination, write_text
 
 TEST = ("against", "df", "f", "p_value", "robust_p_value")
 STATS = ("n", "rank", "rss", "r_squared", "adj_r_squared", "aic", "bic", "loo_rmse")

@@ -86,7 +86,7 @@ def small_blocks(monkeypatch):
 
     def use(rows):
         for module in ("frames", "parquet", "grid"):
-            monkeypatch.setattr(f"regreport.data.sources.{module}.rows_per_chunk", lambda columns: rows)
-        monkeypatch.setattr("regreport.data.sources.delimited.BLOCK_BYTES", 1)
+            monkeypatch.setattr(f"regreport.sources.{module}.rows_per_chunk", lambda columns: rows)
+        monkeypatch.setattr("regreport.sources.delimited.BLOCK_BYTES", 1)
 
     return use

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import regreport
+from regreport.analysis.inferential import Analysis
 from regreport.design.matrices import SparseBlock
-from regreport.inference.analysis import Analysis
 
 FORMULAS = [
     "y ~ a",
@@ -154,7 +154,7 @@ def test_rows_that_share_a_time_are_one_period(frame):
 def test_a_long_series_in_order_needs_no_table_of_periods(frame, monkeypatch):
     data = frame.assign(t=np.arange(300) * 7)
     by_period = regreport.fit("y ~ a + g", data, time="t").terms
-    monkeypatch.setattr("regreport.inference.choosing.MOST_PERIODS", 10)
+    monkeypatch.setattr("regreport.covariance.kinds.MOST_PERIODS", 10)
     model = regreport.fit("y ~ a + g", data, time="t")
     assert type(model.analysis.fit.sandwich).__name__ == "Serial"
     pd.testing.assert_frame_equal(model.terms, by_period, rtol=1e-9, atol=0)

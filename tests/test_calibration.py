@@ -7,7 +7,7 @@ import pytest
 import simulation
 from simulation import rate
 
-from regreport.inference.curves import normal_quantiles
+from regreport.diagnostics.residuals import normal_quantiles
 
 
 def allowing_for(repeats, bound):

@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import regreport
-from regreport.data.chunks import Chunk
-from regreport.data.quantiles import quantiles
-from regreport.data.stream import Stream
-from regreport.data.summaries import Span
+from regreport.engine.chunks import Chunk
+from regreport.engine.quantiles import quantiles
+from regreport.engine.stream import Stream
+from regreport.engine.summaries import Span
 from regreport.fitting.twofold import Twofold
 
 seeds = st.integers(0, 10_000)
@@ -106,8 +106,8 @@ def test_double_double_dot_products(pairs):
 @with_fixtures
 @given(seed=seeds, decimals=st.integers(0, 6))
 def test_streamed_quantiles_are_exact(monkeypatch, seed, decimals):
-    monkeypatch.setattr("regreport.data.quantiles.GATHER", 3)
-    monkeypatch.setattr("regreport.data.quantiles.BINS", 8)
+    monkeypatch.setattr("regreport.engine.quantiles.GATHER", 3)
+    monkeypatch.setattr("regreport.engine.quantiles.BINS", 8)
     values, probabilities = (
         np.random.default_rng(seed).lognormal(0, 3, 300).round(decimals),
         np.array([0.1, 0.5, 0.77]),

@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import regreport
 from regreport import RegreportError
-from regreport.data.threads import in_threads
 from regreport.design.matrices import SparseBlock
+from regreport.engine.threads import in_threads
 
 FORMULA = "y ~ bs(a, df=5) + center(b) * g + k"
 TINY = 0.001  # megabytes, so that everything is streamed
@@ -154,7 +154,7 @@ def slow_prediction(folder, parts, seconds, **streams):
     regreport.fit("y ~ a", parts).save(folder / "model.json")
     (folder / "out").mkdir()
     code = (
-        "import time; from regreport.cli import main; from regreport.inference import forecasting as f\n"
+        "import time; from regreport.cli import main; from regreport.prediction import batches as f\n"
         f"quick = f._predict; f._predict = lambda *a: time.sleep({seconds}) or quick(*a); main()"
     )
     command = [

@@ -16,8 +16,8 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import regreport
-from regreport.inference.players import players_of
-from regreport.inference.shapley import Game
+from regreport.importance.players import players_of
+from regreport.importance.shapley import Game
 from regreport.report.formats import number, percent
 
 

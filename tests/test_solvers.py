@@ -15,7 +15,7 @@ import regreport
 from regreport import RegreportError
 from regreport.fitting.deletion import Deletion
 from regreport.fitting.folds import fold_of
-from regreport.inference.spaces import unique_space
+from regreport.fitting.spaces import unique_space
 
 
 @pytest.fixture

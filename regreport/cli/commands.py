@@ -207,7 +207,7 @@ def check(
     options: dict[str, Any],
 ) -> None:
     """Fail if a model's numbers or conclusions have changed."""
-    from regreport.data.writing import write_text
+    from regreport.writing import write_text
 
     refuse_clashes([junit, markdown, output, baseline], [data], printing_json=as_json)
     settings: dict[str, Any] = {

@@ -4,10 +4,10 @@ import warnings
 
 import numpy as np
 
+from regreport.analysis.penalised import Shrinkage
 from regreport.arrays import Floats
 from regreport.crosscheck.result import CrossCheck, gap
 from regreport.crosscheck.witness import witness_matrices
-from regreport.inference.shrinkage import Shrinkage
 
 TOLERANCE = 1e-6  # in standard deviations of the response
 MOST_ROWS = 20_000

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from regreport.arrays import Floats
-from regreport.data.chunks import Typed
-from regreport.design.expressions import Expression
 from regreport.design.factors import Category, Factor
-from regreport.design.functions import ELEMENTWISE, OPERATORS, TRANSFORMS
 from regreport.design.recipe import Recipe
+from regreport.engine.chunks import Typed
+from regreport.formula.expressions import Expression
+from regreport.formula.functions import ELEMENTWISE, OPERATORS, TRANSFORMS
 
 
 def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:

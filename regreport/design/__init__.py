@@ -1,1 +1,1 @@
-"""A formula becomes a reusable recipe, and the recipe turns rows into blocks of the design matrix."""
+"""Terms become a reusable recipe, and the recipe turns rows into blocks of the design matrix."""

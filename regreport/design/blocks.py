@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from regreport.arrays import Floats, Ints
-from regreport.data.chunks import Typed
-from regreport.data.rows import Rows
-from regreport.data.summaries import merge
 from regreport.design.matrices import Block, SparseBlock
 from regreport.design.recipe import Recipe
+from regreport.engine.chunks import Typed
+from regreport.engine.summaries import merge
+from regreport.reading.rows import Rows
 
 Result = TypeVar("Result")
 

@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 
 from regreport.arrays import Floats, Ints
-from regreport.data.chunks import Typed, spell
-from regreport.data.rows import Rows
-from regreport.data.summaries import Distinct, Totals
-from regreport.data.survey import MOST_LEVELS
-from regreport.design import limits
 from regreport.design.evaluation import Evaluator, State
-from regreport.design.expressions import Expression
 from regreport.design.factors import Category, Factor, Numeric, level_name
-from regreport.design.formula import Formula
-from regreport.design.functions import TRANSFORMS, WHOLE_TERMS, Functions
 from regreport.design.learning import learn
 from regreport.design.recipe import Piece, Recipe, Term
+from regreport.engine.chunks import Typed
+from regreport.engine.summaries import Distinct, Totals
 from regreport.errors import RegreportError, listing, suggestion
+from regreport.formula import limits
+from regreport.formula.expressions import Expression
+from regreport.formula.functions import TRANSFORMS, WHOLE_TERMS, Functions
+from regreport.formula.parsing import Formula
+from regreport.reading.rows import Rows
+from regreport.reading.survey import MOST_LEVELS
+from regreport.spelling.labels import spell
 
 
 def learn_recipe(formula: Formula, rows: Rows, functions: Functions, most_columns: int) -> Recipe:

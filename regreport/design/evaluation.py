@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from regreport.arrays import Floats
-from regreport.data import dates
-from regreport.data.chunks import Typed
-from regreport.data.names import tidy
-from regreport.data.profile import LARGEST
-from regreport.data.readings import Reading
-from regreport.data.stream import RowError
-from regreport.design.expressions import Expression
-from regreport.design.functions import ELEMENTWISE, LOGARITHMS, OPERATORS, TRANSFORMS, Functions
+from regreport.engine.chunks import Typed
+from regreport.engine.stream import RowError
 from regreport.errors import RegreportError, listing, suggestion
+from regreport.formula.expressions import Expression
+from regreport.formula.functions import ELEMENTWISE, LOGARITHMS, OPERATORS, TRANSFORMS, Functions
+from regreport.reading.profile import LARGEST
+from regreport.reading.readings import Reading
+from regreport.spelling import dates
+from regreport.spelling.names import tidy
 
 State = dict[str, Any]  # what a transform learned; plain enough to save as JSON
 

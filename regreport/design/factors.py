@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from regreport.arrays import Floats, Ints
-from regreport.data.chunks import spell
-from regreport.data.names import tidy
-from regreport.data.readings import unseen_level
-from regreport.design.expressions import Expression
+from regreport.formula.expressions import Expression
+from regreport.reading.readings import unseen_level
+from regreport.spelling.labels import spell
+from regreport.spelling.names import tidy
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from regreport.arrays import Floats
-from regreport.data.sources.opening import open_source
-from regreport.design.expressions import column
-from regreport.design.formula import Formula
 from regreport.design.preparation import Problem, prepare_parsed
 from regreport.errors import RegreportError
+from regreport.formula.expressions import column
+from regreport.formula.parsing import Formula
 from regreport.options import Options
+from regreport.sources.opening import open_source
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.data.chunks import Typed
-from regreport.data.quantiles import quantiles
-from regreport.data.rows import Rows
-from regreport.data.summaries import Distinct, Moments, Span
-from regreport.design import limits
 from regreport.design.evaluation import State, polynomials, transform
-from regreport.design.expressions import Expression
+from regreport.engine.chunks import Typed
+from regreport.engine.quantiles import quantiles
+from regreport.engine.summaries import Distinct, Moments, Span
 from regreport.errors import RegreportError
+from regreport.formula import limits
+from regreport.formula.expressions import Expression
+from regreport.reading.rows import Rows
 
 Values = Callable[[Typed], Floats]
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from regreport.arrays import Floats, Ints, inner
-from regreport.data.chunks import Typed
+from regreport.engine.chunks import Typed
 
 PANEL = 48
 

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from regreport.data.names import tidy
-from regreport.data.rows import Rows, read_rows
-from regreport.data.screening import looks_like_codes, unread_amount
-from regreport.data.sources.opening import Source
-from regreport.data.survey import Role
-from regreport.design import limits
 from regreport.design.blocks import Design
 from regreport.design.building import learn_recipe
 from regreport.design.factors import Category
-from regreport.design.formula import Formula, parse_formula
-from regreport.design.functions import Functions
 from regreport.errors import RegreportError, flag, listing
+from regreport.formula import limits
+from regreport.formula.functions import Functions
+from regreport.formula.parsing import Formula, parse_formula
 from regreport.options import Options
+from regreport.reading.rows import Rows, read_rows
+from regreport.reading.screening import looks_like_codes, unread_amount
+from regreport.reading.survey import Role
+from regreport.sources.opening import Source
+from regreport.spelling.names import tidy
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regreport.arrays import Floats, Ints
-from regreport.data.chunks import Typed
 from regreport.design.evaluation import Evaluator
-from regreport.design.expressions import Expression
 from regreport.design.factors import Category, Factor
+from regreport.engine.chunks import Typed
+from regreport.formula.expressions import Expression
 
 Piece = tuple[tuple[int, bool], ...]  # factors to multiply: each one's place, and whether it omits a level
 

@@ -22,9 +22,9 @@ class Deletion:
         return self.z.shape[1] < self.solution.df_resid and bool(self._axes[1][0] < 1 - 1e-6)
 
     @cached_property
-    def effects(self) -> Floats:
+    def projection(self) -> Floats:
         """The refit's values on all the rows, in the coordinates of the whole fit."""
-        return self.solution.effects - self._rescale(self._pull)
+        return self.solution.projection - self._rescale(self._pull)
 
     @property
     def rss(self) -> float:
@@ -42,7 +42,7 @@ class Deletion:
     def sum_sq(self, space: Floats) -> float:
         """What the refit would lose if the functions of the coefficients in `space` had to be zero."""
         turns, leverages = self._axes
-        along = space @ self.effects
+        along = space @ self.projection
         loads = space @ turns * np.sqrt(leverages / (1 - leverages))
         # Their covariance is now I + loads loads', which Woodbury's identity inverts.
         shared = along @ loads

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from regreport.arrays import Floats, Ints, inner
-from regreport.data.stream import scatter
-from regreport.data.summaries import by_key
-from regreport.design import limits
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
+from regreport.engine.stream import scatter
+from regreport.engine.summaries import by_key
+from regreport.formula import limits
 
 FOLDS = 10
 FEW_ROWS = 100

@@ -5,9 +5,9 @@ from functools import partial, reduce
 import numpy as np
 
 from regreport.arrays import EPSILON, Floats
-from regreport.data.chunks import Typed
-from regreport.data.summaries import merge
 from regreport.design.blocks import Design, Encoder
+from regreport.engine.chunks import Typed
+from regreport.engine.summaries import merge
 from regreport.fitting.twofold import Twofold
 
 MOST_STEPS = 6

@@ -74,13 +74,13 @@ class Solution:
         return np.asarray(self.shift + self.factor[0] / self.factor[0, 0])
 
     @cached_property
-    def effects(self) -> Floats:
+    def projection(self) -> Floats:
         """The fitted values in Q's coordinates."""
         return self.coordinates @ self.slopes
 
     @cached_property
     def directions(self) -> Floats:
-        """Row j is the direction of coefficient j: `estimates[j]` moves with `directions[j] @ effects`."""
+        """Row j is the direction of coefficient j: `estimates[j]` moves with `directions[j] @ projection`."""
         directions = self.basis.T.copy()
         directions[0] -= self.shift @ self.basis.T
         return directions

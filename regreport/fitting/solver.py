@@ -6,14 +6,14 @@ import numpy as np
 from scipy.linalg import lapack
 
 from regreport.arrays import EPSILON, Floats
-from regreport.data.threads import between_passes
 from regreport.design.blocks import Design
+from regreport.engine.threads import between_passes
 from regreport.errors import RegreportError
 from regreport.fitting.descent import descend
-from regreport.fitting.factor import factorise
 from regreport.fitting.rank import independent_columns
 from regreport.fitting.refinement import refine
 from regreport.fitting.solution import Solution
+from regreport.fitting.triangle import factorise
 from regreport.fitting.twofold import Twofold
 from regreport.options import Options
 

@@ -8,9 +8,9 @@ from typing import Any
 from scipy.special import bdtrc, ndtri, stdtrit
 
 from regreport.design.factors import Category
+from regreport.drift.coefficients import shifts
 from regreport.errors import RegreportError, listing
 from regreport.gate.findings import Finding
-from regreport.inference.shifts import shifts
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.report.formats import percent
@@ -40,7 +40,7 @@ class Side:
         summary, sketch = model.summary(), model.sketch()
         errors, excess = summary["errors"], float(model.checks.statistic["heavy_tails"])
         independent = (errors["groups"] or summary["stats"]["df_resid"]) / ((errors["lags"] or 0) / 2 + 1)
-        recipe = model.forecaster.encode.recipe  # the scale of weights, clusters and time is no matter
+        recipe = model.rule.encode.recipe  # the scale of weights, clusters and time is no matter
         columns = {name: sketch["columns"][name] for name in (*recipe.response.columns, *recipe.variables)}
         return cls(summary["stats"], columns, sketch["noise"], max(3.0, 3 + excess), independent)
 
@@ -62,7 +62,7 @@ def drift_findings(before: LoadedModel, after: LinearModel) -> Iterator[Finding]
 
 def _structure(before: LoadedModel, after: LinearModel, old: Side, new: Side) -> Iterator[Finding]:
     def terms(model: LoadedModel | LinearModel) -> dict[object, str]:
-        recipe = model.forecaster.encode.recipe
+        recipe = model.rule.encode.recipe
         fixed = [f"{recipe.response.text} ~", *(["the intercept"] if recipe.intercept else [])]
         return {frozenset(name.split(":")): name for name in (*fixed, *recipe.term_names)}
 
@@ -88,7 +88,7 @@ def _structure(before: LoadedModel, after: LinearModel, old: Side, new: Side) ->
 
 def _coefficients(before: LoadedModel, after: LinearModel) -> Iterator[Finding]:
     try:
-        found = shifts(before.forecaster, before.coefficients.robust_df.to_dict(), after.analysis.fit)  # type: ignore[arg-type]
+        found = shifts(before.rule, before.coefficients.robust_df.to_dict(), after.analysis.fit)  # type: ignore[arg-type]
     except RegreportError as error:
         yield Finding.of(True, "coefficients", "", f"cannot be compared: {error}", "")
         return
@@ -98,7 +98,7 @@ def _coefficients(before: LoadedModel, after: LinearModel) -> Iterator[Finding]:
         "variable": "{}: standardised effect",
         "level": "{}: mean prediction",
     }
-    categories = [f for f in before.forecaster.encode.recipe.factors if isinstance(f, Category)]
+    categories = [f for f in before.rule.encode.recipe.factors if isinstance(f, Category)]
     references = {c.expression.name: c.levels[c.reference] for c in categories}
     for shift in found:
         limit = (

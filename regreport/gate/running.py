@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from regreport.api import fit, load
-from regreport.data.writing import Destination
-from regreport.design.functions import Functions
 from regreport.errors import RegreportError, within
+from regreport.formula.functions import Functions
 from regreport.gate.config import KEYS, Gate, find_config, read_config
 from regreport.gate.drift import drift_findings
 from regreport.gate.exact import exact_findings
@@ -19,6 +18,7 @@ from regreport.gate.findings import Finding
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.models.penalised import PenalisedModel
+from regreport.writing import Destination
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Covariances, tests, influence, importance, checks and intervals: values, not sentences."""
+"""A fit with its errors: the textbook tables, influence, and tests of equations."""

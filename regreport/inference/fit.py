@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from regreport.covariance.kinds import make_sandwich
+from regreport.covariance.sandwich import Sandwich
+from regreport.dependence.choice import choose_errors
 from regreport.design.blocks import Design
 from regreport.design.preparation import Problem
 from regreport.design.recipe import Recipe
@@ -10,10 +13,8 @@ from regreport.errors import RegreportError, listing
 from regreport.fitting.aliasing import Aliasing
 from regreport.fitting.solution import Solution
 from regreport.fitting.solver import solve
-from regreport.inference.choosing import choose_errors, make_sandwich
 from regreport.inference.influence import Diagnostics, diagnose
 from regreport.inference.sample import Sample, draw_sample
-from regreport.inference.sandwich import Sandwich
 from regreport.options import Options
 
 

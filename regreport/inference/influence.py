@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Floats, Ints, ratio
-from regreport.data.summaries import Span, Steps, Top
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
+from regreport.engine.summaries import Span, Steps, Top
 from regreport.fitting.solution import Solution
 
 EXTREMES = 25  # rows kept by each measure

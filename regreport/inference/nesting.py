@@ -3,10 +3,10 @@
 import numpy as np
 
 from regreport.arrays import inner
+from regreport.covariance.sandwich import Errors, Sandwich
+from regreport.covariance.significance import Test, test_spaces
+from regreport.fitting.spaces import orthogonal_part, span
 from regreport.inference.fit import Fit
-from regreport.inference.sandwich import Errors, Sandwich
-from regreport.inference.spaces import orthogonal_part, span
-from regreport.inference.testing import Test, test_spaces
 
 
 def nested_tests(small: Fit, large: Fit) -> tuple[Test, Test] | None:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from regreport.arrays import Floats, ratio, triangular
-from regreport.inference.distributions import f_p_value
+from regreport.covariance.significance import estimate, intervals, test_spaces
+from regreport.distributions import f_p_value
+from regreport.fitting.spaces import orthogonal_part, unique_space
 from regreport.inference.fit import Fit
-from regreport.inference.spaces import orthogonal_part, unique_space
-from regreport.inference.testing import estimate, intervals, test_spaces
 
 COEFFICIENT_COLUMNS = pd.Index(
     [
@@ -94,7 +94,7 @@ def coefficients(fit: Fit) -> pd.DataFrame:
 def terms(fit: Fit) -> pd.DataFrame:
     solution, spaces = fit.solution, _type_two_spaces(fit)
     df = np.array([len(space) for space in spaces], int)
-    sum_sq = np.array([np.square(space @ solution.effects).sum() for space in spaces], float)
+    sum_sq = np.array([np.square(space @ solution.projection).sum() for space in spaces], float)
     f = ratio(sum_sq, df * solution.sigma2)
     inflation = [
         _gvif(fit, columns) if size else np.inf for columns, size in zip(fit.recipe.term_columns, df)

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from regreport import saved
-from regreport.data.sources.opening import Source, open_source
-from regreport.data.writing import Destination, write_frames, write_text
 from regreport.errors import RegreportError
-from regreport.inference.forecasting import forecast, forecast_beside_inputs
-from regreport.inference.prediction import Forecaster
 from regreport.options import Options
+from regreport.prediction.batches import predict_all, predict_beside_inputs
+from regreport.prediction.rule import PredictionRule
+from regreport.sources.opening import Source, open_source
+from regreport.writing import Destination, write_frames, write_text
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,20 +27,18 @@ class Model(ABC):
 
         `rows` is anything that `fit` reads, and `reading` takes its options for reading files.
         """
-        return forecast(self.forecaster, self._open(rows, reading), interval)
+        return predict_all(self.rule, self._open(rows, reading), interval)
 
     def write_predictions(
         self, rows: Any, path: Destination, interval: str = "robust", **reading: Any
     ) -> None:
         """Stream `rows` and their predictions to CSV or Parquet, in constant memory."""
         source = self._open(rows, reading)
-        write_frames(
-            path, forecast_beside_inputs(self.forecaster, source, interval), [*source.paths, *self.inputs]
-        )
+        write_frames(path, predict_beside_inputs(self.rule, source, interval), [*source.paths, *self.inputs])
 
     def save(self, path: Destination) -> None:
         """Write JSON that `regreport.load` reads back. It holds no data rows."""
-        write_text(path, saved.dumps(self.summary(), self.sketch(), self.forecaster), self.inputs)
+        write_text(path, saved.dumps(self.summary(), self.sketch(), self.rule), self.inputs)
 
     def to_dict(self) -> dict[str, Any]:
         """The summary as strict JSON values, with `None` for what is missing or infinite."""
@@ -57,7 +55,7 @@ class Model(ABC):
 
     @property
     @abstractmethod
-    def forecaster(self) -> Forecaster: ...
+    def rule(self) -> PredictionRule: ...
 
     @property
     @abstractmethod
@@ -76,7 +74,7 @@ class Model(ABC):
 
     def _open(self, rows: Any, reading: dict[str, Any]) -> Source:
         if isinstance(rows, np.ndarray):  # it holds the predictors in the model's order
-            names = self.forecaster.encode.recipe.variables
+            names = self.rule.encode.recipe.variables
             if rows.ndim not in (1, 2) or (
                 rows.shape[-1] != len(names) and (rows.ndim, len(names)) != (1, 1)
             ):

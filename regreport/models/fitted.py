@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from regreport.crosscheck.result import CrossCheck
-from regreport.data.writing import Destination, refuse_overwrite, write_text
 from regreport.design.preparation import Problem
+from regreport.drift.fingerprint import fingerprint
 from regreport.errors import RegreportError, suggestion
-from regreport.inference.fingerprint import fingerprint
-from regreport.inference.forecasting import forecast_beside_inputs
 from regreport.models.base import Model
 from regreport.options import Options
+from regreport.prediction.batches import predict_beside_inputs
+from regreport.writing import Destination, refuse_overwrite, write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,8 +84,8 @@ class FittedModel(Model):
         `predict` gives rows to show predictions for, `tests` hypotheses to test, and `simplify` adds the
         search for a simpler model.
         """
-        from regreport.report.method import Method
         from regreport.report.pages import Page, draw
+        from regreport.report.words.method import Method
 
         source = None if predict is None else self._open(predict, {})
         inputs = [*self.inputs, *(source.paths if source else ())]
@@ -97,11 +97,11 @@ class FittedModel(Model):
                 )
         template, values = self._page([tests] if isinstance(tests, str) else tests, simplify)
         if source:
-            first = next(forecast_beside_inputs(self.forecaster, source, "robust"))
+            first = next(predict_beside_inputs(self.rule, source, "robust"))
             variables = {name.casefold() for name in self.problem.design.recipe.variables}
             shown = [name for name in first if str(name).casefold() in variables][:6]
             values |= {
-                "cases": first[[*shown, *self.forecaster.columns]][:PREDICTIONS_SHOWN],
+                "cases": first[[*shown, *self.rule.columns]][:PREDICTIONS_SHOWN],
                 "typical": False,
             }
         html = Page(title, author, date, templates).render(

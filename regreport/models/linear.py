@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from regreport.analysis.inferential import Analysis, ErrorBudget
 from regreport.arrays import Floats, Ints
 from regreport.crosscheck.least_squares import crosscheck
 from regreport.crosscheck.result import CrossCheck
-from regreport.data.writing import Destination, write_frames
 from regreport.design.preparation import Problem
+from regreport.drift.fingerprint import noise_level
+from regreport.importance.simplification import simpler_models
 from regreport.inference import influence
-from regreport.inference.analysis import Analysis, ErrorBudget
-from regreport.inference.fingerprint import noise_level
-from regreport.inference.forecasting import typical_cases
-from regreport.inference.hypotheses import Hypothesis, test_hypothesis
-from regreport.inference.prediction import Forecaster
-from regreport.inference.selection import simpler_models
+from regreport.inference.equations import Hypothesis, test_hypothesis
 from regreport.inference.tables import Stats
 from regreport.models.base import records
 from regreport.models.fitted import FittedModel
+from regreport.prediction.batches import typical_cases
+from regreport.prediction.rule import PredictionRule
 from regreport.report import frames
-from regreport.report.answer import answer, describe_errors
+from regreport.report.words.answer import answer, describe_errors
+from regreport.writing import Destination, write_frames
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -121,8 +121,8 @@ class LinearModel(FittedModel):
         return self.analysis.fit.problem
 
     @property
-    def forecaster(self) -> Forecaster:
-        return self.analysis.forecaster
+    def rule(self) -> PredictionRule:
+        return self.analysis.rule
 
     @cached_property
     def _observations(self) -> pd.DataFrame:
@@ -139,7 +139,7 @@ class LinearModel(FittedModel):
         return crosscheck(self.analysis, full)
 
     def _figure_makers(self) -> Mapping[str, Callable[[], "Figure"]]:
-        from regreport.report.figures import figure_makers
+        from regreport.report.figures.inferential import figure_makers
 
         return figure_makers(self.analysis)
 
@@ -150,7 +150,7 @@ class LinearModel(FittedModel):
         return "report.html", {
             "fit": fit,
             "budget": self.error_budget,
-            "cases": typical_cases(fit, self.forecaster, leading),
+            "cases": typical_cases(fit, self.rule, leading),
             "typical": True,
             "influential": frames.influential_rows(fit),
             "hypotheses": [self.test(text) for text in tests],

@@ -9,14 +9,14 @@ from typing import Any
 import pandas as pd
 
 from regreport import saved
-from regreport.data.writing import Destination
-from regreport.design.functions import Functions
+from regreport.analysis.penalised import PenalisedStats
 from regreport.errors import RegreportError
-from regreport.inference.prediction import Forecaster
-from regreport.inference.shrinkage import PenalisedStats
+from regreport.formula.functions import Functions
 from regreport.inference.tables import Stats
 from regreport.models.base import Model
 from regreport.options import Options
+from regreport.prediction.rule import PredictionRule
+from regreport.writing import Destination
 
 TABLES = ("predictors", "contrasts", "coefficients", "terms", "checks")
 _ENVELOPE = ("format", "version", "written_by", "data", "forecaster", "checksum")
@@ -29,7 +29,7 @@ class LoadedModel(Model):
     stats: Stats | PenalisedStats
     _summary: dict[str, Any]
     _sketch: dict[str, Any]
-    _forecaster: Forecaster
+    _rule: PredictionRule
 
     @classmethod
     def read(cls, path: Destination, functions: Functions) -> "LoadedModel":
@@ -40,11 +40,11 @@ class LoadedModel(Model):
             summary = {key: value for key, value in document.items() if key not in _ENVELOPE}
             summary |= {key: saved.revive(summary[key]) for key in ("stats", *TABLES) if key in summary}
             stats = (PenalisedStats if "penalty" in summary["stats"] else Stats)(**summary["stats"])
-            forecaster = saved.restore(document["forecaster"], summary["formula"], functions)
+            rule = saved.restore(document["forecaster"], summary["formula"], functions)
             terminal.summary(summary)  # which reads every table, so that damage shows now and not later
             keys = ("digest", "columns") if "penalty" in summary["stats"] else ("digest", "columns", "noise")
             sketch = {key: saved.revive(document["data"][key]) for key in keys}
-            return cls(summary["formula"], Options.of(summary["options"]), stats, summary, sketch, forecaster)
+            return cls(summary["formula"], Options.of(summary["options"]), stats, summary, sketch, rule)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise saved.damaged(path, f"{type(error).__name__}: {str(error).rstrip('.')}") from error
 
@@ -79,8 +79,8 @@ class LoadedModel(Model):
         return deepcopy(self._sketch)
 
     @property
-    def forecaster(self) -> Forecaster:
-        return self._forecaster
+    def rule(self) -> PredictionRule:
+        return self._rule
 
     @property
     def inputs(self) -> Sequence[Path]:

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from regreport.analysis.penalised import PenalisedStats, Shrinkage
 from regreport.crosscheck.penalised import crosscheck_penalised
 from regreport.crosscheck.result import CrossCheck
 from regreport.design.preparation import Problem
 from regreport.errors import RegreportError
-from regreport.inference.prediction import Forecaster
-from regreport.inference.shrinkage import PenalisedStats, Shrinkage
 from regreport.models.base import records
 from regreport.models.fitted import FittedModel
-from regreport.report.answer import penalised_answer
+from regreport.prediction.rule import PredictionRule
+from regreport.report.words.answer import penalised_answer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,14 +56,14 @@ class PenalisedModel(FittedModel):
         return self.shrinkage.problem
 
     @property
-    def forecaster(self) -> Forecaster:
-        return self.shrinkage.forecaster
+    def rule(self) -> PredictionRule:
+        return self.shrinkage.rule
 
     def _crosscheck(self, full: bool) -> CrossCheck:
         return crosscheck_penalised(self.shrinkage, full)
 
     def _figure_makers(self) -> Mapping[str, Callable[[], "Figure"]]:
-        from regreport.report.penalised_figures import penalised_figures
+        from regreport.report.figures.penalised import penalised_figures
 
         return penalised_figures(self.shrinkage)
 

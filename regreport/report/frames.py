@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from regreport.inference.analysis import Analysis
+from regreport.analysis.inferential import Analysis
 from regreport.inference.fit import Fit
 from regreport.inference.influence import OBSERVATION_COLUMNS
-from regreport.report.advice import Adviser
-from regreport.report.amounts import Amount, Scale
-from regreport.report.verdicts import explain
+from regreport.report.words.advice import Adviser
+from regreport.report.words.amounts import Amount, Scale
+from regreport.report.words.verdicts import explain
 
 
 def predictors_frame(analysis: Analysis) -> pd.DataFrame:

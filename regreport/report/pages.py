@@ -7,16 +7,19 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, StrictUndefined, TemplateError
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 from markupsafe import Markup
 
 from regreport.errors import RegreportError
 from regreport.report import formats
-from regreport.report.advice import TITLES
+from regreport.report.words.advice import TITLES
 from regreport.version import __version__
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+# Inside the package once it is installed, and beside it in a clone.
+TEMPLATES = [folder / "templates" for folder in Path(__file__).parents[1:3]]
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Page:
 
 
 def draw(makers: Mapping[str, Callable[[], "Figure"]]) -> dict[str, Markup]:
-    from regreport.report.canvas import to_svg
+    from regreport.report.figures.canvas import to_svg
 
     return {name: Markup(to_svg(make(), name)) for name, make in makers.items()}
 
@@ -64,9 +67,8 @@ def markdown(text: object) -> str:
 
 @cache
 def _environment(overrides: str) -> Environment:
-    own = PackageLoader("regreport.templates", "")
     environment = Environment(
-        loader=ChoiceLoader([FileSystemLoader(overrides), own]) if overrides else own,
+        loader=FileSystemLoader([overrides, *TEMPLATES] if overrides else TEMPLATES),
         autoescape=lambda name: not (name or "").endswith(".md"),
         undefined=StrictUndefined,
         optimized=False,  # a template is rendered about once, so compiling is most of its cost

@@ -10,10 +10,10 @@ from rich.table import Table
 from rich.text import Text
 
 from regreport.errors import listing
-from regreport.report.advice import TITLES
-from regreport.report.answer import comparison_answer
 from regreport.report.console import STYLES, Record, cell, plain, prose, table
 from regreport.report.formats import count, fixed, name, names, number, p_value, percent, signed
+from regreport.report.words.advice import TITLES
+from regreport.report.words.answer import comparison_answer
 
 _TEST = {"F": cell("f", number), "p": cell("p_value", p_value), "Robust p": cell("robust_p_value", p_value)}
 

@@ -1,23 +1,23 @@
-"""The file: a format, a version and a checksum around a model's summary and its forecaster."""
+"""The file: a format, a version and a checksum around a model's summary and its rule."""
 
 import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
-from regreport.data.writing import Destination
 from regreport.errors import RegreportError
-from regreport.inference.prediction import Forecaster
-from regreport.saved.forecaster import store
+from regreport.prediction.rule import PredictionRule
+from regreport.saved.rule import store
 from regreport.saved.values import Document, layout, plain
 from regreport.version import __version__
+from regreport.writing import Destination
 
 FORMAT = "regreport-model"
 VERSION = 1
 
 
-def dumps(summary: Document, data: Document, forecaster: Forecaster) -> str:
-    machinery = plain(store(forecaster), infinity=True)
+def dumps(summary: Document, data: Document, rule: PredictionRule) -> str:
+    machinery = plain(store(rule), infinity=True)
     header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
     document = header | plain(summary | {"data": data}, infinity=True) | {"forecaster": machinery}
     return layout(document | {"checksum": _checksum(machinery)}) + "\n"

@@ -1,0 +1,161 @@
+"""Results of a penalised fit. Shrunken coefficients are biased by design, so there are no tests."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from regreport.arrays import Floats
+from regreport.design.preparation import Problem
+from regreport.engine.summaries import Span
+from regreport.errors import RegreportError
+from regreport.fitting.folds import fold_of
+from regreport.fitting.penalties import Path, Standardised, fit_path, selection_rates, solve_path
+from regreport.importance.players import players_of
+from regreport.inference.sample import SAMPLE_CELLS, SAMPLE_ROWS
+from regreport.options import Options
+from regreport.prediction.noise import learn_noise
+from regreport.prediction.rule import PredictionRule, distances, log_base
+
+
+@dataclass(frozen=True)
+class PenalisedStats:
+    n: int
+    n_dropped: int
+    penalty: str
+    strength: float
+    l1_ratio: float
+    effective_df: float
+    n_nonzero: int
+    rss: float
+    r_squared: float
+    cv_rmse: float
+    cv_r_squared: float
+
+
+@dataclass(frozen=True)
+class Shrinkage:
+    data: Standardised
+    path: Path
+    shift: Floats
+    options: Options
+    counts: tuple[int, int]  # rows used and dropped
+    names: Callable[[], list[str]]  # lazy, as is the problem: tens of thousands of columns take a while
+    make_problem: Callable[[], Problem]
+
+    @classmethod
+    def of(
+        cls, data: Standardised, shift: Floats, options: Options, counts: tuple[int, int],
+        names: Callable[[], list[str]], make_problem: Callable[[], Problem],
+    ) -> "Shrinkage":  # fmt: skip
+        if counts[0] < 5 or not np.isfinite(data.scales).any():
+            raise RegreportError("A penalised fit needs at least five rows, and a predictor that varies.")
+        path = fit_path(data, _l1_ratio(options), options.strength)
+        return cls(data, path, shift, options, counts, names, make_problem)
+
+    @cached_property
+    def problem(self) -> Problem:
+        return self.make_problem()
+
+    @cached_property
+    def stats(self) -> PenalisedStats:
+        data, path = self.data, self.path
+        rss = float(np.square(data.y - data.x @ path.scaled).sum())
+        tss = float(data.y @ data.y)
+        error = float(path.error[path.chosen])
+        return PenalisedStats(
+            *self.counts,
+            penalty=str(self.options.penalty),
+            strength=float(path.strengths[path.chosen]),
+            l1_ratio=_l1_ratio(self.options),
+            effective_df=path.effective_df,
+            n_nonzero=int(np.count_nonzero(path.scaled)),
+            rss=rss,
+            r_squared=1 - rss / tss,
+            cv_rmse=error**0.5,
+            cv_r_squared=1 - error * data.weight / tss,
+        )
+
+    @cached_property
+    def estimates(self) -> Floats:
+        """In the original units, with the intercept first."""
+        slopes = self.path.scaled / self.data.scales
+        means = self.data.means + self.shift
+        return np.append(means[-1] - slopes @ means[1:-1], slopes)
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        table = {"estimate": self.estimates, "standardized": np.append(np.nan, self.path.scaled)}
+        return pd.DataFrame(table, pd.Index(self.names(), name="name")).iloc[int(not self.data.intercept) :]
+
+    @cached_property
+    def predictors(self) -> pd.DataFrame:
+        data, stats = self.data, self.stats
+        players = players_of(self.problem.design.recipe, self.options.groups)
+        groups = [[column - 1 for column in player.columns] for player in players]
+        sizes = [np.linalg.norm(data.x[:, group] @ self.path.scaled[group]) for group in groups]
+        table = {
+            "standardized_effect": np.array(sizes) / np.linalg.norm(data.y),
+            "selected": [bool(self.path.scaled[group].any()) for group in groups],
+            "selection_rate": selection_rates(data, stats.strength, stats.l1_ratio, groups)
+            if stats.l1_ratio
+            else np.nan,
+        }
+        frame = pd.DataFrame(table, pd.Index([player.name for player in players], name="name"))
+        return frame.sort_values("standardized_effect", ascending=False, kind="stable")
+
+    @cached_property
+    def trace(self) -> Floats:
+        """The standardised coefficients at every strength."""
+        weight = self.data.weight
+        return solve_path(self.data.x, self.data.y, weight, self.path.strengths, self.stats.l1_ratio)
+
+    @cached_property
+    def validation(self) -> pd.DataFrame:
+        path = self.path
+        rmse = np.sqrt(path.error)
+        noise = path.errors.std(axis=0, ddof=1) / len(path.errors) ** 0.5 / np.maximum(2 * rmse, 1e-300)
+        return pd.DataFrame(
+            {"cv_rmse": rmse, "cv_rmse_error": noise}, pd.Index(path.strengths, name="strength")
+        )
+
+    @cached_property
+    def held_out(self) -> tuple[Floats, Floats, Floats]:
+        """For a sample: unweighted rows of the design, out-of-fold predictions and weighted errors."""
+        design, data, stats = self.problem.design, self.data, self.stats
+        block = design.encode(design.rows.sample(max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.shift)), 500)))
+        z, means = block.z / block.root_weights, self._means
+        x = (z[1:-1].T - means[1:-1]) / data.scales
+        folds = fold_of(block.rows.positions)
+        fitted = np.empty(z.shape[1])
+        strengths = self.path.strengths[: self.path.chosen + 1][::-4][::-1]
+        labels = np.unique(data.fold).tolist()
+        for label in labels:
+            train_x, train_y, weight, x_mean, y_mean = data.centred(data.x, [k for k in labels if k != label])
+            slopes = solve_path(train_x, train_y, weight, strengths, stats.l1_ratio)[:, -1]
+            fitted[folds == label] = (x[folds == label] - x_mean) @ slopes + y_mean + means[-1]
+        return z, fitted, (z[-1] - fitted) * block.root_weights
+
+    @cached_property
+    def rule(self) -> PredictionRule:
+        design, means, (z, fitted, errors) = self.problem.design, self._means, self.held_out
+        noise = learn_noise(z[:-1], fitted, errors, self.options.level, log_base(design.recipe))
+        slopes = self.path.scaled / self.data.scales
+        spreads = np.array([means[:-1], np.append(0.0, 1 / self.data.scales)])
+        reach = design.fold(lambda block: Span.of(distances(block.z[:-1] / block.root_weights, spreads))).high
+        weight = self.data.weight / self.stats.n if self.options.weights else 1.0
+        slopes = np.append(means[-1] - slopes @ means[1:-1], slopes)
+        return PredictionRule(
+            design.encode, slopes, noise, self.options.level, weight, float(reach), spreads=spreads
+        )
+
+    @property
+    def _means(self) -> Floats:
+        """Of the columns as the design shifts them."""
+        return self.data.means + (self.shift - self.problem.design.encode.shift)
+
+
+def _l1_ratio(options: Options) -> float:
+    return {"ridge": 0.0, "lasso": 1.0}.get(options.penalty or "", options.l1_ratio)

@@ -1,0 +1,37 @@
+"""The class that computes each kind of errors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regreport.covariance.clustered import Clustered
+from regreport.covariance.heteroskedastic import Heteroskedastic
+from regreport.covariance.sandwich import Errors, Sandwich
+from regreport.covariance.serial import Periodic, Serial
+from regreport.design.blocks import Design
+from regreport.engine.summaries import Steps
+from regreport.fitting.solution import Solution
+
+MOST_PERIODS = 200_000
+
+
+def make_sandwich(design: Design, solution: Solution, errors: Errors) -> Sandwich:
+    if errors.kind != "Newey-West":
+        kinds = {"HC": Heteroskedastic, "CR": Clustered}
+        return kinds.get(errors.kind[:2], Sandwich)(design, solution, errors)
+    # A sum for each period takes memory, which a long series that is in order can do without.
+    in_row_order = not errors.by or (solution.n > MOST_PERIODS and in_order(errors.by, design)[0])
+    return (Serial if in_row_order else Periodic)(design, solution, errors)
+
+
+def remake(sandwich: Sandwich, design: Design, solution: Solution) -> Sandwich:
+    """The same kind of covariance for a fit to fewer rows, which may have fewer periods."""
+    errors = sandwich.errors
+    lags = errors.lags and min(errors.lags, max((errors.groups or 0) - 6, 0))
+    return type(sandwich)(design, solution, replace(errors, lags=lags))
+
+
+def in_order(column: str, design: Design) -> tuple[bool, bool]:
+    """Whether the column rises strictly down the table, and whether it has gaps."""
+    steps = design.rows.stream.fold(lambda chunk: Steps.of(chunk.columns[column]))
+    return steps.rising, bool(np.isnan(steps.squares))

@@ -1,0 +1,101 @@
+"""Curves and interactions that could be added to a formula, with their columns on the sample."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.design.recipe import product
+from regreport.formula.expressions import quote
+from regreport.inference.fit import Fit
+from regreport.inference.levels import levels_of
+
+MOST_COLUMNS = 40
+
+
+@dataclass(frozen=True)
+class MissedTerm:
+    variables: tuple[str, ...]
+    change: str  # to append to the formula
+    columns: int = 0
+    f: float = 0.0
+    p_value: float = 1.0  # adjusted for the number of additions tried
+    share: float = 0.0  # of the residual variance that it removes, beyond chance
+    gain: float = 0.0  # in R²
+
+    @property
+    def status(self) -> str:
+        if self.p_value < 0.005 and (self.gain >= 0.02 or self.share >= 0.2):
+            return "problem"
+        return "note" if self.p_value < 0.05 and (self.gain >= 0.005 or self.share >= 0.03) else "ok"
+
+
+Candidate = tuple[MissedTerm, Floats]
+
+
+def curves(fit: Fit, variable: str) -> Iterator[Candidate]:
+    """A square, and a spline or else a cube."""
+    if levels_of(fit, variable):
+        return
+    x = _standard(fit.sample.column(variable))
+    name = quote(variable)
+    recipe = fit.recipe
+    knots = np.sort(x)[(np.array([0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1]) * (len(x) - 1)).astype(int)]
+    own = [recipe.spell(recipe.terms[i]) for i in _main_terms(fit, variable)]
+    powers = np.array([x, x * x, x * x * x])
+    written = [name, f"I({name} ** 2)", f"I({name} ** 3)"]
+    yield (
+        MissedTerm((variable,), "".join(f" + {term}" for term in written[:2] if term not in own)),
+        powers[:2],
+    )
+    if (np.diff(knots[[0, 3, 4, 5, 8]]) > 0).all():  # `bs` needs distinct quartiles
+        bases = ("poly(", "bs(")
+        replaced = "".join(f" - {term}" for term in own if term in written or term.startswith(bases))
+        width = max((len(recipe.term_columns[i]) for i in _main_terms(fit, variable)), default=1)
+        df, inner = (
+            (6, knots[1:-1]) if width < 5 else (2 * width, np.quantile(x, np.linspace(0.02, 0.98, 2 * width)))
+        )
+        yield MissedTerm((variable,), f"{replaced} + bs({name}, df={df})"), _natural_spline(x, inner)
+    else:
+        yield MissedTerm((variable,), "".join(f" + {term}" for term in written if term not in own)), powers
+
+
+def interactions(fit: Fit, leading: Sequence[str]) -> Iterator[Candidate]:
+    recipe, block = fit.recipe, fit.sample.block
+    features: dict[str, tuple[str, Floats]] = {}
+    for variable in leading:
+        is_category = levels_of(fit, variable) is not None
+        usable = [i for i in _main_terms(fit, variable) if is_category or len(recipe.term_columns[i]) == 1]
+        if usable:
+            columns = block.z[list(recipe.term_columns[usable[0]])] / block.root_weights
+            features[variable] = (
+                recipe.spell(recipe.terms[usable[0]]),
+                columns - columns.mean(axis=1, keepdims=True),
+            )
+        elif not is_category:
+            features[variable] = quote(variable), _standard(fit.sample.column(variable))[None]
+    for pair in combinations(features, 2):
+        (left, a), (right, b) = (features[variable] for variable in pair)
+        if 0 < len(a) * len(b) <= MOST_COLUMNS and not any(
+            names >= set(pair) for names in recipe.term_variables
+        ):
+            yield MissedTerm(pair, f" + {left}:{right}"), product([a, b])
+
+
+def _main_terms(fit: Fit, variable: str) -> list[int]:
+    return [i for i, names in enumerate(fit.recipe.term_variables) if names == {variable}]
+
+
+def _standard(values: Floats) -> Floats:
+    return np.asarray((values - values.mean()) / (values.std() or 1.0))
+
+
+def _natural_spline(x: Floats, knots: Floats) -> Floats:
+    """Straight in the tails, where a cubic would hand the whole test to the outermost row."""
+    knots = np.unique(knots)[:, None]
+    hinges = np.maximum(x - knots, 0)
+    cubes = hinges * hinges * hinges
+    slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1])
+    return np.vstack([x, slopes[:-1] - slopes[-1]])

@@ -1,0 +1,1 @@
+"""Average predictions, and the differences between them."""

@@ -1,0 +1,58 @@
+"""The triangular factor R of the shifted [1 X y], from which most of a fit follows.
+
+Forming Z'Z is several times quicker than QR, but its rounding errors grow by about √λmax / λmin, in the
+eigenvalues of the scaled Z'Z. We keep it while that costs no more than five of the sixteen digits. Past
+there, as when a column is redundant or the fit is nearly perfect, a second pass uses Householder QR.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regreport.arrays import Floats, triangular
+from regreport.design.blocks import Design
+from regreport.design.matrices import Block
+
+SAFE_AMPLIFICATION = 2.5e5
+
+
+@dataclass(frozen=True)
+class Root:
+    """A short matrix with the same cross-products as all the rows that it stands for."""
+
+    rows: Floats
+
+    @classmethod
+    def of(cls, rows: Floats) -> "Root":
+        return cls(triangular(rows) if len(rows) > 2 * rows.shape[1] else rows)
+
+    def __add__(self, other: "Root") -> "Root":
+        return Root.of(np.vstack([self.rows, other.rows]))
+
+    def triangle(self) -> Floats:
+        square = np.zeros((self.rows.shape[1],) * 2)
+        square[: len(self.rows)] = triangular(self.rows)
+        return square
+
+
+@dataclass(frozen=True)
+class Triangle:
+    r: Floats
+    sum_log_weights: float
+    by_qr: bool
+
+
+def factorise(design: Design) -> Triangle:
+    weighted = design.encode.weights is not None
+
+    def cross_products(block: Block) -> tuple[Floats, float]:
+        return block.gram(), 2 * float(np.log(block.root_weights).sum()) if weighted else 0.0
+
+    gram, sum_log_weights = design.fold(cross_products, design.encode.thinness())
+    norms = np.sqrt(gram.diagonal())
+    if norms.all():
+        scaled = gram / np.outer(norms, norms)
+        eigenvalues = np.linalg.eigvalsh(scaled)
+        if eigenvalues[0] * SAFE_AMPLIFICATION > eigenvalues[-1] ** 0.5:
+            return Triangle(np.linalg.cholesky(scaled).T * norms, sum_log_weights, by_qr=False)
+    return Triangle(design.fold(lambda block: Root.of(block.z.T)).triangle(), sum_log_weights, by_qr=True)

@@ -1,0 +1,1 @@
+"""Predictions for new rows, with their intervals."""

@@ -1,0 +1,131 @@
+"""Running a rule over new rows, from any source, keeping their order."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regreport.arrays import Floats, Ints
+from regreport.engine.chunks import Chunk, Typed
+from regreport.engine.stream import Stream
+from regreport.errors import RegreportError
+from regreport.inference.fit import Fit
+from regreport.inference.levels import levels_of
+from regreport.prediction.rule import PredictionRule
+from regreport.reading.profile import LARGEST, refuse_infinite
+from regreport.reading.readings import Reading
+from regreport.reading.replay import replay
+from regreport.sources.opening import Source
+from regreport.sources.raw import Text
+
+
+def predict_all(rule: PredictionRule, source: Source, interval: str) -> pd.DataFrame:
+    """Predictions for every row, under the source's index."""
+    raw, work = _plan(rule, source, interval, {})
+    pieces = list(raw.map(work)) or [(np.zeros(0, int), np.zeros((len(rule.columns), 0)), {})]
+    positions, tables, _ = zip(*pieces)
+    return as_frame(rule, np.hstack(tables), raw.labels(np.concatenate(positions)))
+
+
+def predict_beside_inputs(rule: PredictionRule, source: Source, interval: str) -> Iterator[pd.DataFrame]:
+    """The source's own columns and then the predictions, a chunk at a time."""
+    names = source.first.names.all
+    repeated = {name for name, count in Counter(names).items() if count > 1}
+    raw, work = _plan(
+        rule, source, interval, {i: name for i, name in enumerate(names) if name not in repeated}
+    )
+    empty = True
+    for _, table, inputs in raw.map(work):
+        empty = False
+        yield as_frame(rule, table, inputs=inputs)
+    if empty:
+        yield as_frame(rule, np.zeros((len(rule.columns), 0)))
+
+
+def _plan(
+    rule: PredictionRule, source: Source, interval: str, echo: Mapping[int, str]
+) -> tuple[Stream, Callable[[Chunk[Any]], tuple[Ints, Floats, dict[str, Any]]]]:
+    """The rows, and what turns a chunk into its positions, its predictions and the columns to `echo`."""
+    if interval not in ("robust", "classical"):
+        raise RegreportError(f"`interval` must be `robust` or `classical`, not {interval!r}.")
+    if interval == "classical" and not rule.uncertainty:
+        raise RegreportError("A penalised fit has no classical intervals. Leave `interval` out.")
+    recipe, weights, names = rule.encode.recipe, rule.encode.weights, source.first.names
+    readings = {name: recipe.evaluate.readings[name] for name in recipe.variables}
+    if weights and weights in names:
+        readings.setdefault(weights, Reading(weights))
+    used = {names.place(name, source.first.title): name for name in readings}
+    shown = {used.get(place, title): title for place, title in echo.items()}
+    wanted = list(dict.fromkeys([*readings, *shown])) or names.all[:1]
+    numbers = {name for name, reading in readings.items() if reading.kind == "number"}
+    raw, _ = source.stream(wanted, [name for name in wanted if name not in numbers])
+    typed = replay(source, raw, readings)
+
+    def work(chunk: Chunk[Any]) -> tuple[Ints, Floats, dict[str, Any]]:
+        rows = typed(chunk)
+        table = np.hstack([_predict(rule, part, interval) for part in rule.encode.split(rows)])
+        cells = {
+            title: _cells((rows if name in numbers else chunk).columns[name]) for name, title in shown.items()
+        }
+        return chunk.positions, table, cells
+
+    return raw, work
+
+
+def as_frame(
+    rule: PredictionRule,
+    table: Floats,
+    index: "pd.Index[Any] | None" = None,
+    inputs: Mapping[str, Any] | None = None,
+) -> pd.DataFrame:
+    results = {name: row == 1 if name == "extrapolated" else row for name, row in zip(rule.columns, table)}
+    given = {f"{name}_input" if name in results else name: cells for name, cells in (inputs or {}).items()}
+    return pd.DataFrame(given | results, index, copy=False)
+
+
+def typical_cases(fit: Fit, rule: PredictionRule, leading: list[str]) -> pd.DataFrame:
+    """A typical row, and then that row with each leading variable at a low and a high value."""
+    usual = {name: _usual_values(fit, name) for name in fit.recipe.variables}
+    typical = {name: values[0] for name, values in usual.items()}
+    if fit.redundant:  # medians need not add up as the columns do, so the most central real row stands in
+        typical = {name: fit.sample.column(name)[fit.sample.rows.leverage.argmin()] for name in usual}
+    changes = [
+        {name: value} for name in leading for value in dict.fromkeys(usual[name]) if value != typical[name]
+    ]
+    cases = [typical | change for change in ({}, *changes)]
+    columns = {name: np.array([case[name] for case in cases]) for name in usual}
+    shown = {name: list(map(fit.design.rows.readings[name].spell, columns[name])) for name in leading}
+    try:
+        return as_frame(rule, rule(Chunk(np.arange(len(cases)), columns), False), inputs=shown)
+    except RegreportError:  # the formula is undefined for this mix of values, which no real row has
+        return pd.DataFrame()
+
+
+def _usual_values(fit: Fit, variable: str) -> Floats:
+    """The most typical first."""
+    if levels := levels_of(fit, variable):
+        return levels.values[levels.commonest(3)]
+    return np.quantile(fit.sample.column(variable), [0.5, 0.1, 0.9], method="inverted_cdf")
+
+
+def _predict(rule: PredictionRule, rows: Typed, interval: str) -> Floats:
+    """A row with a missing predictor keeps its place, with a missing prediction."""
+    complete = np.ones(len(rows), bool)
+    for name in rule.encode.recipe.variables:
+        if not np.vdot(rows.columns[name], rows.columns[name]) < LARGEST**2:  # one quick look finds NaN and ∞
+            refuse_infinite(rows, name)
+            complete &= ~np.isnan(rows.columns[name])
+    if complete.all():
+        return rule(rows, interval == "classical")
+    table = np.full((len(rule.columns), len(rows)), np.nan)
+    if complete.any():
+        table[:, complete] = rule(rows[complete], interval == "classical")
+    return table
+
+
+def _cells(raw: Any) -> Any:
+    if isinstance(raw, Text):
+        return pd.array(raw.labels, dtype="str").take(raw.codes, allow_fill=True)
+    return raw

@@ -1,0 +1,160 @@
+"""Predictions for new rows, with intervals for the mean and for a new observation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regreport.arrays import Floats, squared_norms
+from regreport.design.blocks import Encoder
+from regreport.design.recipe import Recipe
+from regreport.distributions import t_critical
+from regreport.engine.chunks import Typed
+from regreport.formula.functions import LOGARITHMS
+from regreport.inference.fit import Fit
+from regreport.prediction.noise import Noise, learn_noise
+
+COLUMNS = ("prediction", "ci_low", "ci_high", "prediction_low", "prediction_high", "extrapolated")
+ORIGINAL_COLUMNS = ("original_mean", "original_low", "original_high")
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """What is known about the coefficients' error. A penalised fit has none of it."""
+
+    basis: Floats
+    meat: Floats
+    relations: Floats  # among redundant columns; a row that breaks one has no unique prediction
+    sigma2: float
+    df_resid: float
+    least_df: float
+    most_df: float
+
+    @cached_property
+    def axes(self) -> tuple[Floats, Floats]:
+        """In the meat's eigenvectors, one product gives both the leverage and the robust variance."""
+        variances, vectors = np.linalg.eigh(self.meat)
+        return vectors.T @ self.basis, np.array([np.ones(len(variances)), np.maximum(variances, 0)])
+
+
+@dataclass(frozen=True)
+class PredictionRule:
+    """All that prediction needs. It holds no rows, and it is what a saved model stores."""
+
+    encode: Encoder
+    slopes: Floats
+    noise: Noise
+    level: float
+    typical_weight: float
+    reach: float  # the greatest leverage in the data
+    uncertainty: Uncertainty | None = None
+    spreads: Floats | None = None  # means and reciprocal scales, to measure distance without a basis
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return COLUMNS + ORIGINAL_COLUMNS * bool(log_base(self.encode.recipe))
+
+    def __call__(self, rows: Typed, classical: bool) -> Floats:
+        """`columns` for rows with no missing predictor."""
+        z = self.encode.recipe.matrix(rows, with_response=False)
+        broken = self._breaks_relations(z)
+        z -= self.encode.shift[:-1, None]
+        fitted, known = self.slopes @ z, self.uncertainty
+        weights = rows.columns.get(self.encode.weights or "", np.full(1, np.nan))
+        weights = np.where(weights > 0, weights, self.typical_weight)
+        if known:
+            q = known.axes[0] @ z
+            q *= q
+            leverage, variance = known.axes[1] @ q
+            margin = self._critical(leverage) * np.sqrt(variance)
+        else:
+            leverage, margin = distances(z, self.spreads), np.nan
+        scale = self.noise.scale(z, fitted) / np.sqrt(weights)
+        if classical and known:
+            unit = t_critical(self.level, known.df_resid) * known.sigma2**0.5
+            margin = unit * np.sqrt(leverage)
+            above = unit * np.sqrt(1 / weights + leverage)
+            below = -above
+        else:
+            widened = scale * np.sqrt(1 + weights * leverage) if known else scale
+            # A new row is known no better than its mean, whose robust interval can be the wider.
+            below, above = (
+                np.fmin(self.noise.low * widened, -margin),
+                np.fmax(self.noise.high * widened, margin),
+            )
+        prediction = fitted + self.encode.shift[-1]
+        outside = (leverage > self.reach * (1 + 1e-7)) | broken
+        table = [
+            prediction,
+            prediction - margin,
+            prediction + margin,
+            prediction + below,
+            prediction + above,
+            outside,
+        ]
+        if base := log_base(self.encode.recipe):
+            # Undoing the logarithm gives a median; Duan's smearing turns it into the mean.
+            smearing = np.interp(scale, self.noise.sizes, self.noise.smearing)
+            undo = np.expm1 if self.encode.recipe.response.operation == "log1p" else np.exp
+            with np.errstate(over="ignore"):
+                table += [undo(base * prediction + smearing), undo(base * table[3]), undo(base * table[4])]
+        return np.stack(table, dtype=float)
+
+    def _breaks_relations(self, z: Floats) -> Floats | bool:
+        if not self.uncertainty or not len(relations := self.uncertainty.relations):
+            return False
+        return np.asarray((np.abs(relations @ z) > 1e-6 * (np.abs(relations) @ np.abs(z))).any(axis=0))
+
+    def _critical(self, leverage: Floats) -> Floats:
+        """A mean with leverage h rests on about 1/h rows, as the mean of a group does."""
+        return np.asarray(np.interp(leverage * self.typical_weight, *self._critical_values))
+
+    @cached_property
+    def _critical_values(self) -> tuple[Floats, Floats]:
+        assert self.uncertainty
+        df = 1 / np.linspace(1 / self.uncertainty.most_df, 1 / self.uncertainty.least_df, 33)
+        return 1 / (df + 1), t_critical(self.level, df)
+
+
+def distances(z: Floats, spreads: Floats | None) -> Floats:
+    assert spreads is not None
+    standard = (z - spreads[0][:, None]) * spreads[1][:, None]
+    return squared_norms(standard)
+
+
+def log_base(recipe: Recipe) -> float | None:
+    """The natural logarithm of the base, if the response is the logarithm of something."""
+    return LOGARITHMS.get(recipe.response.operation)
+
+
+def fit_noise(fit: Fit) -> Noise:
+    block, rows = fit.sample.block, fit.sample.rows
+    residuals = rows.left_out * np.sqrt(1 - rows.leverage)
+    fitted = rows.fitted - fit.solution.shift[-1]
+    return learn_noise(
+        block.z[:-1] / block.root_weights, fitted, residuals, fit.options.level, log_base(fit.recipe)
+    )
+
+
+def rule(fit: Fit, noise: Noise, robust_df: Floats) -> PredictionRule:
+    """`robust_df` are the coefficients' degrees of freedom."""
+    solution, sandwich = fit.solution, fit.sandwich
+    df = robust_df[np.isfinite(robust_df)]
+    least = float(df.min()) if len(df) else 1.0
+    most = float(np.median(df)) if sandwich.errors.groups and len(df) else sandwich.most_df
+    uncertainty = Uncertainty(
+        solution.basis[:, :-1],
+        sandwich.meat,
+        fit.aliasing.relations[:, :-1],
+        solution.sigma2,
+        solution.df_resid,
+        least,
+        most,
+    )
+    typical_weight = solution.total_weight / solution.n
+    reach = float(fit.diagnostics.reach.high)
+    weight = typical_weight if fit.options.weights else 1.0
+    return PredictionRule(
+        fit.design.encode, solution.slopes[:-1], noise, fit.options.level, weight, reach, uncertainty
+    )

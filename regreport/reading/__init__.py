@@ -1,0 +1,1 @@
+"""Raw chunks become typed rows, with an account of what was dropped."""

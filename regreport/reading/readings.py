@@ -1,0 +1,124 @@
+"""How one column is read: the rule that turns its raw values into numbers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from regreport.arrays import Bools, Floats, Ints
+from regreport.engine.chunks import Chunk, Typed
+from regreport.engine.stream import RowError
+from regreport.errors import flag, sentence_case, suggestion
+from regreport.sources.raw import Raw, Text, to_text
+from regreport.spelling import dates, numerals
+from regreport.spelling.labels import spell
+from regreport.spelling.names import tidy
+
+Kind = Literal["number", "category", "date"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    kind: Kind = "number"
+    levels: tuple[str, ...] = ()
+    decimal: str = "."
+    date_order: str | None = None  # only where the column itself showed one
+    percent: bool = False  # written with % signs, so 45% is 45
+    missing: tuple[str, ...] = ()  # codes that the user declared missing
+    notes: tuple[str, ...] = ()
+    declared: bool = False  # the source itself calls it a category
+    lenient: bool = False  # an unreadable value is missing: for columns that the model does not use
+
+    def convert(self, raw: Raw, positions: Ints) -> Floats:
+        if self.kind == "category":
+            raw = to_text(raw)
+        if isinstance(raw, Text):
+            return self._from_text(raw, positions)
+        if raw.dtype.kind == "M":
+            return dates.to_days(raw)
+        values = np.where(np.isin(raw, self._missing_numbers), np.nan, raw) if self.missing else raw
+        if self.kind != "date":
+            return values
+        days = dates.from_compact(values)
+        if not self.lenient and (stray := np.isnan(days) & ~np.isnan(values)).any():
+            raise self._stray(spell(values[stray.argmax()]), int(positions[stray.argmax()]))
+        return days
+
+    def spell(self, value: float) -> str:
+        """A typed value as the user would write it."""
+        if self.kind == "category":
+            return self.levels[int(value)]
+        return dates.spell_days(value) if self.kind == "date" else spell(value)
+
+    def is_blank(self, label: str) -> bool:
+        return label.casefold() in numerals.NEVER_LEVELS or label in self.missing
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        return {level: code for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def _missing_numbers(self) -> Floats:
+        codes = pa.array(self.missing, pa.string())
+        return np.fmin(numerals.parse(codes, "."), numerals.parse(codes, ","))
+
+    def _from_text(self, text: Text, positions: Ints) -> Floats:
+        values, blank = self._interpret(text)
+        unreadable = np.isnan(values) & ~blank
+        if unreadable.any() and not self.lenient and (rows := text.spread(unreadable, False)).any():
+            row = int(rows.argmax())
+            raise self._stray(tidy(text.labels[text.codes[row]].as_py()), int(positions[row]))
+        return text.spread(np.where(blank, np.nan, values), np.nan)
+
+    def _interpret(self, text: Text) -> tuple[Floats, Bools]:
+        """Each label's value, and whether it means missing."""
+        if self.kind == "category":
+            labels = [tidy(label) for label in text.labels.to_pylist()]
+            codes = np.array([self.codes.get(label, np.nan) for label in labels], float)
+            return codes, np.array([self.is_blank(label) for label in labels], bool)
+        if self.kind == "date":
+            values = dates.parse(text.labels, self.date_order)
+        else:
+            values = numerals.parse(text.labels, self.decimal) if text.values is None else text.values
+        blank = numerals.is_missing(text.labels)
+        if self.missing:
+            declared = np.array([tidy(label) in self.missing for label in text.labels.to_pylist()], bool)
+            blank = blank | declared | np.isin(values, self._missing_numbers)
+        return values, blank
+
+    def _stray(self, value: str, position: int) -> RowError:
+        if self.kind == "category":
+            return unseen_level(self.name, value, self.levels, position)
+        holds = f"Column `{self.name}` is read as {self.kind}s, but has `{value[:60]}`"
+        ways_out = (
+            f"correct it, call it missing with {flag('na', value[:60])}, or read the column as "
+            f"categories with {flag('categorical', self.name)}."
+        )
+        if position == 0 and not value[:1].isdigit():
+            units = f"If that is a row of units, leave it out with {flag('exclude_rows', 1)}"
+            return RowError(position, holds, f". {units}; otherwise {ways_out}")
+        return RowError(position, holds, f". {sentence_case(ways_out)}")
+
+
+def unseen_level(name: str, value: str, levels: Sequence[str], position: int) -> RowError:
+    way_out = f"To leave such rows without a prediction, pass {flag('na', f'{name}={value}')}."
+    if value.casefold() in numerals.MAYBE_LEVELS:
+        way_out = f"If it means missing, pass {flag('na', value)}."
+    after = f", a level that the model has never seen. {suggestion(value, levels)} {way_out}"
+    return RowError(position, f"Column `{name}` has `{value}`", after)
+
+
+def convert(readings: Mapping[str, Reading], chunk: Chunk[Any]) -> Typed:
+    typed = {
+        name: reading.convert(chunk.columns[name], chunk.positions) for name, reading in readings.items()
+    }
+    return Chunk(chunk.positions, typed)
+
+
+def widen(chunk: Typed) -> Typed:
+    """Integers and single precision become doubles only here, a chunk at a time, to spare a copy."""
+    return Chunk(chunk.positions, {name: np.asarray(column, float) for name, column in chunk.columns.items()})

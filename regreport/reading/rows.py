@@ -1,0 +1,170 @@
+"""The rows that a model uses, and the account of how they were read and what was left out."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from regreport.engine.chunks import Typed, concatenate
+from regreport.engine.stream import Stream, scatter
+from regreport.errors import RegreportError, listing
+from regreport.reading import screening, traps
+from regreport.reading.calendars import read_calendars, spare_calendars
+from regreport.reading.profile import PILOT_ROWS, Profile, complete_rows, profile
+from regreport.reading.readings import Reading, convert, widen
+from regreport.reading.survey import Role, Tally, decide, refuse_twin_levels, tally
+from regreport.sources.opening import Source
+from regreport.sources.reader import Loaded
+
+
+@dataclass(frozen=True)
+class ColumnAccount:
+    reading: Reading
+    missing: int
+    costs: int  # rows dropped for this column alone
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str | None  # of the file
+    total: int
+    columns: Mapping[str, ColumnAccount]
+    set_aside: Mapping[str, str]  # column: reason
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Typed rows with no missing value in any column that the model uses."""
+
+    stream: Stream
+    n: int
+    pilot: Typed
+    readings: Mapping[str, Reading]
+    account: Account
+    calendars: Sequence[str] = ()  # date columns that could order the rows; they may have gaps
+    source: Source | None = None  # holds the caller's frame, so that copy-on-write guards our views of it
+
+    def sample(self, size: int, seed: int = 0) -> Typed:
+        """About `size` rows, or all if there are no more. The choice depends on row positions alone."""
+        rate = size / self.n
+        return concatenate(self.stream.fold(lambda chunk: [chunk[scatter(chunk.positions, seed) < rate]]))
+
+    def gather(self) -> Typed:
+        """Every row, in one place."""
+        return concatenate(list(self.stream.map(lambda chunk: chunk)))
+
+    def only(self, chunk: Typed) -> "Rows":
+        stream = Stream.of([chunk], self.stream.index)
+        return replace(self, stream=stream, n=len(chunk), pilot=chunk[:PILOT_ROWS])
+
+    def without(self, positions: Sequence[int]) -> "Rows":
+        return replace(self, stream=self.stream.without(np.array(positions)), n=self.n - len(positions))
+
+
+def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[str] = ()) -> Rows:
+    """Read the columns in `roles`. Those in `optional` are set aside if they are no use as predictors."""
+    options, spare = source.options, spare_calendars(source, roles)
+    as_text = [name for name, role in roles.items() if role == "category"]
+    raw, loaded = source.stream([*roles, *spare], as_text)
+    tallies = _survey(source, raw, loaded, {**roles, **dict.fromkeys(spare, "date")})
+    readings = {
+        name: decide(name, role, tallies[name], source.first, options) for name, role in roles.items()
+    }
+    set_aside = {
+        name: reason
+        for name in optional
+        if (reason := screening.unusable_text(readings[name], sum(tallies[name].labels.values())))
+    }
+    readings = {name: reading for name, reading in readings.items() if name not in set_aside}
+    for reading in readings.values():
+        refuse_twin_levels(reading, options)
+    calendars, calendar_notes = read_calendars(source, {name: tallies[name] for name in spare})
+    typed = raw.then(partial(convert, readings | calendars)).settled().then(widen)
+
+    while True:  # setting a column aside gives back the rows that it cost, so look again
+        found = typed.fold(partial(profile, list(readings), options.weights))
+        columns = _columns(readings, found)
+        unusable = _unusable({name: columns[name] for name in optional if name in columns}, found)
+        if not unusable:
+            break
+        set_aside |= unusable
+        readings = {name: reading for name, reading in readings.items() if name not in unusable}
+    _refuse_traps(typed, found, columns, roles, options.keep)
+
+    names = [*readings, *calendars]
+    stream = typed.then(lambda chunk: chunk.select(names)) if set_aside else typed
+    if gappy := [name for name, column in columns.items() if column.missing]:
+        stream = stream.then(partial(complete_rows, gappy, options.weights))
+    in_order = {
+        name: set_aside[name]
+        for name in optional
+        if name in set_aside and not _is_padding(name, set_aside[name])
+    }
+    account = Account(
+        source.name, found.total, columns, in_order, list(dict.fromkeys(loaded.notes + calendar_notes))
+    )
+    dated = [name for name, reading in (readings | calendars).items() if reading.kind == "date"]
+    return Rows(stream, found.complete, found.pilot.rows, readings, account, dated, source)
+
+
+def _survey(source: Source, raw: Stream, loaded: Loaded, roles: Mapping[str, Role]) -> dict[str, Tally]:
+    if sum(loaded.sizes) == len(set(source.options.exclude_rows)):
+        raise RegreportError(f"There are no rows in {source.first.title}.")
+    if loaded.all_numbers and "category" not in roles.values():
+        glance = replace(raw, parts=raw.parts[:1]).fold(partial(tally, roles))
+        if glance and all(found.numbers for found in glance.values()):  # none is empty so far, or a date
+            return glance
+    return raw.fold(partial(tally, roles))
+
+
+def _refuse_traps(
+    typed: Stream,
+    found: Profile,
+    columns: Mapping[str, ColumnAccount],
+    roles: Mapping[str, Role],
+    keep: Collection[str],
+) -> None:
+    if not found.complete:
+        worst = sorted((c for c in columns.values() if c.missing), key=lambda column: -column.missing)
+        gaps = listing((f"`{column.reading.name}` in {column.missing:,}" for column in worst), mark="")
+        raise RegreportError(
+            f"No rows are left: of {found.total:,} rows, values are missing for {gaps}. "
+            "Leave out the emptiest."
+        )
+    ranges = {name: (c.low, c.high) for name, c in columns.items() if c.reading.kind == "number"}
+    amounts = {name: span for name, span in ranges.items() if roles[name] != "label"}
+    traps.refuse_missing_codes(typed, amounts, found.pilot.rows, keep)
+    traps.refuse_totals(typed, amounts, found.ends.last, keep)
+    traps.refuse_rounded_labels({name: span for name, span in ranges.items() if name not in amounts})
+
+
+def _is_padding(name: str, reason: str) -> bool:
+    return reason == "empty" and name.startswith("Unnamed: ")
+
+
+def _columns(readings: Mapping[str, Reading], found: Profile) -> dict[str, ColumnAccount]:
+    facts = zip(
+        found.missing.tolist(), found.alone.tolist(), found.span.low.tolist(), found.span.high.tolist()
+    )
+    return {name: ColumnAccount(reading, *fact) for (name, reading), fact in zip(readings.items(), facts)}
+
+
+def _unusable(candidates: Mapping[str, ColumnAccount], found: Profile) -> dict[str, str]:
+    reasons = {
+        name: screening.uninformative(column.missing / found.total, column.low, column.high)
+        for name, column in candidates.items()
+    }
+    if not any(reasons.values()) and len(candidates) > 1 and found.complete:
+        first = found.pilot.rows.columns
+        reasons = {
+            name: screening.numbering(
+                name, first[name], column.low, column.high, found.total - column.missing
+            )
+            for name, column in candidates.items()
+            if column.reading.kind == "number"
+        }
+    return {name: reason for name, reason in reasons.items() if reason}

@@ -1,0 +1,191 @@
+"""The look that all figures share, and their conversion to SVG that takes the page's colours."""
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.ticker import Formatter, MaxNLocator
+
+from regreport.arrays import Floats
+from regreport.report.formats import clipped
+from regreport.spelling.dates import spell_days
+
+INK, MUTED, RULE, ACCENT, WARNING = "#1c2430", "#5b6675", "#dde2e8", "#2563a8", "#b4400f"
+SERIES = (ACCENT, "#c77700", "#1b8a6b", "#9147a8")
+_VARIABLES = dict(
+    zip(
+        (INK, MUTED, RULE, WARNING, *SERIES),
+        ("ink", "muted", "rule", "problem", "accent", "second", "third", "fourth"),
+    )
+)
+
+WIDTH, HEIGHT = 4.3, 3.1  # inches: one column on a phone, and two or three on a wide screen
+MOST_POINTS = 2000
+TEXT: dict[str, Any] = {"fontsize": 9.5, "parse_math": False}  # `$5_$` is a name, not mathematics
+
+
+class _Compact(Formatter):
+    """Short tick labels that still tell the ticks apart."""
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        largest = max(map(abs, values), default=0)
+        scale, suffix = next(
+            (pair for pair in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if 10 * pair[0] <= largest < 1e13), (1, "")
+        )
+        labels = [
+            f"{value / scale:.10g}{suffix}" if abs(value) > 1e-12 * largest else "0" for value in values
+        ]
+        return [label.replace("-", "−") for label in labels]
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return f"{x:g}"
+
+
+def canvas(
+    x_label: str, y_label: str, height: float = HEIGHT, left: float = 0.68, bottom: float = 0.5
+) -> tuple[Figure, Axes]:
+    """Margins are fixed, in inches, as automatic layout would triple the time that a figure takes."""
+    figure = Figure((WIDTH, height), frameon=False)
+    box = (left / WIDTH, bottom / height, 1 - (left + 0.15) / WIDTH, 1 - (bottom + 0.12) / height)
+    axes = figure.add_axes(box, frameon=False)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(_Compact())
+    axes.tick_params(bottom=False, left=False, length=0, labelcolor=MUTED, labelsize=9)
+    axes.grid(color=RULE, linewidth=0.7)
+    axes.set_axisbelow(True)
+    axes.set_title("", y=1)
+    axes.set_xlabel(clipped(x_label, 44), color=INK, **TEXT)
+    axes.set_ylabel(clipped(y_label, 34), color=INK, **TEXT)
+    axes.xaxis.set_label_coords(0.5, -(bottom - 0.21) / (height - bottom - 0.12))
+    axes.yaxis.set_label_coords(-(left - 0.17) / (WIDTH - left - 0.15), 0.5)
+    return figure, axes
+
+
+def points(axes: Axes, x: Floats, y: Floats, most: int = MOST_POINTS, colour: str = ACCENT) -> None:
+    """A dot per row or, past `most` rows, a dot per cell of a grid, darker where there are more rows."""
+    known = np.isfinite(x) & np.isfinite(y)
+    x, y = x[known], y[known]
+    if not len(x):
+        return
+    axes.update_datalim([(x.min(), y.min()), (x.max(), y.max())])
+    axes.autoscale_view()
+    if len(x) <= most:
+        for layer in range(4):  # dots in one path do not darken each other, but layers do
+            _dots(
+                axes,
+                x[layer::4],
+                y[layer::4],
+                colour,
+                4.6 if len(x) < 500 else 3.4,
+                0.45 if len(x) < 500 else 0.3,
+            )
+        return
+    sizes, low = np.array([[54], [38]]), np.array([[x.min()], [y.min()]])
+    step = np.maximum(np.array([[np.ptp(x)], [np.ptp(y)]]), 1e-300) / sizes
+    column, row = np.round((np.array([x, y]) - low) / step).astype(int)
+    counts = np.bincount(column * 64 + row)
+    cells = np.flatnonzero(counts)
+    centres = low + step * np.array(np.divmod(cells, 64))
+    shades = np.minimum(6 * np.sqrt(counts[cells] / counts.max()), 5).astype(int)
+    for shade, opacity in enumerate((0.22, 0.36, 0.5, 0.66, 0.82, 1.0)):
+        _dots(axes, centres[0, shades == shade], centres[1, shades == shade], colour, 4.3, opacity)
+
+
+def _dots(axes: Axes, x: Floats, y: Floats, colour: str, size: float, opacity: float) -> None:
+    """Round-capped strokes of next to no length: a fifth of the bytes that markers take."""
+    if len(x):
+        vertices = np.column_stack([x, y, x + 1e-5 * np.ptp(axes.get_xlim()), y]).reshape(-1, 2)
+        path = Path(vertices, np.tile([Path.MOVETO, Path.LINETO], len(x)))
+        path.should_simplify = False
+        style: dict[str, Any] = {
+            "edgecolor": colour,
+            "linewidth": size,
+            "alpha": opacity,
+            "capstyle": "round",
+        }
+        axes.add_artist(PathPatch(path, fill=False, snap=False, **style))
+
+
+def label_rows(axes: Axes, x: Floats, y: Floats, labels: Sequence[str]) -> None:
+    """Mark a few rows, and name those whose names would not collide."""
+    axes.plot(x, y, "o", markersize=4, color=WARNING, markeredgewidth=0)
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    taken: list[tuple[float, float]] = []
+    for at_x, at_y, label in zip(x, y, labels):
+        across, up = (at_x - left) / (right - left), (at_y - bottom) / (top - bottom)
+        if np.isfinite(across + up) and all(abs(across - a) > 0.14 or abs(up - u) > 0.06 for a, u in taken):
+            taken.append((across, up))
+            side = -1 if across > 0.8 else 1
+            axes.text(
+                across + 0.018 * side, up, clipped(label, 14), transform=axes.transAxes, color=WARNING,
+                ha="left" if side > 0 else "right", va="center", fontsize=8.5, parse_math=False,
+            )  # fmt: skip
+
+
+def name_ticks(axis: Any, labels: Sequence[str], length: int, **style: Any) -> None:
+    axis.set_ticks(
+        range(len(labels)), [clipped(label, length) for label in labels], parse_math=False, **style
+    )
+
+
+def date_ticks(axes: Axes, low: float, high: float) -> None:
+    days = np.linspace(low, high, 7)[1::2]
+    axes.set_xticks(days, [spell_days(round(day) if high - low > 6 else day) for day in days])
+
+
+def legend(axes: Axes, title: str = "") -> None:
+    """A row above the plot. Labels are set by hand, as matplotlib hides one that starts with `_`."""
+    lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
+    left, bottom, width, height = axes.get_position().bounds
+    axes.set_position((left, bottom, width, height * (0.86 if title else 0.92)))
+    box = axes.legend(
+        lines,
+        [" "] * len(lines),
+        title=clipped(title, 40) or None,
+        loc="lower center",
+        bbox_to_anchor=(0.46, 0.98),
+        ncols=max(len(lines), 1),
+        frameon=False,
+        handlelength=1.0,
+        handletextpad=0.4,
+        columnspacing=1.0,
+        labelspacing=0.1,
+    )
+    for text, line in zip(box.get_texts(), lines):
+        text.set(text=clipped(str(line.get_label()), 44 // len(lines)))
+    for text in (box.get_title(), *box.get_texts()):
+        text.set(parse_math=False, color=INK, fontsize=8.5)
+
+
+def to_svg(figure: Figure, name: str) -> str:
+    """Text stays text, so the browser's fonts show any script and a reader can search it."""
+    buffer = io.StringIO()
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": name, "text.usetex": False}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    svg = buffer.getvalue()
+    svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.S)
+    return re.sub(r"\s*(<[^>]+>)", lambda tag: _tidy_tag(tag[1]), svg)
+
+
+def _tidy_tag(tag: str) -> str:
+    if tag.startswith("<svg"):
+        return f'<svg {re.findall(r"viewBox=.[^a-z]+", tag)[0].strip()} aria-hidden="true">'
+    if tag.startswith("<g id="):  # the same in every figure, and an id must be unique on a page
+        return re.sub(r' id="[^"]*"', "", tag)
+    if tag.startswith("<path"):
+        tag = re.sub(r"(?<=\d\.\d)\d\d\d+|(?<=[ML]) | \n", "", tag)
+    tag = re.sub(r"font-family: [^;\"]*;? ?", "", tag)
+    return re.sub(
+        r"#[0-9a-f]{6}\b", lambda m: f"var(--{_VARIABLES[m[0]]})" if m[0] in _VARIABLES else m[0], tag
+    )

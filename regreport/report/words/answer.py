@@ -1,0 +1,99 @@
+"""The sentences that open a report: which predictors matter, by how much, and how well the model fits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import Any
+
+from regreport.analysis.inferential import Analysis
+from regreport.analysis.penalised import Shrinkage
+from regreport.covariance.sandwich import Errors
+from regreport.importance.ranking import Predictor
+from regreport.report.formats import count, name, names, number, percent
+from regreport.report.words.amounts import Scale
+
+# verdict: what is said of one predictor, and of several
+LESSER = {
+    "entangled": ("overlaps with {} too much to tell them apart", "overlap with others too much to separate"),
+    "small": ("has at most a small effect", "have at most a small effect"),
+    "unclear": ("is unclear", "are unclear"),
+}
+
+
+def answer(analysis: Analysis) -> list[str]:
+    scale, predictors = Scale(analysis.fit), analysis.ranking.predictors
+    sentences = ["; ".join(_which(predictors, name(scale.response))) + "."]
+    leading = next((predictor for predictor in predictors if predictor.verdict == "matters"), None)
+    if leading and leading.known_effect:
+        effect = scale.account(leading, leading.known_effect)
+        held = f"Other predictors being equal, {effect[0].lower()}{effect[1:]}"
+        sentences.append(held if len(predictors) > 1 else effect)
+    return [*sentences, _how_well(analysis, scale)]
+
+
+def _which(predictors: Sequence[Predictor], response: str) -> Iterator[str]:
+    matter = [predictor.name for predictor in predictors if predictor.verdict == "matters"]
+    if not predictors:
+        yield "The model has no predictors, so it predicts the mean"
+    elif matter:
+        yield f"{names(matter)} {'matter' if len(matter) > 1 else 'matters'} for {response}"
+    else:
+        yield f"No predictor on its own clearly matters for {response}"
+    for verdict, (of_one, of_several) in LESSER.items():
+        found = [predictor for predictor in predictors if predictor.verdict == verdict]
+        if len(found) == 1:
+            yield f"{name(found[0].name)} {of_one.format(names(found[0].partners, 3))}"
+        elif len(found) > 3:
+            yield f"{count(len(found), 'predictor')} {of_several}"
+        elif found:
+            yield f"{names(predictor.name for predictor in found)} {of_several}"
+
+
+def _how_well(analysis: Analysis, scale: Scale) -> str:
+    stats, response = analysis.stats, name(analysis.fit.recipe.response.name)
+    if not stats.rss:
+        return f"The fit is perfect: the predictors reproduce {response} exactly, leaving no noise to test."
+    about = "" if analysis.fit.solution.spans_constant else " about zero"
+    fits = f"The model accounts for {percent(stats.r_squared)} of the variation in {response}{about}"
+    misses = f"typically misses by {number(scale.shown(stats.loo_rmse))}{scale.sign}"
+    if analysis.fit.sandwich.errors.lags is None:
+        return f"{fits}, and a prediction for a new row {misses}."
+    # A row left out of a series keeps its neighbours, which a later one will not have.
+    return f"{fits}, and a prediction within the same span of time {misses}; a forecast can miss by far more."
+
+
+def describe_errors(errors: Errors) -> str:
+    if errors.kind == "classical":
+        return "classical errors"
+    if errors.kind.startswith("HC"):
+        return f"{errors.kind} robust errors"
+    if errors.kind.startswith("CR"):
+        return f"{errors.kind} errors over {count(errors.groups or 0, 'cluster')} of {name(errors.by or '')}"
+    along = (
+        f"{count(errors.groups or 0, 'period')} of {name(errors.by)}" if errors.by else "the rows in order"
+    )
+    return f"Newey-West errors with {count(errors.lags or 0, 'lag')} over {along}"
+
+
+def penalised_answer(shrinkage: Shrinkage) -> list[str]:
+    stats, table = shrinkage.stats, shrinkage.predictors
+    response = name(shrinkage.problem.design.recipe.response.name)
+    kept = table.index[table.selected]
+    chosen = "chosen by cross-validation" if shrinkage.options.strength is None else "as given"
+    does = f"keeps {len(kept):,} of" if stats.l1_ratio else "shrinks"
+    return [
+        f"The largest contributions to {response} come from {names(kept[:3])}."
+        if len(kept)
+        else f"No predictor helps to predict {response}.",
+        f"The {stats.penalty} penalty (strength {number(stats.strength)}, "
+        f"{chosen}) {does} {count(len(table), 'predictor')}.",
+        f"On held-out rows the model accounts for {percent(max(stats.cv_r_squared, 0))} of the "
+        f"variation, and typically misses by {number(stats.cv_rmse)}.",
+    ]
+
+
+def comparison_answer(models: Sequence[Mapping[str, Any]]) -> str:
+    best, by_aic, by_bic = (min(models, key=itemgetter(key)) for key in ("loo_rmse", "aic", "bic"))
+    return (
+        f"Model {best['model']} predicts left-out rows best, and typically misses by "
+        f"{number(best['loo_rmse'])}. AIC prefers model {by_aic['model']}, and BIC model {by_bic['model']}."
+    )

@@ -1,0 +1,64 @@
+"""Parquet files, read once when they fit the memory budget and once per pass when they do not."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from regreport.engine.chunks import Chunk, rows_per_chunk
+from regreport.engine.runners import Threads
+from regreport.engine.stream import held
+from regreport.sources.frames import ArrowReader, is_number
+from regreport.sources.raw import Raw, to_raw
+from regreport.sources.reader import PREVIEW_ROWS, Loaded, Reader, reading_file, require_unchanged, stamp
+from regreport.sources.store import Store
+from regreport.spelling.names import Names
+
+
+class ParquetReader(Reader):
+    def __init__(self, path: Path) -> None:
+        self.path, self.stamp = path.resolve(), stamp(path)
+        with pq.ParquetFile(path) as file:
+            self.fields = [
+                field for field in file.schema_arrow if not field.name.startswith("__index_level_")
+            ]
+            self.sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
+        self.names = Names(field.name for field in self.fields)
+
+    def preview(self) -> dict[str, Raw]:
+        others = [field.name for field in self.fields if not is_number(field.type)]
+        if not others or not sum(self.sizes):
+            return {}
+        with reading_file(self.path), pq.ParquetFile(self.path) as file:
+            return ArrowReader(pa.table(next(file.iter_batches(PREVIEW_ROWS, columns=others)))).preview()
+
+    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
+        stored = {name: self.fields[place].name for name, place in self.places(wanted).items()}
+        groups = [partial(_row_group, self.path, self.stamp, stored, i) for i in range(len(self.sizes))]
+        if not store.admits(8 * len(stored) * sum(self.sizes)):
+            all_numbers = all(is_number(self.fields[place].type) for place in self.places(wanted).values())
+            return Loaded(
+                list(groups), list(self.sizes), in_memory=False, all_numbers=all_numbers and bool(groups)
+            )
+        loaded = Loaded()
+        for chunks in Threads().map(lambda group: list(group()), [(group,) for group in groups]):
+            loaded.parts += [held(Chunk(np.arange(len(chunk)), chunk.columns)) for chunk in chunks]
+            loaded.sizes += map(len, chunks)
+        return loaded
+
+
+def _row_group(
+    path: Path, before: tuple[int, int], stored: Mapping[str, str], group: int
+) -> Iterator[Chunk[Raw]]:
+    require_unchanged(path, before)
+    # A small buffer and small batches keep memory flat, however large the writer made its row groups.
+    with reading_file(path), pq.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
+        start, columns = 0, list(dict.fromkeys(stored.values()))
+        for batch in file.iter_batches(rows_per_chunk(len(stored)), [group], columns, use_threads=False):
+            raw = {name: to_raw(batch.column(field)) for name, field in stored.items()}
+            yield Chunk(np.arange(start, start + len(batch)), raw)
+            start += len(batch)
+    require_unchanged(path, before)

@@ -1,0 +1,1 @@
+"""How people write one value: a name, a number, a date or a label."""

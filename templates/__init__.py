@@ -1,1 +1,0 @@
-"""The built-in templates. This file lets the folder ship as `regreport.templates`."""
