@@ -31,12 +31,17 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def near_miss(wanted: str, known: Iterable[str]) -> str:
+    """The nearest known name as a question, or nothing if none is near."""
+    spellings = {name.casefold(): name for name in known}
+    nearest = get_close_matches(wanted.casefold()[:200], spellings, n=1)
+    return f"Did you mean `{spellings[nearest[0]]}`?" if nearest else ""
+
+
 def suggestion(wanted: str, known: Iterable[str]) -> str:
     """The nearest known name as a question, or else the choices."""
-    spellings = {name.casefold(): name for name in known}
-    if nearest := get_close_matches(wanted.casefold()[:200], spellings, n=1):
-        return f"Did you mean `{spellings[nearest[0]]}`?"
-    return f"Choose from {listing(spellings.values(), most=20, last='or')}."
+    known = list(known)
+    return near_miss(wanted, known) or f"Choose from {listing(known, most=20, last='or')}."
 
 
 def flag(option: str, value: object) -> str:

@@ -12,7 +12,7 @@ ROUNDING = 1e-12
 # A singular value of unit vectors, or an eigenvalue of their cross-products, that adds no dimension.
 ZERO_DIMENSION = 1e-10
 
-# A load on a unit vector, after a solve with columns that may be ill-conditioned, which costs half the digits.
+# A load on a unit vector after a solve, where ill-conditioned columns can cost half the digits.
 ZERO_LOAD = 1e-7
 
 # How far a relation that holds exactly may seem to miss, once such loads are summed.

@@ -248,16 +248,18 @@ def test_the_crosscheck_passes_awkward_but_correct_fits(frame, right, response, 
     assert regreport.fit(f"y ~ {right}", frame.assign(y=response), **options).crosscheck().passed
 
 
-def corrupted(model, **changes):
+def corrupted(model, part="solution", **changes):
     fit = model.analysis.fit
-    return regreport.LinearModel(Analysis(replace(fit, solution=replace(fit.solution, **changes))))
+    solved = fit.solved._replace(**{part: replace(getattr(fit, part), **changes)})
+    return regreport.LinearModel(Analysis(replace(fit, solved=solved)))
 
 
 def test_the_crosscheck_fails_on_a_corrupted_fit(frame):
     model = regreport.fit("y ~ a + b", frame)
     solution = model.analysis.fit.solution
     assert "coefficients" in corrupted(model, estimates=solution.estimates * (1 + 1e-6)).crosscheck().failures
-    assert "noise variance" in corrupted(model, rss=solution.rss * (1 + 1e-6)).crosscheck().failures
+    noisier = corrupted(model, "quality", dispersion=model.stats.sigma2 * (1 + 1e-6))
+    assert "noise variance" in noisier.crosscheck().failures
     assert "leverage" in corrupted(model, basis=solution.basis * (1 + 1e-5)).crosscheck().failures
 
 

@@ -1,6 +1,7 @@
 """Penalised fits and gradient descent."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,10 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from scipy.special import expit
 from sklearn.linear_model import ElasticNet, Ridge
 
 import regreport
 from regreport import RegreportError
+from regreport.covariance.kinds import make_sandwich
+from regreport.covariance.sandwich import Errors
 from regreport.fitting.deletion import Deletion
 from regreport.fitting.folds import fold_of
 from regreport.fitting.spaces import unique_space
@@ -113,7 +117,7 @@ def test_a_failed_descent_is_an_error(frame, options, message):
 def test_deleting_rows_equals_refitting_without_them(make_frame, rows, weights):
     frame = make_frame(60)
     fit = regreport.fit("y ~ a + b + g", frame, weights=weights).analysis.fit
-    deletion = Deletion(fit.solution, fit.sample.block.z[:, sorted(rows)])
+    deletion = Deletion(fit.solution, fit.quality, fit.sample.block.z[:, sorted(rows)])
     rest = frame.drop(index=list(rows))
     large, small = (
         smf.wls(formula, rest, weights=rest.w if weights else 1.0).fit()
@@ -124,4 +128,25 @@ def test_deleting_rows_equals_refitting_without_them(make_frame, rows, weights):
     assert [deletion.rss, deletion.tss, deletion.sum_sq(space)] == pytest.approx(
         [large.ssr, large.centered_tss, small.ssr - large.ssr], rel=1e-9
     )
-    assert deletion.refit().slopes[1:3] == pytest.approx(large.params[["a", "b"]], rel=1e-9)
+
+
+@pytest.mark.parametrize("rows", [300, 20_000], ids=["refined", "plain"])
+def test_changed_blocks_make_a_logit_of_least_squares(make_frame, rows):
+    """Whatever is fitted comes through the encoder's hook, so reweighting needs nothing else."""
+    data = make_frame(rows).assign(y=lambda d: 1.0 * (d.y > d.y.median()))
+    fit = regreport.fit("y ~ a + b + g", data).analysis.fit
+
+    def working(estimates, values):
+        linear = estimates @ values.matrix
+        mean = expit(linear)
+        values.matrix[-1] = linear + (values.matrix[-1] - mean) / (mean * (1 - mean))
+        return values._replace(weights=mean * (1 - mean))
+
+    estimates = 0 * fit.solution.estimates
+    for _ in range(12):
+        solved = fit.family.fit(fit.design.changed(partial(working, estimates)), fit.options)
+        estimates = solved.solution.estimates
+    theirs = smf.logit("y ~ a + b + g", data).fit(disp=0, cov_type="HC0", tol=1e-12)
+    directions, meat = solved.solution.directions[:-1], make_sandwich(solved, Errors("HC0")).meat
+    assert estimates[:-1] == pytest.approx(theirs.params[fit.recipe.names], rel=1e-8)
+    assert np.vecdot(directions @ meat, directions) ** 0.5 == pytest.approx(theirs.bse[fit.recipe.names])

@@ -14,7 +14,7 @@ from regreport.importance.ranking import Ranking, rank_predictors
 from regreport.inference import tables
 from regreport.inference.fit import Fit
 from regreport.prediction.noise import Noise
-from regreport.prediction.rule import PredictionRule, fit_noise, rule
+from regreport.prediction.rule import PredictionRule, fit_noise, prediction_rule
 
 Value = TypeVar("Value")
 
@@ -76,7 +76,7 @@ class Analysis:
 
     @_result
     def rule(self) -> PredictionRule:
-        return rule(self.fit, self.noise, self.coefficients.robust_df.to_numpy())
+        return prediction_rule(self.fit, self.noise, self.coefficients.robust_df.to_numpy())
 
     @_result
     def error_budget(self) -> ErrorBudget:

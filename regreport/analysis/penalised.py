@@ -17,7 +17,8 @@ from regreport.importance.players import players_of
 from regreport.inference.sample import SAMPLE_CELLS, SAMPLE_ROWS
 from regreport.options import Options
 from regreport.prediction.noise import learn_noise
-from regreport.prediction.rule import PredictionRule, distances, log_base
+from regreport.prediction.rule import PredictionRule, distances
+from regreport.tolerances import TINY
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Shrinkage:
     def validation(self) -> pd.DataFrame:
         path = self.path
         rmse = np.sqrt(path.error)
-        noise = path.errors.std(axis=0, ddof=1) / len(path.errors) ** 0.5 / np.maximum(2 * rmse, 1e-300)
+        noise = path.errors.std(axis=0, ddof=1) / len(path.errors) ** 0.5 / np.maximum(2 * rmse, TINY)
         return pd.DataFrame(
             {"cv_rmse": rmse, "cv_rmse_error": noise}, pd.Index(path.strengths, name="strength")
         )
@@ -141,7 +142,7 @@ class Shrinkage:
     @cached_property
     def rule(self) -> PredictionRule:
         design, means, (z, fitted, errors) = self.problem.design, self._means, self.held_out
-        noise = learn_noise(z[:-1], fitted, errors, self.options.level, log_base(design.recipe))
+        noise = learn_noise(z[:-1], fitted, errors, self.options.level, design.recipe.scale.log_base)
         slopes = self.path.scaled / self.data.scales
         spreads = np.array([means[:-1], np.append(0.0, 1 / self.data.scales)])
         reach = design.fold(lambda block: Span.of(distances(block.z[:-1] / block.root_weights, spreads))).high

@@ -7,12 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats, squared_norms
-from regreport.covariance.groups import GROUPING, Groups, Spectra
+from regreport.covariance.groups import Groups, Spectra
 from regreport.covariance.sandwich import Errors, Parts, Sandwich, Spread, partial_leverages
-from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Totals
-from regreport.fitting.solution import Solution
+from regreport.fitting.quality import Solved
 
 FEW_CLUSTERS = 200
 HEAVY = 0.05  # total leverage
@@ -21,9 +20,9 @@ HEAVY = 0.05  # total leverage
 class Clustered(Sandwich):
     """CR2 and CR3 undo the shrinking of each cluster's residuals; CR3 is the jackknife."""
 
-    def __init__(self, design: Design, solution: Solution, errors: Errors) -> None:
-        self.groups = Groups.of(design, solution, str(errors.by))
-        super().__init__(design, solution, replace(errors, groups=len(self.groups.keys)))
+    def __init__(self, solved: Solved, errors: Errors) -> None:
+        self.groups = Groups.of(solved.design, solved.solution, str(errors.by))
+        super().__init__(solved, replace(errors, groups=len(self.groups.keys)))
 
     @property
     def most_df(self) -> float:
@@ -32,7 +31,7 @@ class Clustered(Sandwich):
     @cached_property
     def meat(self) -> Floats:
         scores = self._adjusted(self.errors.kind)
-        pooled = self.solution.sigma2 * (self.errors.kind in ("CR2", "CR3"))
+        pooled = self.quality.dispersion * (self.errors.kind in ("CR2", "CR3"))
         return scores @ scores.T + pooled * self._blind.T @ self._blind
 
     def grouping(self) -> Callable[[Block], Floats]:
@@ -44,7 +43,7 @@ class Clustered(Sandwich):
         cluster_of = self.grouping()
         leverages = partial_leverages(self.solution, spaces)
         spreads = []
-        sums = self.design.fold(lambda block: Totals.of(cluster_of(block), leverages(block)), GROUPING)
+        sums = self.design.fold(lambda block: Totals.of(cluster_of(block), leverages(block)), grouped=True)
         for space, squared_leverage in zip(spaces, np.square(sums.compact()[1]).sum(axis=1)):
             if len(space) == 1:
                 parts = Parts(space @ self.meat @ space.T, squared_leverage, 0.0)

@@ -13,8 +13,6 @@ from regreport.errors import RegreportError
 from regreport.fitting.solution import Solution
 from regreport.fitting.triangle import Root
 
-GROUPING = 8  # blocks this many times the usual size, as sums by group are costly to merge
-
 Spectra = dict[
     int, tuple[Floats, Floats]
 ]  # for a group's place: the eigenvalues and vectors of its share of Q'Q
@@ -39,7 +37,7 @@ class Groups:
             summands = np.vstack([q * residuals, leverage, np.ones(len(leverage))])
             return Totals.of(block.rows.columns[by], summands)
 
-        keys, sums = design.fold(totals, GROUPING).compact()
+        keys, sums = design.fold(totals, grouped=True).compact()
         if len(keys) < 2:
             raise RegreportError(f"`{by}` has one value only. Errors by cluster or time need at least two.")
         return cls(design, solution, by, keys, sums[:-2], sums[-2], sums[-1])
@@ -58,7 +56,7 @@ class Groups:
             return {key: Root.of(rows.T) for key, rows in by_key(keys, q).items()}
 
         spectra = {}
-        for key, root in (self.design.fold(roots, GROUPING) if len(chosen) else {}).items():
+        for key, root in (self.design.fold(roots, grouped=True) if len(chosen) else {}).items():
             _, sizes, vectors = np.linalg.svd(root.rows, full_matrices=False)
             spectra[int(np.searchsorted(self.keys, key))] = (sizes**2, vectors)
         return spectra

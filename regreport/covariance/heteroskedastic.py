@@ -17,18 +17,18 @@ MOST_FORMS = 8  # about how many matrices the size of the covariance a pass may 
 class Heteroskedastic(Sandwich):
     @cached_property
     def meat(self) -> Floats:
-        solution, kind = self.solution, self.errors.kind
+        solution, kind, pooled = self.solution, self.errors.kind, self.quality.dispersion
 
         def of(block: Block) -> Floats:
             scales = np.sqrt(
-                _row_variances(kind, solution, solution.residuals(block), solution.leverages(block))
+                _row_variances(kind, solution, pooled, solution.residuals(block), solution.leverages(block))
             )
             if solution.is_well_conditioned:
                 return block.gram(scales)
             q = block.times(solution.basis) * scales
             return np.asarray(inner(q, q))
 
-        total = self.design.fold(of, self.design.encode.thinness(solution.leverage_width))
+        total = self.design.fold(of, values=1 if solution.is_well_conditioned else None)
         return solution.basis @ total @ solution.basis.T if solution.is_well_conditioned else total
 
     def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
@@ -60,7 +60,7 @@ class Heteroskedastic(Sandwich):
 
         The one large product, of the inverse with the block, serves for the leverages too.
         """
-        solution, kind = self.solution, self.errors.kind
+        solution, kind, pooled = self.solution, self.errors.kind, self.quality.dispersion
         directions = np.vstack([solution.basis.T, solution.directions[0]])
         lengths = np.linalg.norm(directions, axis=1)
         lengths[lengths == 0] = 1.0
@@ -72,7 +72,7 @@ class Heteroskedastic(Sandwich):
             leverage = solution.leverages(block, u[:-1])
             if risky:
                 u /= lengths[:, None]
-            variances = _row_variances(kind, solution, solution.residuals(block), leverage)
+            variances = _row_variances(kind, solution, pooled, solution.residuals(block), leverage)
             return *_line_sums(u, variances), lone_rows(solution, block, leverage)
 
         traces, squares, lone = self.design.fold(of)
@@ -82,6 +82,7 @@ class Heteroskedastic(Sandwich):
 
     def _parts(self, spaces: Sequence[Floats]) -> list[Parts]:
         solution, kind, encode = self.solution, self.errors.kind, self.design.encode
+        pooled = self.quality.dispersion
         joint_kind = "HC2" if kind == "HC3" else kind  # a sum over many directions needs no more caution
         # A space wider than the block, which holds its dummies sparsely, is cheaper through Z'WZ.
         widest = (
@@ -94,16 +95,17 @@ class Heteroskedastic(Sandwich):
 
         def of(block: Block) -> tuple[Any, ...]:
             fit = solution.residuals(block), solution.leverages(block)
-            joint = _row_variances(joint_kind, solution, *fit)
+            joint = _row_variances(joint_kind, solution, pooled, *fit)
             return (
-                _line_sums(block.times(lines), _row_variances(kind, solution, *fit)),
+                _line_sums(block.times(lines), _row_variances(kind, solution, pooled, *fit)),
                 tuple(Parts.of(block.times(rows), joint) for rows in narrow),
                 tuple(concentration(block.quadratic(form), joint) for form in forms),
                 block.gram(np.sqrt(joint)) if forms else None,
             )
 
-        scale = encode.thinness(solution.leverage_width, *map(len, [lines, *narrow]))
-        line_sums, narrow_parts, wide_sums, gram = self.design.fold(of, scale)
+        line_sums, narrow_parts, wide_sums, gram = self.design.fold(
+            of, values=max(map(len, [lines, *narrow]))
+        )
         single = iter(_line_parts(*line_sums))
         several = iter(narrow_parts)
         wide = iter(wide_sums)
@@ -127,11 +129,13 @@ def _line_parts(traces: Floats, squared_leverages: Floats) -> list[Parts]:
     return [Parts(meat, squares, 0.0) for meat, squares in zip(traces[:, None, None], squared_leverages)]
 
 
-def _row_variances(kind: str, solution: Solution, residuals: Floats, leverage: Floats) -> Floats:
+def _row_variances(
+    kind: str, solution: Solution, pooled: float, residuals: Floats, leverage: Floats
+) -> Floats:
     """Each row's own estimate of its variance. A lone row has none, and borrows the pooled one."""
     squares = residuals * residuals
     if kind in ("HC0", "HC1"):
         return squares * (solution.n / solution.df_resid if kind == "HC1" else 1.0)
     lone, rest = solution.is_lone(leverage), 1 - leverage
-    rest[lone], squares[lone] = 1.0, solution.sigma2
+    rest[lone], squares[lone] = 1.0, pooled
     return squares / (rest * rest if kind == "HC3" else rest)

@@ -10,25 +10,27 @@ from regreport.covariance.sandwich import Errors, Sandwich
 from regreport.covariance.serial import Periodic, Serial
 from regreport.design.blocks import Design
 from regreport.engine.summaries import Steps
-from regreport.fitting.solution import Solution
+from regreport.fitting.quality import Solved
 
 MOST_PERIODS = 200_000
 
 
-def make_sandwich(design: Design, solution: Solution, errors: Errors) -> Sandwich:
+def make_sandwich(solved: Solved, errors: Errors) -> Sandwich:
     if errors.kind != "Newey-West":
         kinds = {"HC": Heteroskedastic, "CR": Clustered}
-        return kinds.get(errors.kind[:2], Sandwich)(design, solution, errors)
+        return kinds.get(errors.kind[:2], Sandwich)(solved, errors)
     # A sum for each period takes memory, which a long series that is in order can do without.
-    in_row_order = not errors.by or (solution.n > MOST_PERIODS and in_order(errors.by, design)[0])
-    return (Serial if in_row_order else Periodic)(design, solution, errors)
+    in_row_order = not errors.by or (
+        solved.solution.n > MOST_PERIODS and in_order(errors.by, solved.design)[0]
+    )
+    return (Serial if in_row_order else Periodic)(solved, errors)
 
 
-def remake(sandwich: Sandwich, design: Design, solution: Solution) -> Sandwich:
+def remake(sandwich: Sandwich, solved: Solved) -> Sandwich:
     """The same kind of covariance for a fit to fewer rows, which may have fewer periods."""
     errors = sandwich.errors
     lags = errors.lags and min(errors.lags, max((errors.groups or 0) - 6, 0))
-    return type(sandwich)(design, solution, replace(errors, lags=lags))
+    return type(sandwich)(solved, replace(errors, lags=lags))
 
 
 def in_order(column: str, design: Design) -> tuple[bool, bool]:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Floats, inner, squared_norms
-from regreport.design.blocks import Design
 from regreport.design.matrices import Block
+from regreport.fitting.quality import Solved
 from regreport.fitting.solution import Solution
 
 
@@ -62,8 +62,9 @@ class Parts(NamedTuple):
 class Sandwich:
     """Classical errors: every row has the same variance. Subclasses drop that assumption."""
 
-    def __init__(self, design: Design, solution: Solution, errors: Errors) -> None:
-        self.design, self.solution, self.errors = design, solution, errors
+    def __init__(self, solved: Solved, errors: Errors) -> None:
+        self.design, self.solution, self.quality = solved
+        self.errors = errors
 
     @property
     def most_df(self) -> float:
@@ -71,7 +72,7 @@ class Sandwich:
 
     @cached_property
     def meat(self) -> Floats:
-        return self.solution.sigma2 * np.eye(self.solution.rank)
+        return self.quality.dispersion * np.eye(self.solution.rank)
 
     def grouping(self) -> Callable[[Block], Floats] | None:
         """A function from a block to keys, such that rows with different keys are about independent."""
@@ -79,7 +80,7 @@ class Sandwich:
 
     def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
         """The spread in each space, and the blind directions: those whose noise no residual shows."""
-        variance, blind = self.solution.sigma2, np.zeros((0, self.solution.rank))
+        variance, blind = self.quality.dispersion, np.zeros((0, self.solution.rank))
         return [Spread(len(s) * variance, len(s) * variance**2, self.most_df) for s in spaces], blind
 
 

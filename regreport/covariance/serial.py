@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats, inner
-from regreport.covariance.groups import GROUPING, Groups
+from regreport.covariance.groups import Groups
 from regreport.covariance.sandwich import (
     Errors,
     Parts,
@@ -23,10 +23,10 @@ from regreport.covariance.sandwich import (
     partial_leverages,
     project,
 )
-from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Totals, by_key
 from regreport.errors import RegreportError
+from regreport.fitting.quality import Solved
 from regreport.fitting.solution import Solution
 from regreport.fitting.spaces import span, unit
 
@@ -38,14 +38,14 @@ MOST_PROBES = 24  # directions that stand for a larger space
 class Serial(Sandwich):
     """Each row is a period, in the order of the table."""
 
-    def __init__(self, design: Design, solution: Solution, errors: Errors) -> None:
-        periods = self._count_periods(solution)
+    def __init__(self, solved: Solved, errors: Errors) -> None:
+        periods = self._count_periods(solved.solution)
         lags = default_lags(periods) if errors.lags is None else errors.lags
         if lags >= periods:
             raise RegreportError(
                 f"`lags` is {lags:,}, but there are only {periods:,} periods. Use fewer lags."
             )
-        super().__init__(design, solution, replace(errors, groups=periods, lags=lags))
+        super().__init__(solved, replace(errors, groups=periods, lags=lags))
         self.periods, self.lags = periods, lags
 
     @property
@@ -61,7 +61,7 @@ class Serial(Sandwich):
         """One column keeps its conventional standard error; its few degrees of freedom protect it."""
         half_of = self._half_windows()
         leverages = partial_leverages(self.solution, spaces)
-        totals = self.design.fold(lambda block: Totals.of(half_of(block), leverages(block)), GROUPING)
+        totals = self.design.fold(lambda block: Totals.of(half_of(block), leverages(block)), grouped=True)
         keys, sums = totals.compact()
         concentration = _squared_by_window(keys, sums.T).sum(axis=0) / self._df_per_window
         several = [space for space in spaces if len(space) > 1]
@@ -114,7 +114,7 @@ class Serial(Sandwich):
                 key: inner(stacked @ q, q) for key, q in by_key(half_of(block), block.times(basis)).items()
             }
 
-        keys, sums = zip(*sorted(self.design.fold(of, GROUPING).items(), key=lambda item: item[0]))
+        keys, sums = zip(*sorted(self.design.fold(of, grouped=True).items(), key=lambda item: item[0]))
         absorbed = _squared_by_window(np.array(keys), np.array(sums)).sum(axis=(0, 2))
         parts = np.split(absorbed, np.cumsum(list(map(len, probes)))[:-1])
         return [max(1 - float(part.mean()), 0.02) for part in parts]
@@ -135,9 +135,9 @@ class Serial(Sandwich):
 class Periodic(Serial):
     """Rows that share a time are one period, in whatever order they come (Driscoll and Kraay, 1998)."""
 
-    def __init__(self, design: Design, solution: Solution, errors: Errors) -> None:
-        self.groups = Groups.of(design, solution, str(errors.by))
-        super().__init__(design, solution, errors)
+    def __init__(self, solved: Solved, errors: Errors) -> None:
+        self.groups = Groups.of(solved.design, solved.solution, str(errors.by))
+        super().__init__(solved, errors)
 
     def _count_periods(self, solution: Solution) -> int:
         return len(self.groups.keys)

@@ -9,6 +9,7 @@ from regreport.arrays import Floats, ratio
 from regreport.covariance.sandwich import Sandwich, Spread
 from regreport.distributions import f_p_value, t_critical, t_p_value
 from regreport.fitting.spaces import orthogonal_part, unit
+from regreport.tolerances import ZERO_VARIANCE
 
 BLIND = 1e-4  # a direction that leans on a blind one by more than this cannot be tested
 
@@ -61,7 +62,9 @@ def test_spaces(sandwich: Sandwich, spaces: Sequence[Floats], projection: Floats
     testable = [orthogonal_part(space, blind, BLIND) for space in spaces]
     if shrunk := [i for i in real if 0 < len(testable[i]) < len(spaces[i])]:
         spreads |= zip(shrunk, sandwich.spreads([testable[i] for i in shrunk])[0])
-    floor = 1e-20 * sandwich.solution.sigma2  # residuals that are all zero say nothing about the noise
+    floor = (
+        ZERO_VARIANCE * sandwich.quality.dispersion
+    )  # residuals that are all zero say nothing about the noise
     return [
         Test(space, float(np.square(space @ projection).sum()), spreads[i])
         if len(space) and spreads[i].trace > floor
@@ -80,7 +83,7 @@ def estimate(sandwich: Sandwich, values: Floats, directions: Floats, level: floa
         spreads, blind = sandwich.spreads(list(units[real, None]))
         variance[real], _, df[real] = np.array(spreads).T
         df[np.linalg.norm(units @ blind.T, axis=1) > BLIND] = np.nan
-        df[variance < 1e-20 * sandwich.solution.sigma2] = np.nan
+        df[variance < ZERO_VARIANCE * sandwich.quality.dispersion] = np.nan
     return intervals(values, lengths * np.sqrt(np.maximum(variance, 0)), df, level)
 
 

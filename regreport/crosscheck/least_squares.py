@@ -49,17 +49,17 @@ def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
         result = CrossCheck(
             0, 0, LEAST_TOLERANCE, {}, {"refit": f"A sample cannot stand for the data: {error}"}
         )
-    along = float(np.linalg.norm(solution.basis @ fit.diagnostics.gradient) / solution.tss**0.5)
+    along = float(np.linalg.norm(solution.basis @ fit.diagnostics.gradient) / fit.quality.null_deviance**0.5)
     return replace(result, n=solution.n, differences={**result.differences, "orthogonality": along})
 
 
 def _compare(analysis: Analysis) -> CrossCheck:
-    solution = analysis.fit.solution
+    solution, quality = analysis.fit.solution, analysis.fit.quality
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         witness = _Witness(analysis)
         bound, skipped = witness.rounding(power=1), {}
-        noisy = bool(solution.rss) and bound < MOST_TOLERANCE
+        noisy = bool(quality.deviance) and bound < MOST_TOLERANCE
         differences = witness.fit_differences(noisy)
         if not noisy:
             skipped["errors, tests and likelihood"] = NEGLIGIBLE_RESIDUALS
@@ -112,8 +112,9 @@ class _Witness:
     def rounding(self, power: int) -> float:
         """A bound on the differences that rounding alone can cause."""
         solution, singular_values = self.analysis.fit.solution, self.model.wexog_singular_values
+        quality = self.analysis.fit.quality
         condition = singular_values.max() / singular_values.min()
-        signal = (solution.tss / solution.rss) ** 0.5 if solution.rss else 1.0
+        signal = (quality.null_deviance / quality.deviance) ** 0.5 if quality.deviance else 1.0
         leverages = self.analysis.fit.diagnostics.remote.scores
         rest = 1 - leverages.max(where=leverages <= SOUND_LEVERAGE, initial=0)  # HC3 divides by this
         descent = 0 if solution.descent is None else 10 * ACCURACY * signal * solution.n**0.5
@@ -126,7 +127,7 @@ class _Witness:
         fit, model = self.analysis.fit, self.model
         solution = fit.solution
         leverage = np.concatenate(list(fit.design.map(solution.leverages)))
-        floor = self.errors if noisy else self.unit_errors * solution.tss**0.5
+        floor = self.errors if noisy else self.unit_errors * fit.quality.null_deviance**0.5
         differences = {
             "coefficients": gap(
                 self.ours.estimate, self.estimates, np.maximum(np.abs(self.estimates), floor)
@@ -165,7 +166,7 @@ class _Witness:
     def robust_difference(self, kind: str) -> float:
         fit, ours = self.analysis.fit, self.ours.robust_std_error.to_numpy()
         if kind != fit.sandwich.errors.kind:
-            sandwich = make_sandwich(fit.design, fit.solution, replace(fit.sandwich.errors, kind=kind))
+            sandwich = make_sandwich(fit.solved, replace(fit.sandwich.errors, kind=kind))
             columns = fit.solution.kept[self.known]
             ours = estimate(
                 sandwich, fit.solution.estimates[columns], fit.solution.directions[columns], 0.95

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from regreport.tolerances import TINY
+
 
 @dataclass(frozen=True)
 class CrossCheck:
@@ -50,4 +52,4 @@ class CrossCheck:
 
 
 def gap(ours: Any, theirs: Any, scale: Any) -> float:
-    return float(np.max(np.abs(np.asarray(ours) - theirs) / np.maximum(scale, 1e-300), initial=0.0))
+    return float(np.max(np.abs(np.asarray(ours) - theirs) / np.maximum(scale, TINY), initial=0.0))

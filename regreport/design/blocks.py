@@ -1,9 +1,9 @@
 """The design matrix, a cache-sized block at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,8 +17,21 @@ from regreport.reading.rows import Rows
 Result = TypeVar("Result")
 
 BLOCK_CELLS = 2**19
+GROUPED = 8  # times the usual size
 FEWEST_DUMMIES = 6  # per category, and
 FEWEST_IN_ALL = 24  # in the design, for sparse blocks to pay
+
+
+class Values(NamedTuple):
+    """Rows of the design as written, before they are shifted and weighted. The response is last."""
+
+    rows: Typed
+    matrix: Floats
+    weights: Floats | None
+
+
+# Alters the values on their way into a block, as working weights or absorbed offsets do. It holds no rows.
+Change = Callable[[Values], Values]
 
 
 @dataclass(frozen=True)
@@ -28,16 +41,25 @@ class Encoder:
     recipe: Recipe
     shift: Floats
     weights: str | None
+    changes: tuple[Change, ...] = ()
 
     def __call__(self, chunk: Typed) -> Block:
-        dense = self.recipe.matrix(chunk, skip=self._sparse)
+        _, dense, weights = self.values(chunk, skip=self._sparse)
         dense -= self._dense_shift
-        if self.weights:
-            dense *= np.sqrt(chunk.columns[self.weights])
+        if weights is not None:
+            dense *= np.sqrt(weights)
         if not self._sparse:
             return Block(dense, chunk)
         indices, values = map(np.array, zip(*(self.recipe.entries(i, chunk) for i in self._sparse)))
         return SparseBlock(dense, chunk, self._places, indices, values * dense[0])
+
+    def values(self, chunk: Typed, skip: Collection[int] = ()) -> Values:
+        """Whatever is fitted comes through here."""
+        weights = chunk.columns[self.weights] if self.weights else None
+        values = Values(chunk, self.recipe.matrix(chunk, skip=skip), weights)
+        for change in self.changes:
+            values = change(values)
+        return values
 
     def split(self, chunk: Typed, scale: int = 1) -> Iterator[Typed]:
         size = scale * max(2048, BLOCK_CELLS // len(self.shift))
@@ -46,10 +68,6 @@ class Encoder:
         size = -(-len(chunk) // -(-len(chunk) // size))  # of equal sizes
         return (chunk[start : start + size] for start in range(0, len(chunk), size))
 
-    def thinness(self, *products: int) -> int:
-        """How many times the usual size a block can be, in a pass whose products have so many rows."""
-        return max(len(self.shift) // max([self.cells, *products]), 1)
-
     @property
     def cells(self) -> int:
         """The numbers that a block stores for each row."""
@@ -57,7 +75,8 @@ class Encoder:
 
     @cached_property
     def _sparse(self) -> list[int]:
-        return [i for i in _mostly_zero(self.recipe) if not self.shift[self.recipe.layout[i].rows].any()]
+        candidates = [] if self.changes else _mostly_zero(self.recipe)  # a change may need every column
+        return [i for i in candidates if not self.shift[self.recipe.layout[i].rows].any()]
 
     @cached_property
     def _places(self) -> Ints:
@@ -105,8 +124,20 @@ class Design:
     def without(self, positions: Sequence[int]) -> "Design":
         return replace(self, rows=self.rows.without(positions))
 
-    def fold(self, summarise: Callable[[Block], Result], scale: int = 1) -> Result:
-        """One pass. A summary that is costly to merge asks for blocks `scale` times the usual size."""
+    def changed(self, change: Change) -> "Design":
+        return replace(self, encode=replace(self.encode, changes=(*self.encode.changes, change)))
+
+    def fold(
+        self, summarise: Callable[[Block], Result], values: int | None = None, grouped: bool = False
+    ) -> Result:
+        """One pass, in blocks that fit the cache.
+
+        `values` is how many numbers the pass makes for each row, if fewer than one for each column: a block
+        of sparse dummies can then be longer. Sums that are `grouped` by a key are costly to merge, and
+        get longer blocks too.
+        """
+        width = len(self.encode.shift)
+        scale = GROUPED if grouped else max(width // max(self.encode.cells, values or width), 1)
         summary: Result = self.rows.stream.fold(partial(_fold_chunk, self.encode, summarise, scale))
         return summary
 

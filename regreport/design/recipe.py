@@ -13,6 +13,8 @@ from regreport.design.evaluation import Evaluator
 from regreport.design.factors import Category, Factor
 from regreport.engine.chunks import Typed
 from regreport.formula.expressions import Expression
+from regreport.formula.scales import scale_of
+from regreport.results.scale import Scale
 
 Piece = tuple[tuple[int, bool], ...]  # factors to multiply: each one's place, and whether it omits a level
 
@@ -66,6 +68,10 @@ class Recipe:
     def variables(self) -> list[str]:
         """The source columns behind the predictors."""
         return list(dict.fromkeys(name for factor in self.factors for name in factor.expression.columns))
+
+    @cached_property
+    def scale(self) -> Scale:
+        return scale_of(self.response)
 
     @property
     def columns(self) -> range:

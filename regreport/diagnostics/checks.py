@@ -150,10 +150,10 @@ def serial_correlation(case: Case) -> Check:
 def outliers(case: Case) -> Check:
     """Statistic: the largest studentised residual. Size: the outliers' share of the squared error."""
     solution, sums = case.fit.solution, case.fit.diagnostics
-    rows = sums.extremes(solution, sums.outlying)
+    rows = sums.extremes(case.fit.solved, sums.outlying)
     p_values = np.minimum(t_p_value(rows.studentized, solution.df_resid - 1) * solution.n, 1)
     found = p_values < 0.05
-    size = min(float((rows.weighted * rows.left_out)[found].sum() / solution.rss), 1.0)
+    size = min(float((rows.weighted * rows.left_out)[found].sum() / case.fit.quality.deviance), 1.0)
     status = grade(p_values[0] < 0.001 and size >= 0.2, size >= 0.02)
     positions = tuple(rows.positions[found].tolist())
     return Check(
@@ -170,7 +170,7 @@ def outliers(case: Case) -> Check:
 def influential_rows(case: Case) -> Check:
     """Statistic: the largest Cook's distance. Size: the number of verdicts that rest on a few rows."""
     solution, sums = case.fit.solution, case.fit.diagnostics
-    rows = sums.extremes(solution, sums.influential)
+    rows = sums.extremes(case.fit.solved, sums.influential)
     distance = float(rows.cooks_distance[0])
     fragile = [p for p in case.predictors if p.verdict == "matters" and not p.removal.survives]
     # Any borderline verdict can be undone by choosing rows; a clear one that vanishes is another matter.

@@ -14,6 +14,7 @@ from regreport.engine.threads import in_threads
 from regreport.fitting.spaces import beside
 from regreport.inference.fit import Fit
 from regreport.inference.levels import levels_of
+from regreport.tolerances import SLACK, TINY, ZERO_DIMENSION, ZERO_VARIANCE
 
 LEADING = 5  # interactions are sought among this many variables
 MOST_FINDINGS = 6
@@ -34,7 +35,7 @@ class Misfit:
 
 def find_misfit(fit: Fit, ranked: Sequence[str]) -> Misfit:
     """`ranked` lists the source variables, most important first."""
-    if not fit.solution.rss:
+    if not fit.quality.deviance:
         return Misfit([], [], 0.0)
     refit, pairs = _Refit(fit), list(interactions(fit, ranked[:LEADING]))
     tests = {1: 2 * sum(not levels_of(fit, name) for name in ranked), 2: len(pairs)}
@@ -73,10 +74,12 @@ class _Refit:
         self._settle(
             sample.q if sample.is_whole else _orthonormal(sample.q * (solution.n / sample.size) ** 0.5)
         )
-        self.r_squared_per_variance = solution.rss / solution.tss / self.variance
+        self.r_squared_per_variance = fit.quality.deviance / fit.quality.null_deviance / self.variance
         # Dependent rows carry less evidence than their number suggests.
         inflation = (
-            np.trace(fit.sandwich.meat) / solution.rank / solution.sigma2 if fit.sandwich.errors.groups else 1
+            np.trace(fit.sandwich.meat) / solution.rank / fit.quality.dispersion
+            if fit.sandwich.errors.groups
+            else 1
         )
         self.design_effect = max(inflation, 1)
 
@@ -98,12 +101,13 @@ class _Refit:
         self.residuals = beside(self.fit.sample.rows.weighted, q)
         self.leverage = squared_norms(q)
         self.variance = max(
-            float(self.residuals @ self.residuals) / max(self.df, 1), 1e-18 * self.fit.solution.sigma2
+            float(self.residuals @ self.residuals) / max(self.df, 1),
+            ZERO_VARIANCE * self.fit.quality.dispersion,
         )
 
     def _new_part(self, columns: Floats) -> Floats:
         columns = columns * self.fit.sample.block.root_weights
-        columns /= np.maximum(np.sqrt(np.vecdot(columns, columns)), 1e-300)[:, None]
+        columns /= np.maximum(np.sqrt(np.vecdot(columns, columns)), TINY)[:, None]
         return beside(columns, self.q)
 
     def _try(self, addition: MissedTerm, columns: Floats) -> MissedTerm | None:
@@ -113,8 +117,8 @@ class _Refit:
         along = u @ self.residuals
         residuals = self.residuals - along @ u
         rest = 1 - self.leverage - squared_norms(u)
-        own = residuals**2 / np.maximum(rest, 1e-6) ** (1 + (len(u) == 1)) + 1e-20 * self.variance
-        parts = Parts.of(u.copy(), np.where(rest > 1e-6, own, self.variance))
+        own = residuals**2 / np.maximum(rest, SLACK) ** (1 + (len(u) == 1)) + ZERO_VARIANCE * self.variance
+        parts = Parts.of(u.copy(), np.where(rest > SLACK, own, self.variance))
         # Misfit makes the end rows' residuals large, so capping the df by those would hide what is sought.
         spread = parts._replace(squared_load=0.0).spread(df)
         test = Test(u, float(along @ along) / self.design_effect, spread)
@@ -126,4 +130,6 @@ class _Refit:
 def _orthonormal(rows: Floats) -> Floats:
     """A basis for rows of about unit length or less. Quicker than an SVD, and exact enough to size a gain."""
     values, vectors = np.linalg.eigh(rows @ rows.T)
-    return np.asarray((vectors[:, values > 1e-11] / np.sqrt(values[values > 1e-11])).T @ rows)
+    return np.asarray(
+        (vectors[:, values > ZERO_DIMENSION] / np.sqrt(values[values > ZERO_DIMENSION])).T @ rows
+    )

@@ -49,12 +49,12 @@ def shifts(earlier: PredictionRule, earlier_df: Mapping[str, float], current: Fi
     solution, before = fit.solution, np.append(earlier.slopes, 0.0)
     change = solution.projection - solution.coordinates @ before
     carried = solution.coordinates[:, :-1] @ known.basis.T
-    earlier_meat, scale = carried @ known.meat @ carried.T, solution.tss**0.5
+    earlier_meat, scale = carried @ known.meat @ carried.T, fit.quality.null_deviance**0.5
 
     subjects: list[tuple[Shift, Floats, float]] = []  # each with its space and its earlier degrees of freedom
     same_redundancy = np.array_equal(known.basis.any(axis=0), solution.is_kept[:-1])
     comparable = same_redundancy | (fit.aliasing.uninvolved[:-1] & ~known.relations.any(axis=0))
-    spreads = np.linalg.norm(solution.factor[int(solution.spans_constant) :], axis=0)
+    spreads = np.linalg.norm(solution.triangle[int(solution.spans_constant) :], axis=0)
     for column in solution.kept[solution.kept > 0].tolist():
         if comparable[column]:
             name = recipe.names[column]
@@ -101,7 +101,7 @@ def _p_value(
         both = now + earlier
         df = (own + old) ** 2 / (own**2 / test.spread.df + old**2 / earlier_df)
     else:  # no residual shows its noise; that calls for caution, but must not let any shift through
-        pooled = 2 * fit.solution.sigma2 * np.eye(len(space))
+        pooled = 2 * fit.quality.dispersion * np.eye(len(space))
         both, df = max(now + earlier, pooled, key=np.trace), CAUTIOUS_DF
     if not both.any():
         return 0.0  # two perfect fits have no sampling error to hide behind

@@ -62,7 +62,7 @@ def noise_level(fit: Fit) -> dict[str, float]:
     """The noise's standard deviation at the mean weight, and how uncertain the log of its variance is."""
     solution = fit.solution
     group_of = fit.sandwich.grouping()
-    mean_square = fit.solution.sigma2_mle
+    mean_square = fit.quality.deviance / fit.solution.n
     spread = max(fit.diagnostics.fourths - solution.n * mean_square**2, 2 * solution.n * mean_square**2)
     df = solution.df_resid
     if group_of:
@@ -72,5 +72,13 @@ def noise_level(fit: Fit) -> dict[str, float]:
         sums = totals.compact()[1][0]
         spread = max(spread, float(sums @ sums) * len(sums) / max(len(sums) - 1, 1))
         df = max(len(sums) - 1, 1)
-    error = math.sqrt(spread * solution.n / solution.df_resid) / solution.rss if solution.rss else 0.0
-    return {"sd": math.sqrt(solution.sigma2 * solution.n / solution.total_weight), "error": error, "df": df}
+    error = (
+        math.sqrt(spread * solution.n / solution.df_resid) / fit.quality.deviance
+        if fit.quality.deviance
+        else 0.0
+    )
+    return {
+        "sd": math.sqrt(fit.quality.dispersion * solution.n / solution.total_weight),
+        "error": error,
+        "df": df,
+    }

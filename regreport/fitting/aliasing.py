@@ -6,6 +6,7 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats
 from regreport.fitting.solution import Solution
+from regreport.tolerances import SLACK, ZERO_LOAD
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,11 @@ class Aliasing:
         redundant = sorted(set(columns) - set(solution.kept.tolist()))
         relations = -solution.coordinates[:, redundant].T @ solution.basis
         relations[range(len(redundant)), redundant] = 1.0
-        norms = np.linalg.norm(solution.factor, axis=0)
-        relations[np.abs(relations) * norms < 1e-7 * norms[redundant, None]] = 0.0
+        norms = np.linalg.norm(solution.triangle, axis=0)
+        relations[np.abs(relations) * norms < ZERO_LOAD * norms[redundant, None]] = 0.0
         gross = np.abs(relations[:, 0]) + np.abs(relations) @ np.abs(solution.shift)
         relations[:, 0] -= relations @ solution.shift
-        relations[np.abs(relations[:, 0]) < 1e-7 * gross, 0] = 0.0
+        relations[np.abs(relations[:, 0]) < ZERO_LOAD * gross, 0] = 0.0
         return cls(redundant, relations, norms)
 
     @property
@@ -44,7 +45,7 @@ class Aliasing:
         """Whether each row's combination of coefficients is the same in every solution."""
         moved = contrasts @ self.relations.T
         gross = np.abs(contrasts) @ np.abs(self.relations).T
-        return np.asarray((np.abs(moved) <= 1e-6 * gross).all(axis=1))
+        return np.asarray((np.abs(moved) <= SLACK * gross).all(axis=1))
 
     def minimum_norm(self, estimates: Floats) -> Floats:
         null = np.linalg.qr(self.relations.T)[0]

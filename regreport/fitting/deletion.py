@@ -1,25 +1,28 @@
-"""The exact refit without a few rows, as a low-rank change to the solution."""
+"""What leaving out a few rows does to the sums of squares, as a low-rank change to the solution."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from regreport.arrays import Floats
+from regreport.fitting.quality import Quality
 from regreport.fitting.solution import Solution
+from regreport.tolerances import ROUNDING, SLACK
 
 
 @dataclass(frozen=True)
 class Deletion:
-    """`z` holds the rows as a block does. Most sets of rows are judged without a `refit`, which is costly."""
+    """`z` holds the rows as a block does. It tells which sets of rows are worth the cost of a refit."""
 
     solution: Solution
+    quality: Quality
     z: Floats
 
     @property
     def is_possible(self) -> bool:
         """False if some coefficient needs these rows."""
-        return self.z.shape[1] < self.solution.df_resid and bool(self._axes[1][0] < 1 - 1e-6)
+        return self.z.shape[1] < self.solution.df_resid and bool(self._axes[1][0] < 1 - SLACK)
 
     @cached_property
     def projection(self) -> Floats:
@@ -29,7 +32,7 @@ class Deletion:
     @property
     def rss(self) -> float:
         return max(
-            self.solution.rss - float(self._residuals @ self._residuals + self._pull @ self._pull), 0.0
+            self.quality.deviance - float(self._residuals @ self._residuals + self._pull @ self._pull), 0.0
         )
 
     @property
@@ -37,7 +40,7 @@ class Deletion:
         solution, z = self.solution, self.z
         gaps = z[-1] - z[0] * (solution.means[-1] - solution.shift[-1]) * solution.spans_constant
         lost = float(gaps @ gaps + solution.spans_constant * (gaps @ z[0]) ** 2 / self._weight)
-        return max(solution.tss - lost, 1e-12 * solution.tss)
+        return max(self.quality.null_deviance - lost, ROUNDING * self.quality.null_deviance)
 
     def sum_sq(self, space: Floats) -> float:
         """What the refit would lose if the functions of the coefficients in `space` had to be zero."""
@@ -47,20 +50,6 @@ class Deletion:
         # Their covariance is now I + loads loads', which Woodbury's identity inverts.
         shared = along @ loads
         return float(along @ along - shared @ np.linalg.solve(np.eye(len(shared)) + loads.T @ loads, shared))
-
-    def refit(self) -> Solution:
-        """Only what tests use is brought up to date: not `factor` or `estimates`."""
-        solution, basis = self.solution, self._rescale(self.solution.basis)
-        return replace(
-            solution,
-            n=solution.n - self.z.shape[1],
-            rss=self.rss,
-            tss=self.tss,
-            total_weight=self._weight,
-            basis=basis,
-            coordinates=self._rescale(solution.coordinates - self._q @ self.z.T),
-            slopes=solution.slopes - self._pull @ basis,
-        )
 
     def _rescale(self, matrix: Floats) -> Floats:
         """Multiply by (I - qq')^(-1/2), which makes the remaining rows of Q orthonormal again."""

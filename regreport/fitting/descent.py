@@ -6,9 +6,10 @@ however many rows there are.
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import EPSILON, Floats
 from regreport.errors import RegreportError, flag
 from regreport.fitting.solution import Solution
+from regreport.tolerances import ZERO_LOAD
 
 ACCURACY = 1e-11  # relative, on the scaled coefficients
 
@@ -21,7 +22,7 @@ def descend(direct: Solution, learning_rate: float | None, max_iterations: int) 
     """
     intercept = int(direct.kept[0] == 0)
     columns, slopes = direct.kept[intercept:], np.zeros_like(direct.slopes)
-    r = direct.factor[intercept:]  # without its first row, R is that of the centred columns
+    r = direct.triangle[intercept:]  # without its first row, R is that of the centred columns
     norms = np.linalg.norm(r[:, [*columns, -1]], axis=0)
     x, y = r[:, columns] / norms[:-1], r[:, -1] / norms[-1]
     history: Floats = np.zeros((1, 2))
@@ -29,7 +30,7 @@ def descend(direct: Solution, learning_rate: float | None, max_iterations: int) 
         scaled, history = _iterate(x.T @ x, x.T @ y, learning_rate, max_iterations)
         slopes[columns] = scaled * norms[-1] / norms[:-1]
     if intercept:
-        slopes[0] = (direct.factor[0, -1] - direct.factor[0] @ slopes) / direct.factor[0, 0]
+        slopes[0] = (direct.triangle[0, -1] - direct.triangle[0] @ slopes) / direct.triangle[0, 0]
     return slopes, history
 
 
@@ -44,7 +45,7 @@ def _iterate(curvature: Floats, pull: Floats, rate: float | None, most: int) -> 
         gradient = curvature @ ahead - pull
         slope = np.linalg.norm(gradient)
         # The error is at most the gradient over the least curvature.
-        tolerance = max(ACCURACY * least, min(4e-16 * greatest, 1e-7 * least))
+        tolerance = max(ACCURACY * least, min(2 * EPSILON * greatest, ZERO_LOAD * least))
         converged = slope <= tolerance * np.linalg.norm(ahead)
         if converged or iteration % (1 + iteration // 50) == 0:
             trail.append((iteration, ahead))

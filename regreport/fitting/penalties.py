@@ -13,6 +13,7 @@ import numpy as np
 from regreport.arrays import EPSILON, Floats, Ints, squared_norms
 from regreport.errors import RegreportError
 from regreport.fitting.folds import Folds
+from regreport.tolerances import ROUNDING
 
 STRENGTHS = 60
 ROUGH, EXACT = 1e-4, 1e-13  # tolerances, along a path and for the final fit
@@ -39,9 +40,9 @@ class Standardised:
         rows = folds.rows - (means if (constant == 1).all() else np.outer(constant, means))
         squares = squared_norms(rows)
         before = squares + weight * means**2
-        if squares[-1] <= 1e-24 * before[-1]:
+        if squares[-1] <= ROUNDING**2 * before[-1]:
             raise RegreportError("The response is constant, so there is nothing to explain.")
-        scales = np.sqrt(np.where(squares > 1e-12 * before, squares, np.inf) / weight)[1:-1]
+        scales = np.sqrt(np.where(squares > ROUNDING * before, squares, np.inf) / weight)[1:-1]
         rows *= np.concatenate([[1.0], 1 / scales, [1.0]])
         return cls(constant, rows[:, 1:-1], rows[:, -1], folds.fold, means, scales, intercept)
 
@@ -100,7 +101,7 @@ def fit_path(data: Standardised, l1_ratio: float, strength: float | None) -> Pat
         scaled = solve_path(x, data.y, weight, strengths[[chosen]], l1_ratio, EXACT, start=scaled)[:, 0]
     active = x[:, scaled != 0]
     spectrum = np.square(np.linalg.svd(active, compute_uv=False)) / weight if active.size else np.zeros(0)
-    spectrum = spectrum[spectrum > 1e-12]
+    spectrum = spectrum[spectrum > ROUNDING]
     effective_df = float((spectrum / (spectrum + strengths[chosen] * (1 - l1_ratio))).sum()) + data.intercept
     if rotation is not None:
         scaled = (rotation @ scaled) @ data.x

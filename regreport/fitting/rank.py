@@ -9,6 +9,7 @@ from regreport.arrays import EPSILON, Floats
 
 # R's 1e-7 would drop the last column of a tenth-degree polynomial that is perfectly estimable.
 TOLERANCE = 1e-9
+SUSPECT = 1e-3  # with more than this left, rounding in earlier columns cannot be the cause
 
 
 def independent_columns(r: Floats, candidates: Sequence[int], magnitudes: Floats) -> list[int]:
@@ -30,7 +31,7 @@ def independent_columns(r: Floats, candidates: Sequence[int], magnitudes: Floats
         remains, spread = np.linalg.norm(rest), np.linalg.norm(r[:, column])
         if remains <= TOLERANCE * spread:
             continue
-        if remains < 1e-3 * spread:
+        if remains < SUSPECT * spread:
             weights = solve_triangular(triangle[:rank, :rank], along, check_finite=False)
             if remains <= 8 * EPSILON * (magnitudes[column] + np.abs(weights) @ magnitudes[kept]):
                 continue

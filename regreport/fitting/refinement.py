@@ -38,9 +38,10 @@ def _defect(encode: Encoder, slopes: Twofold, chunk: Typed) -> tuple[Twofold, fl
     coefficients = Twofold(high[:, None], low[:, None])
 
     def of(rows: Typed) -> tuple[Twofold, float]:
-        z = Twofold(encode.recipe.matrix(rows)) + Twofold(-encode.shift[:, None])
+        _, matrix, weights = encode.values(rows)
+        z = Twofold(matrix) + Twofold(-encode.shift[:, None])
         residuals = (z * coefficients).sum(axis=0)
-        weighted = residuals * Twofold(rows.columns[encode.weights]) if encode.weights else residuals
+        weighted = residuals if weights is None else residuals * Twofold(weights)
         return (z * weighted).sum(axis=1), float(weighted.value @ residuals.value)
 
     defect: tuple[Twofold, float] = reduce(merge, map(of, encode.split(chunk)))

@@ -1,4 +1,4 @@
-"""The least-squares solution, as a value that holds no rows."""
+"""The geometry of a least-squares solution, as a value that holds no rows. How well it fits is `Quality`."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import EPSILON, Bools, Floats, Ints, squared_norms
-from regreport.design.matrices import Block
+from regreport.design.matrices import PANEL, Block
+
+LONE = 1e-9  # how far below one a leverage of one can be computed, in a well-conditioned design
 
 
 @dataclass(frozen=True)
@@ -20,18 +22,16 @@ class Solution:
     n: int
     kept: Ints  # the columns that are not redundant
     shift: Floats
-    factor: Floats  # R of every column
+    triangle: Floats  # R of every column
     basis: Floats
     coordinates: Floats  # of every column in Q
     slopes: Floats  # coefficients of the shifted columns; zero where not kept
     estimates: Floats  # coefficients of the columns as written; zero where not kept
-    rss: float
-    tss: float  # about the mean if the model can fit a constant, and about zero if it cannot
     total_weight: float
-    sum_log_weights: float
     spans_constant: bool
     condition: float
     method: str
+    is_exact: bool = False  # the residuals are within rounding of zero
     descent: Floats | None = None  # (iteration, excess loss), if found by gradient descent
 
     @property
@@ -43,27 +43,9 @@ class Solution:
         return self.n - self.rank
 
     @property
-    def sigma2(self) -> float:
-        return self.rss / self.df_resid
-
-    @property
-    def sigma2_mle(self) -> float:
-        return self.rss / self.n
-
-    @property
-    def response_sd(self) -> float:
-        return float(np.sqrt(self.tss / self.total_weight))
-
-    @property
     def constant_columns(self) -> list[int]:
         """The constant's column if the model spans it, with or without an intercept, and otherwise none."""
         return [0] if self.spans_constant else []
-
-    @property
-    def log_likelihood(self) -> float:
-        if not self.rss:
-            return np.inf
-        return float(self.sum_log_weights - self.n * (np.log(2 * np.pi * self.sigma2_mle) + 1)) / 2
 
     @cached_property
     def is_kept(self) -> Bools:
@@ -71,7 +53,7 @@ class Solution:
 
     @cached_property
     def means(self) -> Floats:
-        return np.asarray(self.shift + self.factor[0] / self.factor[0, 0])
+        return np.asarray(self.shift + self.triangle[0] / self.triangle[0, 0])
 
     @cached_property
     def projection(self) -> Floats:
@@ -87,7 +69,7 @@ class Solution:
 
     @cached_property
     def to_residual(self) -> Floats:
-        return np.append(-self.slopes[:-1], 1.0) if self.rss else np.zeros_like(self.slopes)
+        return np.zeros_like(self.slopes) if self.is_exact else np.append(-self.slopes[:-1], 1.0)
 
     def residuals(self, block: Block) -> Floats:
         """Multiplied by the root of the weights, and exactly zero for a perfect fit."""
@@ -103,17 +85,13 @@ class Solution:
         """Of Z'Z, over the columns kept."""
         return self.basis.T @ self.basis
 
-    @property
-    def leverage_width(self) -> int:
-        """The rows of the product that `leverages` makes, beyond what the block stores."""
-        return 0 if self.is_well_conditioned else self.rank
-
     def leverages(self, block: Block, product: Floats | None = None) -> Floats:
         """`product` is `block.times(inverse)`, if that is at hand."""
         if self.is_well_conditioned:
             return block.quadratic(self.inverse, product)
-        return squared_norms(block.times(self.basis))
+        panels = (self.basis[start : start + PANEL] for start in range(0, self.rank, PANEL))
+        return np.asarray(sum(squared_norms(block.times(panel)) for panel in panels))
 
     def is_lone(self, leverage: Floats) -> Bools:
         """Leverage one: the model passes through the row whatever its response is."""
-        return leverage > 1 - 1e-9 - 10 * EPSILON * self.condition
+        return leverage > 1 - LONE - 10 * EPSILON * self.condition

@@ -1,6 +1,7 @@
-"""Weighted least squares, which is also Gaussian maximum likelihood."""
+"""Weighted least squares on the blocks of a design."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -16,23 +17,32 @@ from regreport.fitting.solution import Solution
 from regreport.fitting.triangle import factorise
 from regreport.fitting.twofold import Twofold
 from regreport.options import Options
+from regreport.tolerances import ROUNDING
 
 ALWAYS_REFINE = 20_000  # cells; this few cost less to refine than to reason about
 ACCEPTABLE_ERROR = 1e-10  # in a coefficient, relative to its size or its standard error
 
 
-def solve(design: Design, options: Options) -> Solution:
+class Squares(NamedTuple):
+    """The weighted sums from which a family takes its measure of fit."""
+
+    residual: float
+    total: float  # about the mean if the model can fit a constant, and about zero if it cannot
+    log_weights: float
+
+
+def solve(design: Design, options: Options) -> tuple[Solution, Squares]:
     with between_passes(len(design.encode.shift)):
-        solution = _directly(design)
+        solution, squares = _directly(design)
     if options.solver == "direct":
-        return solution
+        return solution, squares
     slopes, history = descend(solution, options.learning_rate, options.max_iterations)
     estimates = _unshifted(Twofold(slopes), solution.shift)
     method = f"gradient descent, {history[-1, 0]:,.0f} steps"
-    return replace(solution, slopes=slopes, estimates=estimates, method=method, descent=history)
+    return replace(solution, slopes=slopes, estimates=estimates, method=method, descent=history), squares
 
 
-def _directly(design: Design) -> Solution:
+def _directly(design: Design) -> tuple[Solution, Squares]:
     factor = factorise(design)
     shift = design.encode.shift
     n = design.rows.n
@@ -65,35 +75,36 @@ def _directly(design: Design) -> Solution:
         n=n,
         kept=kept,
         shift=shift,
-        factor=r,
+        triangle=r,
         basis=basis,
         coordinates=coordinates,
         slopes=slopes.value,
         estimates=_unshifted(slopes, shift),
-        rss=rss,
-        tss=float(np.square(r[int(spans_constant) :, -1]).sum()),
         total_weight=float(r[0, 0] ** 2),
-        sum_log_weights=factor.sum_log_weights,
         spans_constant=spans_constant,
         condition=condition,
         method=method,
     )
+    tss = float(np.square(r[int(spans_constant) :, -1]).sum())
     error = EPSILON * (condition if factor.by_qr else condition**2)
-    if n * len(r) <= ALWAYS_REFINE or _inaccurate(solution, error):
+    if n * len(r) <= ALWAYS_REFINE or rss < ROUNDING * tss or _inaccurate(solution, rss, error):
         slopes, rss = refine(design, basis, slopes.value, min(10 * error, 0.5))
         solution = replace(
-            solution, slopes=slopes.value, estimates=_unshifted(slopes, shift), rss=rss,
+            solution, slopes=slopes.value, estimates=_unshifted(slopes, shift),
             method=f"{method}, refined in double-double arithmetic",
         )  # fmt: skip
     rounding = 2 * EPSILON * (magnitudes[-1] + np.abs(solution.slopes) @ magnitudes)
-    return replace(solution, rss=0.0) if rss <= max(rounding**2, 1e-26 * solution.tss) else solution
+    is_exact = bool(rss <= max(rounding**2, (ROUNDING / 10) ** 2 * tss))
+    return replace(solution, is_exact=is_exact), Squares(
+        0.0 if is_exact else rss, tss, factor.sum_log_weights
+    )
 
 
-def _inaccurate(solution: Solution, error: float) -> bool:
+def _inaccurate(solution: Solution, rss: float, error: float) -> bool:
     spread = np.linalg.norm(solution.directions[solution.kept], axis=1)
-    size = np.maximum(np.abs(solution.estimates[solution.kept]), spread * solution.sigma2**0.5)
-    typical = spread * np.linalg.norm(solution.factor[:, -1]) / solution.condition
-    return bool((error * typical > ACCEPTABLE_ERROR * size).any()) or solution.rss < 1e-12 * solution.tss
+    size = np.maximum(np.abs(solution.estimates[solution.kept]), spread * (rss / solution.df_resid) ** 0.5)
+    typical = spread * np.linalg.norm(solution.triangle[:, -1]) / solution.condition
+    return bool((error * typical > ACCEPTABLE_ERROR * size).any())
 
 
 def _unshifted(slopes: Twofold, shift: Floats) -> Floats:

@@ -6,9 +6,10 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.fitting.solution import Solution
+from regreport.tolerances import ZERO_DIMENSION, ZERO_LOAD
 
 
-def span(vectors: Floats, tolerance: float = 1e-10) -> Floats:
+def span(vectors: Floats, tolerance: float = ZERO_DIMENSION) -> Floats:
     """An orthonormal basis for the rows, which should be of order one or else negligible."""
     if len(vectors) < 2:
         norms = np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -28,7 +29,7 @@ def beside(vectors: Floats, basis: Floats) -> Floats:
     return vectors - (vectors @ basis.T) @ basis if len(basis) else vectors
 
 
-def orthogonal_part(space: Floats, vectors: Floats, tolerance: float = 1e-7) -> Floats:
+def orthogonal_part(space: Floats, vectors: Floats, tolerance: float = ZERO_LOAD) -> Floats:
     """The largest subspace of `space` that is orthogonal to the unit rows of `vectors`."""
     if not len(space) or not len(vectors):
         return space

@@ -48,7 +48,7 @@ def factorise(design: Design) -> Triangle:
     def cross_products(block: Block) -> tuple[Floats, float]:
         return block.gram(), 2 * float(np.log(block.root_weights).sum()) if weighted else 0.0
 
-    gram, sum_log_weights = design.fold(cross_products, design.encode.thinness())
+    gram, sum_log_weights = design.fold(cross_products, values=1)
     norms = np.sqrt(gram.diagonal())
     if norms.all():
         scaled = gram / np.outer(norms, norms)

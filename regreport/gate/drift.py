@@ -14,6 +14,7 @@ from regreport.gate.findings import Finding
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.report.formats import percent
+from regreport.tolerances import TINY
 
 # The false alarms that each family of comparisons may raise, in all well under 2%.
 COEFFICIENT_ALPHA = 0.006
@@ -103,7 +104,7 @@ def _coefficients(before: LoadedModel, after: LinearModel) -> Iterator[Finding]:
     for shift in found:
         limit = (
             f"shift of {least:g} SD with p < {alpha:.1g}; found {shift.size:.2g} SD, "
-            f"p = {max(shift.p_value, 1e-300):.1g}"
+            f"p = {max(shift.p_value, TINY):.1g}"
         )
         what = titles[shift.kind].format(shift.name)
         factor, is_contrast, _ = shift.name.partition("[T.")

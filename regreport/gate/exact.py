@@ -68,4 +68,6 @@ def _floor(model: LinearModel | PenalisedModel, name: str, row: dict[object, flo
         spread = math.sqrt(data.y @ data.y / data.weight)
         return spread / float(data.scales[column - 1]) if column else spread
     solution = model.analysis.fit.solution
-    return math.sqrt(solution.tss * solution.directions[column] @ solution.directions[column])
+    return math.sqrt(
+        model.analysis.fit.quality.null_deviance * solution.directions[column] @ solution.directions[column]
+    )

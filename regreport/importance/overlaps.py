@@ -8,6 +8,7 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.fitting.spaces import orthogonal_part, span, unit
 from regreport.importance.players import Place, Player
+from regreport.tolerances import ZERO_LOAD
 
 OVERLAPPING = 4.0  # the inflation factor from which a variable's partners are sought
 MOST_PARTNERS = 5
@@ -60,13 +61,13 @@ def _exact_partners(places: Sequence[Place]) -> list[tuple[str, ...]]:
     null = span(unit((aliasing.relations * aliasing.norms)[:, 1:]))
     parts = [null[:, np.array(place.player.columns, int) - 1] for place in places]
     involved = [
-        (place.player.name, part) for place, part in zip(places, parts) if np.linalg.norm(part) > 1e-7
+        (place.player.name, part) for place, part in zip(places, parts) if np.linalg.norm(part) > ZERO_LOAD
     ]
     return [
         tuple(
             name
             for name, other in involved
-            if name != place.player.name and np.linalg.norm(part.T @ other) > 1e-7
+            if name != place.player.name and np.linalg.norm(part.T @ other) > ZERO_LOAD
         )
         for place, part in zip(places, parts)
     ]

@@ -12,6 +12,7 @@ from regreport.errors import RegreportError, suggestion
 from regreport.fitting.aliasing import Aliasing
 from regreport.fitting.solution import Solution
 from regreport.fitting.spaces import beside, span, unique_space, unit
+from regreport.tolerances import TINY, ZERO_LOAD
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Place:
         if len(relations := relations[relations.any(axis=1)]):
             gross = np.abs(relations) @ self.aliasing.norms[own]
             fixed = np.vstack([fixed, relations @ coordinates[own] / np.where(gross, gross, 1)[:, None]])
-        rest = beside(unit(coordinates[own]), span(fixed, 1e-8))
+        rest = beside(unit(coordinates[own]), span(fixed, ZERO_LOAD))
         return np.linalg.svd(rest, full_matrices=False)[2][: len(self.space)]
 
     @cached_property
@@ -103,4 +104,4 @@ class Place:
         cosines = np.linalg.svd(
             (self.space if space is None else space) @ self.contribution.T, compute_uv=False
         )
-        return max(float(np.exp(-2 * np.log(np.maximum(cosines, 1e-150)).mean())), 1.0)
+        return max(float(np.exp(-2 * np.log(np.maximum(cosines, TINY**0.5)).mean())), 1.0)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.covariance.sandwich import Errors, Sandwich
 from regreport.effects.differences import Effect, effects
 from regreport.importance.overlaps import overlaps
 from regreport.importance.players import Place, Player, players_of
@@ -61,7 +60,7 @@ def rank_predictors(fit: Fit) -> Ranking:
     places = [Place(player, solution, fit.aliasing) for player in players]
     shared, reach = overlaps(places), fit.diagnostics.reach.high
     evidence = weigh(fit.sandwich, places, shared, options, reach)
-    classical = weigh(Sandwich(fit.design, solution, Errors("classical")), places, shared, options, reach)
+    classical = weigh(fit.classical, places, shared, options, reach)
     removed = removals(fit, places, evidence)
     headline, contrasts = effects(fit, [p.variables[0] for p in players if len(p.variables) == 1])
     game = Game(fit, players)
@@ -77,7 +76,9 @@ def rank_predictors(fit: Fit) -> Ranking:
             effect=headline.get(player.variables[0]) if len(player.variables) == 1 else None,
             shapley_r2=max(float(shares.raw[i]), 0.0),
             adjusted_shapley_r2=float(shares.adjusted[i]),
-            unique_r2=float(np.square(places[i].space @ solution.projection).sum() / solution.tss),
+            unique_r2=float(
+                np.square(places[i].space @ solution.projection).sum() / fit.quality.null_deviance
+            ),
             alone_r2=float(alone[i]),
             rank_low=int(best[i]),
             rank_high=int(worst[i]),

@@ -13,11 +13,13 @@ from regreport.design.matrices import Block
 from regreport.distributions import holm
 from regreport.engine.chunks import Typed, concatenate
 from regreport.engine.summaries import Top
+from regreport.fitting.aliasing import Aliasing
 from regreport.fitting.deletion import Deletion
 from regreport.fitting.spaces import unit
 from regreport.importance.players import Place
 from regreport.importance.verdicts import ROW_ALLOWANCE, Evidence, measure
 from regreport.inference.fit import Fit
+from regreport.tolerances import ROUNDING, SLACK
 
 CAUTION = 5  # refit whenever a quick estimate of the new p-value is within this factor of the level
 
@@ -76,21 +78,19 @@ def _most_against(fit: Fit, parts: Floats, matters: Bools) -> list[list[Top]]:
         u, residuals = block.times(along), solution.residuals(block)
         shares = u[matters]
         shares *= sizes * shares + residuals
-        u *= residuals / np.maximum(1 - solution.leverages(block), 1e-6)
+        u *= residuals / np.maximum(1 - solution.leverages(block), SLACK)
         return u, shares, np.abs(residuals)[None]
 
     # The sample's best set a bar that few rows of the whole table clear, so only those need ranking.
     bars = [np.partition(found, -count, axis=1)[:, -count, None] for found in scores(fit.sample.block)]
-    bars = [bar - 1e-6 * np.abs(bar) for bar in bars]
+    bars = [bar - SLACK * np.abs(bar) for bar in bars]
 
     def clearing(block: Block) -> _Finalists:
         found = scores(block)
         rows = np.flatnonzero(np.any([(part >= bar).any(axis=0) for part, bar in zip(found, bars)], axis=0))
         return _Finalists(block.rows[rows], np.vstack([part[:, rows] for part in found]), count)
 
-    block = fit.design.encode(
-        fit.design.fold(clearing, fit.design.encode.thinness(len(along), solution.leverage_width)).rows
-    )
+    block = fit.design.encode(fit.design.fold(clearing, values=len(along)).rows)
     records = np.vstack([block.z, block.rows.positions])
     pulling, holding, (noisiest,) = (
         [Top.of(count, row, records) for row in found] for found in scores(block)
@@ -107,33 +107,34 @@ def _try_without(
     def adjusted(test: Test) -> float:
         return float(holm(np.where(np.arange(len(p_values)) == index, test.p_value, p_values))[index])
 
-    trials = [trial for top in candidates if (trial := _without(place, top))]
+    trials = [trial for top in candidates if (trial := _without(fit, place, top))]
     if not trials:
         return Removal()
-    trials.sort(key=lambda trial: trial.sum_sq / (trial.deletion.rss + 1e-12 * fit.solution.rss))
+    trials.sort(key=lambda trial: trial.sum_sq / (trial.deletion.rss + ROUNDING * fit.quality.deviance))
     deletion, positions, sum_sq = trials[0 if verdict == "matters" else -1]
     if verdict == "matters":
         quick = adjusted(before.test._replace(sum_sq=sum_sq / 1.5))
         in_doubt = quick > alpha / CAUTION or len(before.test.space) < len(place.space)
     elif verdict == "small":
         size = np.linalg.norm(place.lift @ (place.space @ deletion.projection))  # on all rows, so no smaller
-        bound = (size + 1.5 * before.margin * fit.solution.tss**0.5) / deletion.tss**0.5
+        bound = (size + 1.5 * before.margin * fit.quality.null_deviance**0.5) / deletion.tss**0.5
         row_bound = before.row_bound * ratio(bound, before.size + before.margin)
         in_doubt = max(bound, row_bound / ROW_ALLOWANCE) >= fit.options.threshold
     else:
-        pulls, calmer = candidates[0].scores, deletion.rss / fit.solution.rss
-        calmer = max(min(calmer, 1 - float(pulls @ pulls) / before.test.spread.trace), 0.1 * calmer, 1e-12)
+        pulls, calmer = candidates[0].scores, deletion.rss / fit.quality.deviance
+        calmer = max(min(calmer, 1 - float(pulls @ pulls) / before.test.spread.trace), 0.1 * calmer, ROUNDING)
         in_doubt = adjusted(before.test._replace(sum_sq=sum_sq / calmer)) < alpha * CAUTION
     if not in_doubt:
         return Removal(positions)
 
-    after = replace(place, solution=deletion.refit())
-    sandwich = remake(fit.sandwich, fit.design.without(positions), after.solution)
+    solved = fit.family.fit(fit.problem.design.without(positions), replace(fit.options, solver="direct"))
+    after = Place(place.player, solved.solution, Aliasing.of(solved.solution, fit.recipe.columns))
+    sandwich = remake(fit.sandwich, solved)
     (test,) = test_spaces(sandwich, [after.space])
     if verdict == "small":
         survives = measure(sandwich, [after], [test], fit.options)[0].small
     else:
-        survives = (adjusted(test) < alpha or not after.solution.rss) == (verdict == "matters")
+        survives = (adjusted(test) < alpha or solved.solution.is_exact) == (verdict == "matters")
     return Removal(positions, survives, test.p_value)
 
 
@@ -143,10 +144,10 @@ class _Trial(NamedTuple):
     sum_sq: float
 
 
-def _without(place: Place, top: Top) -> _Trial | None:
+def _without(fit: Fit, place: Place, top: Top) -> _Trial | None:
     """The refit without these rows, or without fewer if they would take a whole level with them."""
     for count in range(len(top.scores), 0, -1):
-        if (deletion := Deletion(place.solution, top.records[:-1, :count])).is_possible:
+        if (deletion := Deletion(fit.solution, fit.quality, top.records[:-1, :count])).is_possible:
             positions = sorted(top.records[-1, :count].astype(int).tolist())
             return _Trial(deletion, tuple(positions), deletion.sum_sq(place.space))
     return None

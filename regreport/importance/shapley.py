@@ -13,6 +13,7 @@ from regreport.fitting.spaces import beside, span, unit
 from regreport.importance.players import Player
 from regreport.importance.subsets import all_subsets, is_affordable
 from regreport.inference.fit import Fit
+from regreport.tolerances import ROUNDING
 
 TARGET_ERROR = 0.001
 FEWEST_BATCHES = 8
@@ -50,7 +51,7 @@ class Game:
                 [basis for other, basis in bases.items() if set(other) < set(team)] if len(team) > 1 else []
             )
             fixed = span(np.vstack([self._constant, *below]))
-            bases[team] = span(beside(unit(solution.coordinates[:, groups[team]].T), fixed), 1e-12)
+            bases[team] = span(beside(unit(solution.coordinates[:, groups[team]].T), fixed), ROUNDING)
         return np.vstack(list(bases.values())), [team for team, basis in bases.items() for _ in basis]
 
     @cached_property
@@ -59,7 +60,7 @@ class Game:
 
     @cached_property
     def _fitted(self) -> Floats:
-        return beside(self.fit.solution.projection / self.fit.solution.tss**0.5, self._constant)
+        return beside(self.fit.solution.projection / self.fit.quality.null_deviance**0.5, self._constant)
 
     @cached_property
     def gram(self) -> Floats:
@@ -119,7 +120,10 @@ class Game:
         count = len(self.players)
         rows = slice(None, None, max(1, sample.size // max(1000, 100_000 // count)))
         x = self._columns[0] @ sample.q[:, rows]
-        y = self._fitted @ sample.q[:, rows] + sample.rows.weighted[rows] / solution.tss**0.5
+        y = (
+            self._fitted @ sample.q[:, rows]
+            + sample.rows.weighted[rows] / self.fit.quality.null_deviance**0.5
+        )
         random, influence = np.random.default_rng(1), np.zeros((count, len(y)))
         orders = [
             turns
@@ -138,7 +142,7 @@ class Game:
         covariance = influence @ influence.T * solution.n / len(y)
         variance = covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance
         lead = shares.adjusted[:, None] - shares.adjusted
-        ahead = lead > 1.96 * np.sqrt(np.maximum(variance, 0)) + shares.error / count**0.5 + 1e-12
+        ahead = lead > 1.96 * np.sqrt(np.maximum(variance, 0)) + shares.error / count**0.5 + ROUNDING
         return 1 + ahead.sum(axis=0), count - ahead.sum(axis=1)
 
     def _per_df(self, rss: Floats, ranks: Ints) -> Floats:

@@ -14,6 +14,7 @@ from regreport.fitting.folds import Folds
 from regreport.fitting.spaces import beside, span, unit
 from regreport.importance.subsets import all_subsets, is_affordable
 from regreport.inference.fit import Fit
+from regreport.tolerances import SLACK, TINY, ZERO_DIMENSION, ZERO_LOAD
 
 
 def simpler_models(fit: Fit) -> pd.DataFrame:
@@ -23,14 +24,14 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
     exhaustive = is_affordable(needs, len(parents))
 
     # Columns are scaled once, on all rows: within a fold, one for an absent level is only rounding noise.
-    norms = np.linalg.norm(fit.solution.factor, axis=0)
+    norms = np.linalg.norm(fit.solution.triangle, axis=0)
     scales = np.append(np.where(norms[:-1] > 0, norms[:-1], np.inf), 1.0)
-    rows, whole = folds.rows / scales, fit.solution.factor / scales
+    rows, whole = folds.rows / scales, fit.solution.triangle / scales
 
     def search(root: Floats) -> list[list[int]]:
         centred = beside(root.T[1:], span(root.T[base]))
         columns = unit(centred)
-        columns[:-1][np.linalg.norm(centred[:-1], axis=1) < 1e-6] = 0.0
+        columns[:-1][np.linalg.norm(centred[:-1], axis=1) < SLACK] = 0.0
         gram = columns @ columns.T
         return (
             _exhaustive(gram, needs, parents) if exhaustive else _forward(gram, recipe.term_columns, parents)
@@ -38,7 +39,7 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
 
     def error(terms: Sequence[int], train: Floats, test: Floats) -> float:
         columns = [*base, *(column for term in terms for column in recipe.term_columns[term])]
-        slopes = np.linalg.lstsq(train[:, columns], train[:, -1], rcond=1e-7)[0]
+        slopes = np.linalg.lstsq(train[:, columns], train[:, -1], rcond=ZERO_LOAD)[0]
         return float(np.square(test[:, -1] - test[:, columns] @ slopes).sum())
 
     errors, weights = [], []
@@ -58,9 +59,11 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
 
     table = {
         "formula": [formula(terms) for terms in subsets],
-        "r_squared": [max(1 - error(terms, whole, whole) / fit.solution.tss, 0.0) for terms in subsets],
+        "r_squared": [
+            max(1 - error(terms, whole, whole) / fit.quality.null_deviance, 0.0) for terms in subsets
+        ],
         "cv_rmse": np.sqrt(mean),
-        "cv_rmse_error": noise / np.maximum(2 * np.sqrt(mean), 1e-300),
+        "cv_rmse_error": noise / np.maximum(2 * np.sqrt(mean), TINY),
         "chosen": np.arange(len(subsets)) == good_enough.argmax(),
         "search": "exhaustive" if exhaustive else "forward",
     }
@@ -101,7 +104,9 @@ def _forward(
     def whitened(term: int) -> Floats:
         own = slice(term_columns[term].start - 1, term_columns[term].stop - 1)
         values, vectors = np.linalg.eigh(gram[own, own])
-        return np.asarray((vectors[:, values > 1e-10] / np.sqrt(values[values > 1e-10])).T @ gram[own])
+        return np.asarray(
+            (vectors[:, values > ZERO_DIMENSION] / np.sqrt(values[values > ZERO_DIMENSION])).T @ gram[own]
+        )
 
     subsets: list[list[int]] = [[]]
     for _ in parents:

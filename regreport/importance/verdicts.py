@@ -14,6 +14,7 @@ from regreport.engine.summaries import Span
 from regreport.importance.overlaps import Overlap
 from regreport.importance.players import Place
 from regreport.options import Options
+from regreport.tolerances import ZERO_DIMENSION
 
 ROW_ALLOWANCE = 5  # no single row's contribution may exceed this many thresholds
 
@@ -86,11 +87,11 @@ def measure(
         if not (columns := len(place.space)):
             found.append(Evidence(test))
             continue
-        lift = place.lift @ place.space / solution.tss**0.5
+        lift = place.lift @ place.space / sandwich.quality.null_deviance**0.5
         contribution = lift @ solution.projection
         size = float(np.linalg.norm(contribution))
-        if not solution.rss:
-            found.append(Evidence(test, size, 0.0, small=size < 1e-9, certain=True))
+        if not sandwich.quality.deviance:
+            found.append(Evidence(test, size, 0.0, small=size < ZERO_DIMENSION, certain=True))
             continue
         error = lift @ lift.T * test.spread.trace if columns == 1 else covariance(sandwich, test, lift)
         variances, axes = np.linalg.eigh(np.nan_to_num(error))
@@ -123,4 +124,4 @@ def _largest_contributions(sandwich: Sandwich, maps: Sequence[Floats]) -> Floats
         largest = np.array([(bound / block.root_weights).max() for bound in bounds])
         return Span(largest, largest)
 
-    return np.asarray(sandwich.design.fold(of, sandwich.design.encode.thinness(len(stacked))).high)
+    return np.asarray(sandwich.design.fold(of, values=len(stacked)).high)

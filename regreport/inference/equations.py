@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.covariance.sandwich import Errors, Sandwich
 from regreport.covariance.significance import estimate, test_spaces
 from regreport.errors import RegreportError, suggestion
 from regreport.fitting.spaces import span, unit
 from regreport.inference.fit import Fit
+from regreport.tolerances import SLACK, ZERO_DIMENSION
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ def test_hypothesis(fit: Fit, text: str) -> Hypothesis:
     gaps = contrasts @ solution.estimates + equations[:, -1]
     directions = contrasts @ solution.directions
     scaled_gaps = gaps / np.linalg.norm(directions, axis=1)
-    departure = np.linalg.lstsq(unit(directions), scaled_gaps, rcond=1e-10)[0]
-    if not np.allclose(unit(directions) @ departure, scaled_gaps, atol=1e-6 * np.abs(scaled_gaps).max()):
+    departure = np.linalg.lstsq(unit(directions), scaled_gaps, rcond=ZERO_DIMENSION)[0]
+    if not np.allclose(unit(directions) @ departure, scaled_gaps, atol=SLACK * np.abs(scaled_gaps).max()):
         raise RegreportError(f"The equations in `{text}` contradict each other.")
     space = span(unit(directions))
-    (classical,) = test_spaces(Sandwich(fit.design, solution, Errors("classical")), [space], departure)
+    (classical,) = test_spaces(fit.classical, [space], departure)
     (robust,) = test_spaces(fit.sandwich, [space], departure)
     single = estimate(fit.sandwich, gaps, directions, fit.options.level) if len(gaps) == 1 else None
     interval = (float(gaps[0]), float(single.ci_low[0]), float(single.ci_high[0])) if single else ()

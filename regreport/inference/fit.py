@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from regreport.covariance.kinds import make_sandwich
-from regreport.covariance.sandwich import Sandwich
+from regreport.covariance.sandwich import Errors, Sandwich
 from regreport.dependence.choice import choose_errors
 from regreport.design.blocks import Design
 from regreport.design.preparation import Problem
 from regreport.design.recipe import Recipe
 from regreport.errors import RegreportError, listing
 from regreport.fitting.aliasing import Aliasing
+from regreport.fitting.families import GAUSSIAN, Family
+from regreport.fitting.quality import Quality, Solved
 from regreport.fitting.solution import Solution
-from regreport.fitting.solver import solve
 from regreport.inference.influence import Diagnostics, diagnose
 from regreport.inference.sample import Sample, draw_sample
 from regreport.options import Options
@@ -21,11 +22,12 @@ from regreport.options import Options
 @dataclass(frozen=True)
 class Fit:
     problem: Problem
-    solution: Solution
+    family: Family
+    solved: Solved
 
     @classmethod
-    def of(cls, problem: Problem) -> "Fit":
-        fit = cls(problem, solve(problem.design, problem.options))
+    def of(cls, problem: Problem, family: Family = GAUSSIAN) -> "Fit":
+        fit = cls(problem, family, family.fit(problem.design, problem.options))
         if problem.options.aliased == "raise" and fit.redundant:
             name, others = next(iter(fit.redundant.items()))
             raise RegreportError(
@@ -37,7 +39,19 @@ class Fit:
 
     @property
     def design(self) -> Design:
-        return self.problem.design
+        return self.solved.design
+
+    @property
+    def solution(self) -> Solution:
+        return self.solved.solution
+
+    @property
+    def quality(self) -> Quality:
+        return self.solved.quality
+
+    @property
+    def response_sd(self) -> float:
+        return float((self.quality.null_deviance / self.solution.total_weight) ** 0.5)
 
     @property
     def recipe(self) -> Recipe:
@@ -59,14 +73,16 @@ class Fit:
 
     @cached_property
     def sandwich(self) -> Sandwich:
-        return make_sandwich(
-            self.design, self.solution, choose_errors(self.design, self.solution, self.options)
-        )
+        return make_sandwich(self.solved, choose_errors(self.solved, self.options))
+
+    @cached_property
+    def classical(self) -> Sandwich:
+        return Sandwich(self.solved, Errors("classical"))
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
-        return diagnose(self.design, self.solution)
+        return diagnose(self.solved)
 
     @cached_property
     def sample(self) -> Sample:
-        return draw_sample(self.design, self.solution)
+        return draw_sample(self.solved)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Floats, Ints, ratio
-from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Span, Steps, Top
+from regreport.fitting.quality import Quality, Solved
 from regreport.fitting.solution import Solution
+from regreport.tolerances import ROUNDING
 
 EXTREMES = 25  # rows kept by each measure
 
@@ -20,6 +21,7 @@ class Influence:
     """Per-row measures. Those that need the row's deletion are missing where its leverage is one."""
 
     solution: Solution
+    quality: Quality
     positions: Ints
     fitted: Floats
     residual: Floats
@@ -27,12 +29,12 @@ class Influence:
     leverage: Floats
 
     @classmethod
-    def of(cls, solution: Solution, block: Block) -> "Influence":
+    def of(cls, solution: Solution, quality: Quality, block: Block) -> "Influence":
         weighted, leverage = solution.residuals(block), solution.leverages(block)
         residual = weighted / block.root_weights
         fitted = block.response / block.root_weights + solution.shift[-1] - residual
         leverage = np.where(solution.is_lone(leverage), 1.0, leverage)
-        return cls(solution, block.rows.positions, fitted, residual, weighted, leverage)
+        return cls(solution, quality, block.rows.positions, fitted, residual, weighted, leverage)
 
     @property
     def left_out(self) -> Floats:
@@ -41,11 +43,13 @@ class Influence:
 
     @property
     def standardized(self) -> Floats:
-        return np.asarray(ratio(self.weighted, np.sqrt(self.solution.sigma2 * (1 - self.leverage))))
+        return np.asarray(ratio(self.weighted, np.sqrt(self.quality.dispersion * (1 - self.leverage))))
 
     @property
     def sigma_without(self) -> Floats:
-        rss = np.maximum(self.solution.rss - self.weighted * self.left_out, 1e-24 * self.solution.rss)
+        rss = np.maximum(
+            self.quality.deviance - self.weighted * self.left_out, ROUNDING**2 * self.quality.deviance
+        )
         return np.asarray(np.sqrt(ratio(rss, self.solution.df_resid - 1)))
 
     @property
@@ -54,7 +58,9 @@ class Influence:
 
     @property
     def cooks_distance(self) -> Floats:
-        return np.asarray(ratio(self.left_out**2 * self.leverage, self.solution.rank * self.solution.sigma2))
+        return np.asarray(
+            ratio(self.left_out**2 * self.leverage, self.solution.rank * self.quality.dispersion)
+        )
 
     @property
     def dffits(self) -> Floats:
@@ -75,23 +81,25 @@ OBSERVATION_COLUMNS = (
 )
 
 
-def observations(design: Design, solution: Solution) -> Iterator[tuple[Ints, Floats]]:
+def observations(solved: Solved) -> Iterator[tuple[Ints, Floats]]:
     """Positions and OBSERVATION_COLUMNS, a block at a time."""
+    design, solution, quality = solved
 
     def of(block: Block) -> tuple[Ints, Floats]:
-        rows = Influence.of(solution, block)
+        rows = Influence.of(solution, quality, block)
         return rows.positions, np.array([getattr(rows, name) for name in OBSERVATION_COLUMNS])
 
     return design.map(of)
 
 
-def dfbetas(design: Design, solution: Solution) -> Iterator[tuple[Ints, Floats]]:
+def dfbetas(solved: Solved) -> Iterator[tuple[Ints, Floats]]:
     """How far each row moves each coefficient, in standard errors."""
+    design, solution, quality = solved
     directions = solution.directions[list(design.recipe.columns)]
     pulls = ratio(directions, np.linalg.norm(directions, axis=1, keepdims=True)) @ solution.basis
 
     def of(block: Block) -> tuple[Ints, Floats]:
-        rows = Influence.of(solution, block)
+        rows = Influence.of(solution, quality, block)
         return rows.positions, block.times(pulls) * ratio(rows.left_out, rows.sigma_without)
 
     return design.map(of)
@@ -113,16 +121,18 @@ class Diagnostics(NamedTuple):
     influential: Top
     remote: Top
 
-    def extremes(self, solution: Solution, *tops: Top) -> Influence:
+    def extremes(self, solved: Solved, *tops: Top) -> Influence:
         """The rows in the given lists, or in any, without repeats and in their order there."""
         records = np.hstack([top.records for top in tops or (self.influential, self.outlying, self.remote)])
         positions, *measures = records[:, np.sort(np.unique(records[0], return_index=True)[1])]
-        return Influence(solution, positions.astype(int), *measures)
+        return Influence(solved.solution, solved.quality, positions.astype(int), *measures)
 
 
-def diagnose(design: Design, solution: Solution) -> Diagnostics:
+def diagnose(solved: Solved) -> Diagnostics:
+    design, solution, quality = solved
+
     def of(block: Block) -> Diagnostics:
-        rows = Influence.of(solution, block)
+        rows = Influence.of(solution, quality, block)
         residuals, leverage = rows.weighted, rows.leverage
         squares = residuals * residuals
         left_out = rows.left_out
@@ -142,4 +152,4 @@ def diagnose(design: Design, solution: Solution) -> Diagnostics:
             remote=Top.of(EXTREMES, leverage, records),
         )
 
-    return design.fold(of, design.encode.thinness(solution.leverage_width))
+    return design.fold(of, values=1)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from regreport.arrays import inner
-from regreport.covariance.sandwich import Errors, Sandwich
 from regreport.covariance.significance import Test, test_spaces
 from regreport.fitting.spaces import orthogonal_part, span
 from regreport.inference.fit import Fit
+from regreport.tolerances import ZERO_LOAD
 
 
 def nested_tests(small: Fit, large: Fit) -> tuple[Test, Test] | None:
@@ -20,8 +20,7 @@ def nested_tests(small: Fit, large: Fit) -> tuple[Test, Test] | None:
         return None
     encode, within, around = small.design.encode, small.solution.basis, large.solution.basis
     shared = large.design.fold(lambda block: inner(encode(block.rows).times(within), block.times(around)))
-    if np.abs(np.vecdot(shared, shared) - 1).max() > 1e-8:
+    if np.abs(np.vecdot(shared, shared) - 1).max() > ZERO_LOAD:
         return None
     added = orthogonal_part(np.eye(large.solution.rank), span(shared), 0.5)
-    classical = Sandwich(large.design, large.solution, Errors("classical"))
-    return test_spaces(classical, [added])[0], test_spaces(large.sandwich, [added])[0]
+    return test_spaces(large.classical, [added])[0], test_spaces(large.sandwich, [added])[0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from regreport.arrays import Floats
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
-from regreport.fitting.solution import Solution
+from regreport.fitting.quality import Solved
 from regreport.inference.influence import Influence
 
 SAMPLE_ROWS = 10_000
@@ -35,7 +35,8 @@ def sample_size(columns: int) -> int:
     return max(min(SAMPLE_ROWS, SAMPLE_CELLS // columns), 10 * columns)
 
 
-def draw_sample(design: Design, solution: Solution) -> Sample:
+def draw_sample(solved: Solved) -> Sample:
+    design, solution, quality = solved
     chunk = design.rows.sample(sample_size(solution.rank))
     block = design.encode(chunk)
-    return Sample(design.only(chunk), block, solution.basis @ block.z, Influence.of(solution, block))
+    return Sample(design.only(chunk), block, solution.basis @ block.z, Influence.of(solution, quality, block))

@@ -44,9 +44,9 @@ class Stats:
 
 def stats(fit: Fit) -> Stats:
     solution, diagnostics = fit.solution, fit.diagnostics
-    n, rank, rss, tss = solution.n, solution.rank, solution.rss, solution.tss
+    n, rank, rss, tss = solution.n, solution.rank, fit.quality.deviance, fit.quality.null_deviance
     df_model = rank - solution.spans_constant
-    f = float(ratio(max(tss - rss, 0.0), df_model * solution.sigma2))
+    f = float(ratio(max(tss - rss, 0.0), df_model * fit.quality.dispersion))
     # A lone row cannot be predicted from the others. A few are passed over; many are charged the variance.
     press, lone = diagnostics.press, diagnostics.lone
     press += lone * (tss / n if lone > max(1, n / 20) else press / (n - lone))
@@ -56,18 +56,18 @@ def stats(fit: Fit) -> Stats:
         rank=rank,
         df_resid=solution.df_resid,
         rss=rss,
-        sigma2=solution.sigma2,
-        sigma2_mle=solution.sigma2_mle,
-        sigma=solution.sigma2**0.5,
-        r_squared=max(1 - rss / tss, 0.0),
-        adj_r_squared=1 - solution.sigma2 / (tss / (n - solution.spans_constant)),
+        sigma2=fit.quality.dispersion,
+        sigma2_mle=(fit.quality.deviance / solution.n),
+        sigma=fit.quality.dispersion**0.5,
+        r_squared=fit.quality.explained,
+        adj_r_squared=1 - fit.quality.dispersion / (tss / (n - solution.spans_constant)),
         predicted_r_squared=float(1 - press / tss),
         loo_rmse=float(press / solution.total_weight) ** 0.5,
         f=f,
         f_p_value=float(f_p_value(f, df_model, solution.df_resid)),
-        log_likelihood=solution.log_likelihood,
-        aic=2 * rank - 2 * solution.log_likelihood,
-        bic=float(np.log(n)) * rank - 2 * solution.log_likelihood,
+        log_likelihood=fit.quality.log_likelihood,
+        aic=2 * rank - 2 * fit.quality.log_likelihood,
+        bic=float(np.log(n)) * rank - 2 * fit.quality.log_likelihood,
     )
 
 
@@ -82,7 +82,7 @@ def coefficients(fit: Fit) -> pd.DataFrame:
     values = values[columns]
     directions = (solution.directions * identified[:, None])[columns]
     std_error = np.where(
-        identified[columns], np.linalg.norm(directions, axis=1) * solution.sigma2**0.5, np.nan
+        identified[columns], np.linalg.norm(directions, axis=1) * fit.quality.dispersion**0.5, np.nan
     )
     classical = intervals(values, std_error, np.full(len(values), float(solution.df_resid)), level)
     robust = estimate(fit.sandwich, values, directions, level)
@@ -95,7 +95,7 @@ def terms(fit: Fit) -> pd.DataFrame:
     solution, spaces = fit.solution, _type_two_spaces(fit)
     df = np.array([len(space) for space in spaces], int)
     sum_sq = np.array([np.square(space @ solution.projection).sum() for space in spaces], float)
-    f = ratio(sum_sq, df * solution.sigma2)
+    f = ratio(sum_sq, df * fit.quality.dispersion)
     inflation = [
         _gvif(fit, columns) if size else np.inf for columns, size in zip(fit.recipe.term_columns, df)
     ]

@@ -86,14 +86,14 @@ class LinearModel(FittedModel):
     def dfbetas(self) -> pd.DataFrame:
         """How far each row moves each coefficient, in standard errors."""
         fit = self.analysis.fit
-        return self._by_row(influence.dfbetas(fit.design, fit.solution), self.coefficients.index.tolist())
+        return self._by_row(influence.dfbetas(fit.solved), self.coefficients.index.tolist())
 
     def write_observations(self, path: Destination) -> None:
         """Stream `observations` to CSV or Parquet, with each row's number counted from 1."""
         fit = self.analysis.fit
 
         def pieces() -> Iterator[pd.DataFrame]:
-            for positions, values in influence.observations(fit.design, fit.solution):
+            for positions, values in influence.observations(fit.solved):
                 yield pd.DataFrame({"row": positions + 1, **dict(zip(influence.OBSERVATION_COLUMNS, values))})
 
         write_frames(path, pieces(), self.inputs)
@@ -127,7 +127,7 @@ class LinearModel(FittedModel):
     @cached_property
     def _observations(self) -> pd.DataFrame:
         fit = self.analysis.fit
-        return self._by_row(influence.observations(fit.design, fit.solution), influence.OBSERVATION_COLUMNS)
+        return self._by_row(influence.observations(fit.solved), influence.OBSERVATION_COLUMNS)
 
     def _by_row(self, blocks: Iterable[tuple[Ints, Floats]], columns: Sequence[str]) -> pd.DataFrame:
         positions, values = map(np.hstack, zip(*blocks))

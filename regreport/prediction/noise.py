@@ -8,6 +8,8 @@ from scipy.special import ndtri
 
 from regreport.arrays import Floats
 from regreport.distributions import chi2_p_value, t_critical
+from regreport.results.scale import LARGEST_POWER
+from regreport.tolerances import TINY, ZERO_DIMENSION
 
 FITTED = -1  # a driver's `column` when it is the prediction itself
 MOST_DRIVERS = 3
@@ -42,7 +44,7 @@ class Noise:
         return np.asarray(self.size * np.exp(sum(heights, np.zeros(1))))
 
 
-def learn_noise(z: Floats, fitted: Floats, residuals: Floats, level: float, log_base: float | None) -> Noise:
+def learn_noise(z: Floats, fitted: Floats, residuals: Floats, level: float, log_base: float) -> Noise:
     """`residuals` are weighted, and rescaled to the variance that the noise has; some may be missing."""
     known = np.isfinite(residuals)
     z = z[:, known]
@@ -64,7 +66,7 @@ def learn_noise(z: Floats, fitted: Floats, residuals: Floats, level: float, log_
         reach = t_critical(level, max(count - 1, 1)) * np.sqrt(np.mean(shape**2))
         low, high = min(low, -reach), max(high, reach)
     grid = np.linspace(0, 2 * scale.max(), 33) if log_base else np.zeros(1)
-    powers = np.minimum(np.outer(grid * (log_base or 0), shape), 700)
+    powers = np.minimum(np.outer(grid * log_base, shape), LARGEST_POWER)
     return Noise(
         noise.size, drivers, float(low), float(high), grid, np.log(np.exp(powers).mean(axis=1)), p_value
     )
@@ -87,7 +89,7 @@ def _find_drivers(z: Floats, fitted: Floats, sizes: Floats) -> tuple[list[Driver
         strongest = min(strongest, p_value)
         chosen.append(best)
         x, weights = np.vstack([x, candidates[best][2]]), np.append(weights, [0.0, 0.0])
-        solve = np.linalg.pinv(x @ x.T, hermitian=True, rcond=1e-10) @ x
+        solve = np.linalg.pinv(x @ x.T, hermitian=True, rcond=ZERO_DIMENSION) @ x
         for _ in range(12):  # Fisher scoring, in short steps
             step = solve @ (sizes / np.exp(np.clip(weights @ x, -6, 6)) - 1)
             weights = weights + step / max(1.0, np.abs(step @ x).max())
@@ -101,7 +103,7 @@ def _likeliest(z: Floats, sizes: Floats) -> list[int]:
     if len(z) - 1 <= MOST_CANDIDATES:
         return list(range(1, len(z)))
     centred = z[1:] - z[1:].mean(axis=1, keepdims=True)
-    link = np.abs(centred @ sizes) / np.maximum(np.linalg.norm(centred, axis=1), 1e-300)
+    link = np.abs(centred @ sizes) / np.maximum(np.linalg.norm(centred, axis=1), TINY)
     return [int(column) + 1 for column in np.argsort(-link, kind="stable")[:MOST_CANDIDATES]]
 
 
@@ -124,4 +126,6 @@ def _score_test(basis: Floats, excess: Floats) -> float:
     """Robust to the shape of the noise, as each score is compared with its own spread."""
     scores = (basis - basis.mean(axis=1, keepdims=True)) * (excess - excess.mean())
     total = scores.sum(axis=1)
-    return chi2_p_value(total @ np.linalg.pinv(scores @ scores.T, rcond=1e-10) @ total, 1 + basis[1].any())
+    return chi2_p_value(
+        total @ np.linalg.pinv(scores @ scores.T, rcond=ZERO_DIMENSION) @ total, 1 + basis[1].any()
+    )

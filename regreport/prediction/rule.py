@@ -8,12 +8,12 @@ import numpy as np
 
 from regreport.arrays import Floats, squared_norms
 from regreport.design.blocks import Encoder
-from regreport.design.recipe import Recipe
 from regreport.distributions import t_critical
 from regreport.engine.chunks import Typed
-from regreport.formula.functions import LOGARITHMS
 from regreport.inference.fit import Fit
 from regreport.prediction.noise import Noise, learn_noise
+from regreport.results.scale import Scale
+from regreport.tolerances import SLACK, ZERO_LOAD
 
 COLUMNS = ("prediction", "ci_low", "ci_high", "prediction_low", "prediction_high", "extrapolated")
 ORIGINAL_COLUMNS = ("original_mean", "original_low", "original_high")
@@ -52,8 +52,12 @@ class PredictionRule:
     spreads: Floats | None = None  # means and reciprocal scales, to measure distance without a basis
 
     @property
+    def scale(self) -> Scale:
+        return self.encode.recipe.scale
+
+    @property
     def columns(self) -> Sequence[str]:
-        return COLUMNS + ORIGINAL_COLUMNS * bool(log_base(self.encode.recipe))
+        return COLUMNS + ORIGINAL_COLUMNS * self.scale.in_percent
 
     def __call__(self, rows: Typed, classical: bool) -> Floats:
         """`columns` for rows with no missing predictor."""
@@ -70,21 +74,21 @@ class PredictionRule:
             margin = self._critical(leverage) * np.sqrt(variance)
         else:
             leverage, margin = distances(z, self.spreads), np.nan
-        scale = self.noise.scale(z, fitted) / np.sqrt(weights)
+        size = self.noise.scale(z, fitted) / np.sqrt(weights)
         if classical and known:
             unit = t_critical(self.level, known.df_resid) * known.sigma2**0.5
             margin = unit * np.sqrt(leverage)
             above = unit * np.sqrt(1 / weights + leverage)
             below = -above
         else:
-            widened = scale * np.sqrt(1 + weights * leverage) if known else scale
+            widened = size * np.sqrt(1 + weights * leverage) if known else size
             # A new row is known no better than its mean, whose robust interval can be the wider.
             below, above = (
                 np.fmin(self.noise.low * widened, -margin),
                 np.fmax(self.noise.high * widened, margin),
             )
         prediction = fitted + self.encode.shift[-1]
-        outside = (leverage > self.reach * (1 + 1e-7)) | broken
+        outside = (leverage > self.reach * (1 + ZERO_LOAD)) | broken
         table = [
             prediction,
             prediction - margin,
@@ -93,18 +97,16 @@ class PredictionRule:
             prediction + above,
             outside,
         ]
-        if base := log_base(self.encode.recipe):
+        if self.scale.in_percent:
             # Undoing the logarithm gives a median; Duan's smearing turns it into the mean.
-            smearing = np.interp(scale, self.noise.sizes, self.noise.smearing)
-            undo = np.expm1 if self.encode.recipe.response.operation == "log1p" else np.exp
-            with np.errstate(over="ignore"):
-                table += [undo(base * prediction + smearing), undo(base * table[3]), undo(base * table[4])]
+            smearing = np.interp(size, self.noise.sizes, self.noise.smearing)
+            table += [self.scale.original(prediction, smearing), *map(self.scale.original, table[3:5])]
         return np.stack(table, dtype=float)
 
     def _breaks_relations(self, z: Floats) -> Floats | bool:
         if not self.uncertainty or not len(relations := self.uncertainty.relations):
             return False
-        return np.asarray((np.abs(relations @ z) > 1e-6 * (np.abs(relations) @ np.abs(z))).any(axis=0))
+        return np.asarray((np.abs(relations @ z) > SLACK * (np.abs(relations) @ np.abs(z))).any(axis=0))
 
     def _critical(self, leverage: Floats) -> Floats:
         """A mean with leverage h rests on about 1/h rows, as the mean of a group does."""
@@ -123,21 +125,16 @@ def distances(z: Floats, spreads: Floats | None) -> Floats:
     return squared_norms(standard)
 
 
-def log_base(recipe: Recipe) -> float | None:
-    """The natural logarithm of the base, if the response is the logarithm of something."""
-    return LOGARITHMS.get(recipe.response.operation)
-
-
 def fit_noise(fit: Fit) -> Noise:
     block, rows = fit.sample.block, fit.sample.rows
     residuals = rows.left_out * np.sqrt(1 - rows.leverage)
     fitted = rows.fitted - fit.solution.shift[-1]
     return learn_noise(
-        block.z[:-1] / block.root_weights, fitted, residuals, fit.options.level, log_base(fit.recipe)
+        block.z[:-1] / block.root_weights, fitted, residuals, fit.options.level, fit.recipe.scale.log_base
     )
 
 
-def rule(fit: Fit, noise: Noise, robust_df: Floats) -> PredictionRule:
+def prediction_rule(fit: Fit, noise: Noise, robust_df: Floats) -> PredictionRule:
     """`robust_df` are the coefficients' degrees of freedom."""
     solution, sandwich = fit.solution, fit.sandwich
     df = robust_df[np.isfinite(robust_df)]
@@ -147,7 +144,7 @@ def rule(fit: Fit, noise: Noise, robust_df: Floats) -> PredictionRule:
         solution.basis[:, :-1],
         sandwich.meat,
         fit.aliasing.relations[:, :-1],
-        solution.sigma2,
+        fit.quality.dispersion,
         solution.df_resid,
         least,
         most,

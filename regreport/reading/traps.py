@@ -11,6 +11,7 @@ from regreport.engine.summaries import Moments, Span
 from regreport.errors import RegreportError, flag
 from regreport.sources.opening import totals_error
 from regreport.spelling.labels import spell
+from regreport.tolerances import ZERO_DIMENSION
 
 Ranges = Mapping[str, tuple[float, float]]
 
@@ -51,7 +52,11 @@ def refuse_missing_codes(stream: Stream, ranges: Ranges, pilot: Typed, keep: Col
 
 def refuse_totals(stream: Stream, ranges: Ranges, last: Typed, keep: Collection[str]) -> None:
     """A last row that is the sum of the rows above, in two columns or more."""
-    names = [name for name, (low, high) in ranges.items() if 0 < last.columns[name][0] == high > low + 1e-9]
+    names = [
+        name
+        for name, (low, high) in ranges.items()
+        if 0 < last.columns[name][0] == high > low + ZERO_DIMENSION
+    ]
     if len(names) < 2 or "total" in keep:
         return
     position = int(last.positions[0])

@@ -79,9 +79,9 @@ def _frame(rows: Sequence[tuple[object, ...]], names: list[str], columns: tuple[
 
 def influential_rows(fit: Fit, most: int = 5) -> list[dict[str, Any]]:
     """The rows with the largest Cook's distance, among all rows."""
-    rows = fit.diagnostics.extremes(fit.solution, fit.diagnostics.influential)
+    rows = fit.diagnostics.extremes(fit.solved, fit.diagnostics.influential)
     return [
         {"name": fit.design.rows.stream.name_row(position)}
         | {key: getattr(rows, key)[i] for key in OBSERVATION_COLUMNS}
-        for i, position in enumerate(rows.positions[: most if fit.solution.rss else 0])
+        for i, position in enumerate(rows.positions[: most if fit.quality.deviance else 0])
     ]

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from regreport.engine.runners import Dask, Threads
 from regreport.engine.stream import Stream
-from regreport.errors import RegreportError, flag, listing, suggestion
+from regreport.errors import RegreportError, flag, listing, near_miss
 from regreport.options import Options
 from regreport.sources.frames import ArrowReader, PandasReader
 from regreport.sources.reader import Loaded, Reader, reading_file
@@ -139,8 +139,8 @@ def _open_files(pattern: str, options: Options) -> Source:
     if not paths:
         folder = Path(pattern).parent
         near = [file.name for file in folder.iterdir()] if folder.is_dir() else []
-        hint = suggestion(Path(pattern).name, near)
-        raise RegreportError(f"There is no data file at {pattern}. {hint if hint[0] == 'D' else ''}".strip())
+        hint = near_miss(Path(pattern).name, near)
+        raise RegreportError(f"There is no data file at {pattern}. {hint}".strip())
     tables = [_open_file(path.resolve(), options) for path in paths]
     dask = Dask(options.scheduler) if options.scheduler else None
     return Source(tables, options, Path(pattern).resolve().name, paths, dask)

@@ -17,6 +17,7 @@ from matplotlib.ticker import Formatter, MaxNLocator
 from regreport.arrays import Floats
 from regreport.report.formats import clipped
 from regreport.spelling.dates import spell_days
+from regreport.tolerances import ROUNDING, TINY
 
 INK, MUTED, RULE, ACCENT, WARNING = "#1c2430", "#5b6675", "#dde2e8", "#2563a8", "#b4400f"
 SERIES = (ACCENT, "#c77700", "#1b8a6b", "#9147a8")
@@ -41,7 +42,7 @@ class _Compact(Formatter):
             (pair for pair in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if 10 * pair[0] <= largest < 1e13), (1, "")
         )
         labels = [
-            f"{value / scale:.10g}{suffix}" if abs(value) > 1e-12 * largest else "0" for value in values
+            f"{value / scale:.10g}{suffix}" if abs(value) > ROUNDING * largest else "0" for value in values
         ]
         return [label.replace("-", "−") for label in labels]
 
@@ -90,7 +91,7 @@ def points(axes: Axes, x: Floats, y: Floats, most: int = MOST_POINTS, colour: st
             )
         return
     sizes, low = np.array([[54], [38]]), np.array([[x.min()], [y.min()]])
-    step = np.maximum(np.array([[np.ptp(x)], [np.ptp(y)]]), 1e-300) / sizes
+    step = np.maximum(np.array([[np.ptp(x)], [np.ptp(y)]]), TINY) / sizes
     column, row = np.round((np.array([x, y]) - low) / step).astype(int)
     counts = np.bincount(column * 64 + row)
     cells = np.flatnonzero(counts)

@@ -43,7 +43,7 @@ def figure_makers(analysis: Analysis) -> dict[str, Callable[[], Figure]]:
     for by, curves in interaction_curves(fit, predictors):
         makers[f"interaction:{curves[0].reading.name}:{by}"] = partial(interaction, fit, by, curves)
     makers["observed"] = partial(observed, fit)
-    if fit.solution.rss:
+    if fit.quality.deviance:
         makers |= {
             make.__name__: partial(make, fit) for make in (residuals, quantiles, scale_location, leverage)
         }
@@ -187,11 +187,11 @@ def _scatter(
     points(axes, x(rows), y(rows))
     if trend:
         axes.plot(*running_mean(x(rows), y(rows)), color=INK, linewidth=1.4)
-    if not fit.solution.rss:
+    if not fit.quality.deviance:
         return
     if not fit.sample.is_whole:
-        extremes = found.extremes(fit.solution)
+        extremes = found.extremes(fit.solved)
         points(axes, x(extremes), y(extremes))
-    worst = found.extremes(fit.solution, found.influential if by_influence else found.outlying)
+    worst = found.extremes(fit.solved, found.influential if by_influence else found.outlying)
     labels = [fit.design.rows.stream.name_row(position) for position in worst.positions[:3]]
     label_rows(axes, x(worst)[:3], y(worst)[:3], labels)

@@ -9,12 +9,15 @@ from matplotlib.figure import Figure
 from regreport.analysis.penalised import Shrinkage
 from regreport.report.figures.canvas import ACCENT, MUTED, SERIES, WARNING, canvas, legend, points
 from regreport.report.formats import clipped, number
+from regreport.tolerances import ZERO_DIMENSION
 
 
 def path_figure(shrinkage: Shrinkage) -> Figure:
     figure, axes = canvas("Strength of the penalty", "Standardised coefficient")
     x, trace = np.log10(shrinkage.path.strengths), shrinkage.trace
-    order = np.argsort(-np.abs(trace[:, shrinkage.path.chosen]) - 1e-9 * np.abs(trace[:, -1]), kind="stable")
+    order = np.argsort(
+        -np.abs(trace[:, shrinkage.path.chosen]) - ZERO_DIMENSION * np.abs(trace[:, -1]), kind="stable"
+    )
     for column in order[len(SERIES) : 60]:
         axes.plot(x, trace[column], color=MUTED, linewidth=0.6, alpha=0.5)
     for column, colour in zip(order, SERIES):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from regreport.effects.differences import Effect
 from regreport.importance.ranking import Predictor
 from regreport.inference.fit import Fit
-from regreport.prediction.rule import log_base
 from regreport.report.formats import interval, name, number, short
 
 
@@ -24,7 +23,7 @@ class Scale:
 
     @property
     def in_percent(self) -> bool:
-        return log_base(self.fit.recipe) is not None
+        return self.fit.recipe.scale.in_percent
 
     @property
     def sign(self) -> str:
@@ -40,7 +39,7 @@ class Scale:
         return f"1 + {inner}" if response.operation == "log1p" else inner
 
     def shown(self, change: float) -> float:
-        base = log_base(self.fit.recipe)
+        base = self.fit.recipe.scale.log_base
         return 100 * math.expm1(min(base * change, 700)) if base else change
 
     def across(self, effect: Effect, per: float = 1.0) -> Amount:
@@ -73,7 +72,7 @@ class Scale:
     def account(self, predictor: Predictor, effect: Effect) -> str:
         """The effect's sentence, which owns up where an average hides most of a curve or an interaction."""
         sentence = self.sentence(effect)
-        contribution = predictor.evidence.size * self.fit.solution.response_sd
+        contribution = predictor.evidence.size * self.fit.response_sd
         if effect.straight or abs(effect.change) >= contribution / 2:
             return sentence
         return f"{sentence[:-1]}, but its effect is far from constant, and this average hides most of it."

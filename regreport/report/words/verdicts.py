@@ -34,7 +34,7 @@ def _matters(fit: Fit, predictor: Predictor) -> Iterator[str]:
 
 
 def _small(fit: Fit, predictor: Predictor) -> Iterator[str]:
-    if not fit.solution.rss:
+    if not fit.quality.deviance:
         yield "It plays no part in the perfect fit."
     elif predictor.detected:
         yield f"The effect is detectable but small: {_bound(fit, predictor)}."
@@ -80,7 +80,7 @@ def _bound(fit: Fit, predictor: Predictor) -> str:
         low, high = (number(end, 2) + scale.sign for end in (amount.low, amount.high))
         where = levels if effect.between_levels else f"from {amount.unit}"
         return f"{where}, {response} changes by between {low} and {high}"
-    largest = scale.shown((predictor.evidence.size + predictor.evidence.margin) * fit.solution.response_sd)
+    largest = scale.shown((predictor.evidence.size + predictor.evidence.margin) * fit.response_sd)
     typical = f"it typically moves {response} by at most {number(largest, 2)}{scale.sign}"
     wide_gap = effect and effect.between_levels and abs(scale.across(effect).value) > 2 * largest
     return f"{typical}, though its rarer levels differ by more" if wide_gap else typical
