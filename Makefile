@@ -30,7 +30,7 @@ benchmark: .venv/.with-benchmark
 	$(BIN)/pip install --quiet --no-deps ls-spa
 	$(BIN)/python benchmarks/speed.py
 
-simulation: .venv/.installed
+simulation: .venv/.with-test
 	$(BIN)/python benchmarks/simulation.py
 
 .venv/.installed: pyproject.toml | .venv

@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, overload
 
-import numpy as np
-
 from regreport.analysis.inferential import Analysis
 from regreport.analysis.penalised import Shrinkage
-from regreport.design.from_arrays import Arrays
+from regreport.design.from_arrays import prepare_arrays
 from regreport.design.preparation import Problem, prepare
-from regreport.fitting.folds import Folds, fold_of
-from regreport.fitting.penalties import Standardised
 from regreport.formula.functions import Functions
 from regreport.importance.players import players_of
 from regreport.inference.fit import Fit
@@ -36,7 +32,7 @@ def fit(
     *,
     weights: str | None = None,
     robust: str | None = "HC3",
-    cluster: str | None = None,
+    cluster: str | Sequence[str] | None = None,
     time: str | None = None,
     lags: int | None = None,
     level: float = 0.95,
@@ -68,14 +64,7 @@ def fit_arrays(
 
     `weights`, `cluster` and `time` are arrays here. The other options are those of `fit`.
     """
-    arrays = Arrays.of(X, y, names, intercept, options)
-    if not arrays.can_skip_the_design:
-        return model_of(arrays.problem())
-    rows, width = arrays.table.shape
-    data = Standardised.of(Folds(arrays.table, fold_of(np.arange(rows))), intercept)
-    return PenalisedModel(
-        Shrinkage.of(data, np.zeros(width), arrays.options, (rows, 0), arrays.names, arrays.problem)
-    )
+    return model_of(prepare_arrays(X, y, names, intercept, options))
 
 
 def load(path: Destination, functions: Functions | None = None) -> LoadedModel:
@@ -89,8 +78,4 @@ def model_of(problem: Problem) -> LinearModel | PenalisedModel:
         players_of(design.recipe, options.groups)  # so that a misspelt member is refused now
     if not options.penalty:
         return LinearModel(Analysis(Fit.of(problem)))
-    data = Standardised.of(Folds.of(design), design.recipe.intercept)
-    counts = design.rows.n, design.rows.account.total - design.rows.n
-    return PenalisedModel(
-        Shrinkage.of(data, design.encode.shift, options, counts, lambda: design.recipe.names, lambda: problem)
-    )
+    return PenalisedModel(Shrinkage.of(problem))

@@ -16,10 +16,10 @@ from sklearn.linear_model import ElasticNet, Ridge
 import regreport
 from regreport import RegreportError
 from regreport.covariance.kinds import make_sandwich
-from regreport.covariance.sandwich import Errors
 from regreport.fitting.deletion import Deletion
 from regreport.fitting.folds import fold_of
 from regreport.fitting.spaces import unique_space
+from regreport.results.errors import Errors
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Results of a penalised fit. Shrunken coefficients are biased by design, so there are no tests."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +10,7 @@ from regreport.arrays import Floats
 from regreport.design.preparation import Problem
 from regreport.engine.summaries import Span
 from regreport.errors import RegreportError
-from regreport.fitting.folds import fold_of
+from regreport.fitting.folds import Folds, fold_of
 from regreport.fitting.penalties import Path, Standardised, fit_path, selection_rates, solve_path
 from regreport.importance.players import players_of
 from regreport.inference.sample import SAMPLE_CELLS, SAMPLE_ROWS
@@ -38,36 +37,31 @@ class PenalisedStats:
 
 @dataclass(frozen=True)
 class Shrinkage:
+    problem: Problem
     data: Standardised
     path: Path
-    shift: Floats
-    options: Options
-    counts: tuple[int, int]  # rows used and dropped
-    names: Callable[[], list[str]]  # lazy, as is the problem: tens of thousands of columns take a while
-    make_problem: Callable[[], Problem]
 
     @classmethod
-    def of(
-        cls, data: Standardised, shift: Floats, options: Options, counts: tuple[int, int],
-        names: Callable[[], list[str]], make_problem: Callable[[], Problem],
-    ) -> "Shrinkage":  # fmt: skip
-        if counts[0] < 5 or not np.isfinite(data.scales).any():
+    def of(cls, problem: Problem) -> "Shrinkage":
+        design, options = problem.design, problem.options
+        data = Standardised.of(Folds.of(design), design.recipe.intercept)
+        if design.rows.n < 5 or not np.isfinite(data.scales).any():
             raise RegreportError("A penalised fit needs at least five rows, and a predictor that varies.")
-        path = fit_path(data, _l1_ratio(options), options.strength)
-        return cls(data, path, shift, options, counts, names, make_problem)
+        return cls(problem, data, fit_path(data, _l1_ratio(options), options.strength))
 
-    @cached_property
-    def problem(self) -> Problem:
-        return self.make_problem()
+    @property
+    def options(self) -> Options:
+        return self.problem.options
 
     @cached_property
     def stats(self) -> PenalisedStats:
-        data, path = self.data, self.path
+        data, path, rows = self.data, self.path, self.problem.design.rows
         rss = float(np.square(data.y - data.x @ path.scaled).sum())
         tss = float(data.y @ data.y)
         error = float(path.error[path.chosen])
         return PenalisedStats(
-            *self.counts,
+            n=rows.n,
+            n_dropped=rows.account.total - rows.n,
             penalty=str(self.options.penalty),
             strength=float(path.strengths[path.chosen]),
             l1_ratio=_l1_ratio(self.options),
@@ -83,13 +77,15 @@ class Shrinkage:
     def estimates(self) -> Floats:
         """In the original units, with the intercept first."""
         slopes = self.path.scaled / self.data.scales
-        means = self.data.means + self.shift
+        means = self.data.means + self.problem.design.encode.shift
         return np.append(means[-1] - slopes @ means[1:-1], slopes)
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         table = {"estimate": self.estimates, "standardized": np.append(np.nan, self.path.scaled)}
-        return pd.DataFrame(table, pd.Index(self.names(), name="name")).iloc[int(not self.data.intercept) :]
+        return pd.DataFrame(table, pd.Index(self.problem.design.recipe.names, name="name")).iloc[
+            int(not self.data.intercept) :
+        ]
 
     @cached_property
     def predictors(self) -> pd.DataFrame:
@@ -126,8 +122,8 @@ class Shrinkage:
     def held_out(self) -> tuple[Floats, Floats, Floats]:
         """For a sample: unweighted rows of the design, out-of-fold predictions and weighted errors."""
         design, data, stats = self.problem.design, self.data, self.stats
-        block = design.encode(design.rows.sample(max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.shift)), 500)))
-        z, means = block.z / block.root_weights, self._means
+        block = design.encode(design.rows.sample(max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(data.means)), 500)))
+        z, means = block.z / block.root_weights, self.data.means
         x = (z[1:-1].T - means[1:-1]) / data.scales
         folds = fold_of(block.rows.positions)
         fitted = np.empty(z.shape[1])
@@ -141,7 +137,7 @@ class Shrinkage:
 
     @cached_property
     def rule(self) -> PredictionRule:
-        design, means, (z, fitted, errors) = self.problem.design, self._means, self.held_out
+        design, means, (z, fitted, errors) = self.problem.design, self.data.means, self.held_out
         noise = learn_noise(z[:-1], fitted, errors, self.options.level, design.recipe.scale.log_base)
         slopes = self.path.scaled / self.data.scales
         spreads = np.array([means[:-1], np.append(0.0, 1 / self.data.scales)])
@@ -151,11 +147,6 @@ class Shrinkage:
         return PredictionRule(
             design.encode, slopes, noise, self.options.level, weight, float(reach), spreads=spreads
         )
-
-    @property
-    def _means(self) -> Floats:
-        """Of the columns as the design shifts them."""
-        return self.data.means + (self.shift - self.problem.design.encode.shift)
 
 
 def _l1_ratio(options: Options) -> float:

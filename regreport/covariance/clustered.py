@@ -8,10 +8,11 @@ import numpy as np
 
 from regreport.arrays import Floats, squared_norms
 from regreport.covariance.groups import Groups, Spectra
-from regreport.covariance.sandwich import Errors, Parts, Sandwich, Spread, partial_leverages
+from regreport.covariance.sandwich import Parts, Sandwich, Spread, partial_leverages
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Totals
 from regreport.fitting.quality import Solved
+from regreport.results.errors import Errors
 
 FEW_CLUSTERS = 200
 HEAVY = 0.05  # total leverage

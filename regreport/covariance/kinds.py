@@ -6,11 +6,12 @@ import numpy as np
 
 from regreport.covariance.clustered import Clustered
 from regreport.covariance.heteroskedastic import Heteroskedastic
-from regreport.covariance.sandwich import Errors, Sandwich
+from regreport.covariance.sandwich import Sandwich
 from regreport.covariance.serial import Periodic, Serial
 from regreport.design.blocks import Design
 from regreport.engine.summaries import Steps
 from regreport.fitting.quality import Solved
+from regreport.results.errors import Errors
 
 MOST_PERIODS = 200_000
 

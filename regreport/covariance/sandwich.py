@@ -5,7 +5,6 @@ In Q's coordinates the bread is the identity, so a covariance is only its meat. 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,17 +14,7 @@ from regreport.arrays import Floats, inner, squared_norms
 from regreport.design.matrices import Block
 from regreport.fitting.quality import Solved
 from regreport.fitting.solution import Solution
-
-
-@dataclass(frozen=True)
-class Errors:
-    """Which standard errors the robust columns hold."""
-
-    kind: str  # classical, HC0 to HC3, CR0 to CR3, or Newey-West
-    by: str | None = None  # the column of clusters or of time
-    groups: int | None = None  # clusters or periods
-    lags: int | None = None
-    automatic: bool = False  # `by` was found, not asked for
+from regreport.results.errors import Errors
 
 
 class Spread(NamedTuple):

@@ -15,7 +15,6 @@ import numpy as np
 from regreport.arrays import Floats, inner
 from regreport.covariance.groups import Groups
 from regreport.covariance.sandwich import (
-    Errors,
     Parts,
     Sandwich,
     Spread,
@@ -29,6 +28,7 @@ from regreport.errors import RegreportError
 from regreport.fitting.quality import Solved
 from regreport.fitting.solution import Solution
 from regreport.fitting.spaces import span, unit
+from regreport.results.errors import Errors
 
 MOST_LAGS = 2000
 MOST_HALF_WINDOWS = 1000

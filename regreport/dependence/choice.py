@@ -1,11 +1,11 @@
 """Which covariance the options, and failing them the data, call for."""
 
 from regreport.covariance.kinds import in_order
-from regreport.covariance.sandwich import Errors
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Steps, Totals
 from regreport.fitting.quality import Solved
 from regreport.options import Options
+from regreport.results.errors import Errors
 from regreport.tolerances import SLACK
 
 FEWEST_PERIODS = 20

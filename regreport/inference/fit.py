@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from regreport.covariance.kinds import make_sandwich
-from regreport.covariance.sandwich import Errors, Sandwich
+from regreport.covariance.sandwich import Sandwich
 from regreport.dependence.choice import choose_errors
 from regreport.design.blocks import Design
 from regreport.design.preparation import Problem
@@ -17,6 +17,7 @@ from regreport.fitting.solution import Solution
 from regreport.inference.influence import Diagnostics, diagnose
 from regreport.inference.sample import Sample, draw_sample
 from regreport.options import Options
+from regreport.results.errors import Errors
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,11 @@ def path_figure(shrinkage: Shrinkage) -> Figure:
         axes.plot(x, trace[column], color=MUTED, linewidth=0.6, alpha=0.5)
     for column, colour in zip(order, SERIES):
         axes.plot(
-            x, trace[column], color=colour, linewidth=1.6, label=clipped(shrinkage.names()[column + 1], 20)
+            x,
+            trace[column],
+            color=colour,
+            linewidth=1.6,
+            label=clipped(shrinkage.problem.design.recipe.names[column + 1], 20),
         )
     _mark_strength(figure, shrinkage)
     legend(axes)

@@ -6,10 +6,10 @@ from typing import Any
 
 from regreport.analysis.inferential import Analysis
 from regreport.analysis.penalised import Shrinkage
-from regreport.covariance.sandwich import Errors
 from regreport.importance.ranking import Predictor
 from regreport.report.formats import count, name, names, number, percent
 from regreport.report.words.amounts import Scale
+from regreport.results.errors import Errors
 
 # verdict: what is said of one predictor, and of several
 LESSER = {
