@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, overload
 
 from regreport.analysis.inferential import Analysis
-from regreport.analysis.penalised import Shrinkage
+from regreport.analysis.penalised import PenalisedAnalysis
 from regreport.design.from_arrays import prepare_arrays
 from regreport.design.preparation import Problem, prepare
 from regreport.formula.functions import Functions
@@ -14,6 +14,7 @@ from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.models.penalised import PenalisedModel
 from regreport.options import Options
+from regreport.saved import document
 from regreport.sources.opening import open_source
 from regreport.writing import Destination
 
@@ -69,7 +70,7 @@ def fit_arrays(
 
 def load(path: Destination, functions: Functions | None = None) -> LoadedModel:
     """Read a model that `save` wrote. Pass the same `functions` as to `fit`, if its formula used any."""
-    return LoadedModel.read(path, functions or {})
+    return LoadedModel(document.load(path, functions or {}))
 
 
 def model_of(problem: Problem) -> LinearModel | PenalisedModel:
@@ -78,4 +79,4 @@ def model_of(problem: Problem) -> LinearModel | PenalisedModel:
         players_of(design.recipe, options.groups)  # so that a misspelt member is refused now
     if not options.penalty:
         return LinearModel(Analysis(Fit.of(problem)))
-    return PenalisedModel(Shrinkage.of(problem))
+    return PenalisedModel(PenalisedAnalysis.of(problem))

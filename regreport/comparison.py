@@ -1,13 +1,12 @@
 """Models side by side, on the same rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regreport import saved
 from regreport.api import model_of
 from regreport.design.matrices import Block
 from regreport.design.preparation import prepare
@@ -15,23 +14,28 @@ from regreport.engine.stream import mix
 from regreport.errors import RegreportError
 from regreport.formula.functions import Functions
 from regreport.inference.nesting import nested_tests
-from regreport.models.base import records
 from regreport.models.linear import LinearModel
 from regreport.options import Options
-from regreport.report.words.answer import comparison_answer
+from regreport.report.document import Document
+from regreport.report.pages.comparison import comparison_brief, comparison_report
+from regreport.results.records import Coefficient, Rival, as_frame, from_frame
+from regreport.results.scale import Scale
+from regreport.saved.values import plain
 from regreport.sources.opening import open_source
 from regreport.writing import Destination, write_text
 
-TEST = ("against", "df", "f", "p_value", "robust_p_value")
 STATS = ("n", "rank", "rss", "r_squared", "adj_r_squared", "aic", "bic", "loo_rmse")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
-    """`table` has a row per model. Each is tested against the largest listed model that it contains."""
-
     models: Sequence[LinearModel]
-    table: pd.DataFrame
+    rivals: Sequence[Rival]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row per model. Each is tested against the largest listed model that it contains."""
+        return as_frame(Rival, self.rivals).astype({"against": "Int64", "df": "Int64"})
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -41,41 +45,36 @@ class Comparison:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return {"models": saved.plain(records(self.table))}
+        return {"models": plain(self.rivals)}
 
     def report(self, path: Destination | None = None, **page: Any) -> str | None:
         """Write the HTML, or return it. `page` takes `title`, `author`, `date` and `templates`."""
-        from regreport.report.pages import Page
+        from regreport.report.writers.html import Page
 
-        html = Page(**page).render(
-            "comparison.html", **self._values(), crosschecks=[m.crosscheck() for m in self.models]
-        )
+        coefficients = [from_frame(Coefficient, model.coefficients) for model in self.models]
+        crosschecks = [model.crosscheck() for model in self.models]
+        html = Page(**page).html(comparison_report(self._scale, self.rivals, coefficients, crosschecks))
         if path is None:
             return html
         write_text(path, html, [file for model in self.models for file in model.inputs])
         return None
 
-    def __rich__(self) -> Any:
-        from regreport.report import terminal
-
-        return terminal.comparison(records(self.table))
+    def brief(self) -> Document:
+        return comparison_brief(self._scale, self.rivals)
 
     def __repr__(self) -> str:
-        from regreport.report.console import as_text
+        from regreport.report.writers.terminal import as_text
 
-        return as_text(self.__rich__())
+        return as_text(self.brief())
 
     def _repr_html_(self) -> str:
-        return str(self.table.to_html())
+        from regreport.report.writers.html import Page
 
-    def _values(self) -> dict[str, Any]:
-        models = records(self.table)
-        return {
-            "models": models,
-            "answer": comparison_answer(models),
-            "coefficients": [model.coefficients.to_dict("index") for model in self.models],
-            "names": self.coefficients.index,
-        }
+        return Page().html(self.brief(), "notebook.html")
+
+    @property
+    def _scale(self) -> Scale:
+        return self.models[0].analysis.setting.scale
 
 
 def compare(*models: Any, data: Any = None, functions: Functions | None = None, **options: Any) -> Comparison:
@@ -108,22 +107,19 @@ def compare(*models: Any, data: Any = None, functions: Functions | None = None, 
             f"({', '.join(f'{m.stats.n:,}' for m in models)} "
             "rows). Pass their formulas and `data` instead, to fit them all to the same rows."
         )
-    rows = [
-        {"formula": m.formula} | {key: getattr(m.stats, key) for key in STATS} | _test(m, models)
-        for m in models
-    ]
-    table = pd.DataFrame(rows, pd.RangeIndex(1, len(models) + 1, name="model"))
-    return Comparison(models, table.astype({"against": "Int64", "df": "Int64"}))
+    return Comparison(models, [_rival(number, model, models) for number, model in enumerate(models, 1)])
 
 
-def _test(model: LinearModel, models: Sequence[LinearModel]) -> dict[str, Any]:
-    for number, other in sorted(enumerate(models, 1), key=lambda pair: -pair[1].stats.rank):
+def _rival(number: int, model: LinearModel, models: Sequence[LinearModel]) -> Rival:
+    rival = Rival(number, model.formula, **{key: getattr(model.stats, key) for key in STATS})
+    for against, other in sorted(enumerate(models, 1), key=lambda pair: -pair[1].stats.rank):
         if tests := nested_tests(other.analysis.fit, model.analysis.fit):
             classical, robust = tests
-            return dict(
-                zip(TEST, (number, len(classical.space), classical.f, classical.p_value, robust.p_value))
-            )
-    return dict.fromkeys(TEST, np.nan)
+            return replace(
+                rival, against=against, df=len(classical.space), f=classical.f,
+                p_value=classical.p_value, robust_p_value=robust.p_value,
+            )  # fmt: skip
+    return rival
 
 
 def _rows_digest(model: LinearModel) -> int:

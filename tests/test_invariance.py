@@ -32,7 +32,7 @@ def test_row_order(make_frame, seed, options):
     )
     assert_frame_equal(first.coefficients, second.coefficients, rtol=1e-8)
     assert_frame_equal(first.predictors[CONCLUSIONS], second.predictors[CONCLUSIONS], rtol=1e-8)
-    assert first.sketch()["digest"] == second.sketch()["digest"]
+    assert first.analysis.sketch.digest == second.analysis.sketch.digest
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
-from simulation import FAULTS, sound
+from scorecard.checks import FAULTS, sound
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
@@ -207,6 +207,10 @@ def test_a_logged_response_gives_percentages(frame, log, base):
     assert f"`y` is {number(-change)}% lower" in model.predictors.summary["c"]
 
 
+def positions(removal):
+    return [row.number - 1 for row in removal.rows]
+
+
 def test_a_verdict_that_rests_on_a_few_rows_is_confirmed_by_a_refit(frame):
     frame.loc[[4, 9, 14], ["c", "y"]] = [[25, 55], [26, 56], [27, 57]]
     model = regreport.fit("y ~ a + b + c", frame)
@@ -215,10 +219,10 @@ def test_a_verdict_that_rests_on_a_few_rows_is_confirmed_by_a_refit(frame):
         next(p for p in model.analysis.ranking.predictors if p.name == "c").removal,
     )
     assert (row.verdict, row.survives_removal) == ("matters", False)
-    assert {4, 9, 14} <= set(removal.positions)
-    refit = regreport.fit("y ~ a + b + c", frame.drop(list(removal.positions)))
+    assert {4, 9, 14} <= set(positions(removal))
+    refit = regreport.fit("y ~ a + b + c", frame.drop(list(positions(removal))))
     assert removal.p_value == pytest.approx(refit.predictors.robust_p_value["c"], rel=1e-7)
-    assert all(str(position + 1) in row.summary.split("Without rows")[1] for position in removal.positions)
+    assert all(str(position + 1) in row.summary.split("Without rows")[1] for position in positions(removal))
     assert model.predictors.survives_removal["a"]
 
 
@@ -240,12 +244,12 @@ def test_a_verdict_that_rests_on_tiny_levels_says_so(frame):
 
 def test_a_date_column_is_the_default_time_only_when_residuals_follow_it(frame, rng):
     dated = frame.assign(day=pd.date_range("2023-01-01", periods=300))
-    assert regreport.fit("y ~ a + b + g", dated).summary()["errors"]["kind"] == "HC3"
+    assert regreport.fit("y ~ a + b + g", dated).summary().errors.kind == "HC3"
     drifting = dated.assign(y=dated.y + 2 * np.sin(np.arange(300) / 15)).sample(frac=1, random_state=0)
     model = regreport.fit("y ~ a + b + g", drifting)
     assert model.coefficients.equals(regreport.fit("y ~ a + b + g", drifting, time="day").coefficients)
     assert "correlated along `day`" in model.checks.advice["serial_correlation"]
-    assert regreport.fit("y ~ a", drifting, auto_time=False).summary()["errors"]["kind"] == "HC3"
+    assert regreport.fit("y ~ a", drifting, auto_time=False).summary().errors.kind == "HC3"
     in_order = regreport.fit("y ~ a", drifting.sort_values("day").drop(columns="day"))
     assert in_order.checks.status["serial_correlation"] == "note"
 
@@ -337,7 +341,7 @@ def test_a_small_effect_survives_removal_exactly_when_a_refit_says_so():
         data = pd.DataFrame(rng.lognormal(size=(1000, 4))).add_prefix("x").assign(y=rng.normal(size=1000))
         for predictor in regreport.fit("y", data, threshold=0.2).analysis.ranking.predictors:
             if predictor.verdict == "small":
-                refit = regreport.fit("y", data.drop(list(predictor.removal.positions)), threshold=0.2)
+                refit = regreport.fit("y", data.drop(list(positions(predictor.removal))), threshold=0.2)
                 outcomes.append(refit.predictors.verdict[predictor.name] == "small")
                 assert predictor.removal.survives == outcomes[-1]
     assert set(outcomes) == {True, False}

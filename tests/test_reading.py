@@ -108,7 +108,7 @@ def assert_same(data, houses, **options):
     model, clean = regreport.fit(FORMULA, data, **options), regreport.fit(FORMULA, houses)
     assert_frame_equal(model.coefficients, clean.coefficients, rtol=1e-12)
     assert model.stats.n_dropped == 0
-    assert model.sketch()["digest"] == clean.sketch()["digest"]
+    assert model.analysis.sketch.digest == clean.analysis.sketch.digest
 
 
 @pytest.mark.parametrize("form", TEXT_FORMS)

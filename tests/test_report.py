@@ -186,3 +186,11 @@ def test_a_plot_of_many_levels_shows_the_two_that_its_effect_compares(make_frame
         t.get_text() for t in axes.get_xticklabels()
     }
     assert axes.get_xlabel() == "town (12 of 20 levels)"
+
+
+def test_every_kind_of_model_tells_a_logged_miss_in_percent(frame):
+    plain, ridge = (regreport.fit("log(y) ~ a + b", frame, penalty=penalty) for penalty in (None, "ridge"))
+    assert f"misses by {formats.number(100 * np.expm1(plain.stats.loo_rmse))}%" in plain.answer[-1]
+    assert f"misses by {formats.number(100 * np.expm1(ridge.stats.cv_rmse))}%" in ridge.answer[-1]
+    comparison = regreport.compare(["log(y) ~ a", "log(y) ~ a + b"], frame)
+    assert f"misses by {formats.number(100 * np.expm1(plain.stats.loo_rmse))}%" in repr(comparison)

@@ -85,9 +85,9 @@ def test_the_lasso_finds_the_few_that_matter_and_reports_them(problem):
 
 @pytest.mark.parametrize("penalty", ["ridge", "lasso"])
 def test_the_penalised_crosscheck_can_fail(frame, penalty):
-    shrinkage = regreport.fit("y ~ a + b + g", frame, penalty=penalty, strength=0.1).shrinkage
-    path = replace(shrinkage.path, scaled=shrinkage.path.scaled * 1.001)
-    assert regreport.PenalisedModel(replace(shrinkage, path=path)).crosscheck().failures == [
+    analysis = regreport.fit("y ~ a + b + g", frame, penalty=penalty, strength=0.1).analysis
+    path = replace(analysis.path, scaled=analysis.path.scaled * 1.001)
+    assert regreport.PenalisedModel(replace(analysis, path=path)).crosscheck().failures == [
         "optimality",
         "coefficients",
     ]

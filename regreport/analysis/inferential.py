@@ -1,85 +1,127 @@
-"""Every result for one fit. Each is computed on first use, and once."""
+"""Every result for a fit that has tests and intervals."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeVar
+import math
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from regreport.diagnostics.checks import Case, Check, run_checks
+from regreport.analysis.base import BaseAnalysis, result
+from regreport.design.preparation import Problem
+from regreport.diagnostics.checks import run_checks
+from regreport.diagnostics.grading import Examined
 from regreport.diagnostics.misfit import Misfit, find_misfit
-from regreport.engine.threads import between_passes
-from regreport.importance.ranking import Ranking, rank_predictors
+from regreport.diagnostics.residuals import most_influential, observed_against_fitted, residual_plots
+from regreport.drift.fingerprint import sketch_noise, sketch_rows
+from regreport.effects.curves import effect_curves, interaction_curves
+from regreport.importance.ranking import rank_predictors
 from regreport.inference import tables
 from regreport.inference.fit import Fit
+from regreport.prediction.cases import typical_cases
 from regreport.prediction.noise import Noise
 from regreport.prediction.rule import PredictionRule, fit_noise, prediction_rule
+from regreport.results.checks import Check
+from regreport.results.conclusions import Conclusions, Ranking
+from regreport.results.details import Details
+from regreport.results.plots import Plots, Points
+from regreport.results.sketch import Sketch
+from regreport.results.statistics import ErrorBudget, Stats
 
-Value = TypeVar("Value")
-
-
-@dataclass(frozen=True)
-class ErrorBudget:
-    """The expected squared error of a prediction, in three parts."""
-
-    misfit: float  # which the curves and interactions that the checks found would remove
-    estimation: float  # which more rows would shrink
-    remainder: float  # an upper bound on the irreducible noise
-
-    @property
-    def total(self) -> float:
-        return self.misfit + self.estimation + self.remainder
-
-
-def _result(compute: Callable[["Analysis"], Value]) -> cached_property[Value]:
-    def once(analysis: "Analysis") -> Value:
-        with between_passes(analysis.fit.solution.rank):
-            return compute(analysis)
-
-    return cached_property(once)
+VARIED = 3  # variables, in the typical cases
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Analysis(BaseAnalysis):
     fit: Fit
 
-    @_result
-    def stats(self) -> tables.Stats:
+    @property
+    def problem(self) -> Problem:
+        return self.fit.problem
+
+    @result
+    def stats(self) -> Stats:
         return tables.stats(self.fit)
 
-    @_result
+    @result
     def coefficients(self) -> pd.DataFrame:
         return tables.coefficients(self.fit)
 
-    @_result
+    @result
     def terms(self) -> pd.DataFrame:
         return tables.terms(self.fit)
 
-    @_result
+    @result
     def ranking(self) -> Ranking:
         return rank_predictors(self.fit)
 
-    @_result
-    def misfit(self) -> Misfit:
-        return find_misfit(self.fit, [name for p in self.ranking.predictors for name in p.player.variables])
+    @result
+    def conclusions(self) -> Conclusions:
+        fit = self.fit
+        return Conclusions(
+            self.setting,
+            self.stats,
+            fit.sandwich.errors,
+            self.ranking,
+            fit.response_sd,
+            fit.solution.spans_constant,
+        )
 
-    @_result
+    @result
+    def misfit(self) -> Misfit:
+        return find_misfit(self.fit, [name for p in self.ranking.predictors for name in p.variables])
+
+    @result
     def noise(self) -> Noise:
         return fit_noise(self.fit)
 
-    @_result
+    @result
     def checks(self) -> list[Check]:
         return run_checks(
-            Case(self.fit, self.stats, self.coefficients, self.ranking.predictors, self.misfit, self.noise)
+            Examined(
+                self.fit, self.stats, self.coefficients, self.ranking.predictors, self.misfit, self.noise
+            )
         )
 
-    @_result
+    @result
     def rule(self) -> PredictionRule:
         return prediction_rule(self.fit, self.noise, self.coefficients.robust_df.to_numpy())
 
-    @_result
+    @result
     def error_budget(self) -> ErrorBudget:
         noise = self.stats.sigma2 * self.stats.n / self.fit.solution.total_weight
         estimation = max(self.stats.loo_rmse**2 - noise, 0.0)
         return ErrorBudget(noise * self.misfit.share, estimation, noise * (1 - self.misfit.share))
+
+    @result
+    def sketch(self) -> Sketch:
+        return replace(sketch_rows(self.problem), noise=sketch_noise(self.fit))
+
+    @result
+    def plots(self) -> Plots:
+        fit, predictors, descent = self.fit, self.ranking.predictors, self.fit.solution.descent
+        return Plots(
+            effect_curves(fit, predictors),
+            interaction_curves(fit, predictors),
+            observed_against_fitted(fit),
+            None if fit.solution.is_exact else residual_plots(fit),
+            None if descent is None else Points(*descent[descent[:, 1] > 0].T),
+        )
+
+    @result
+    def details(self) -> Details:
+        fit = self.fit
+        # A variable that others determine cannot be varied alone.
+        leading = [name for p in self.ranking.predictors if p.df for name in p.variables][:VARIED]
+        return Details(
+            solver=fit.solution.method,
+            condition=fit.solution.condition,
+            sampled=None if fit.sample.is_whole else fit.sample.size,
+            lone=fit.diagnostics.lone,
+            plots=self.plots,
+            typical=typical_cases(fit, self.rule, leading),
+            budget=self.error_budget,
+            influential=most_influential(fit),
+        )
+
+    def natural_size(self, coefficient: str) -> float:
+        direction = self.fit.solution.directions[self.fit.recipe.names.index(coefficient)]
+        return math.sqrt(self.fit.quality.null_deviance * direction @ direction)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from regreport.analysis.base import BaseAnalysis
 from regreport.arrays import Floats
 from regreport.design.preparation import Problem
 from regreport.engine.summaries import Span
@@ -17,37 +18,30 @@ from regreport.inference.sample import SAMPLE_CELLS, SAMPLE_ROWS
 from regreport.options import Options
 from regreport.prediction.noise import learn_noise
 from regreport.prediction.rule import PredictionRule, distances
+from regreport.results.plots import PenaltyPlots, Points
+from regreport.results.statistics import PenalisedStats
 from regreport.tolerances import TINY
 
-
-@dataclass(frozen=True)
-class PenalisedStats:
-    n: int
-    n_dropped: int
-    penalty: str
-    strength: float
-    l1_ratio: float
-    effective_df: float
-    n_nonzero: int
-    rss: float
-    r_squared: float
-    cv_rmse: float
-    cv_r_squared: float
+MOST_PATHS = 60
 
 
 @dataclass(frozen=True)
-class Shrinkage:
-    problem: Problem
+class PenalisedAnalysis(BaseAnalysis):
+    given: Problem
     data: Standardised
     path: Path
 
     @classmethod
-    def of(cls, problem: Problem) -> "Shrinkage":
+    def of(cls, problem: Problem) -> "PenalisedAnalysis":
         design, options = problem.design, problem.options
         data = Standardised.of(Folds.of(design), design.recipe.intercept)
         if design.rows.n < 5 or not np.isfinite(data.scales).any():
             raise RegreportError("A penalised fit needs at least five rows, and a predictor that varies.")
         return cls(problem, data, fit_path(data, _l1_ratio(options), options.strength))
+
+    @property
+    def problem(self) -> Problem:
+        return self.given
 
     @property
     def options(self) -> Options:
@@ -104,10 +98,20 @@ class Shrinkage:
         return frame.sort_values("standardized_effect", ascending=False, kind="stable")
 
     @cached_property
-    def trace(self) -> Floats:
-        """The standardised coefficients at every strength."""
-        weight = self.data.weight
-        return solve_path(self.data.x, self.data.y, weight, self.path.strengths, self.stats.l1_ratio)
+    def plots(self) -> PenaltyPlots:
+        data, path, design = self.data, self.path, self.problem.design
+        paths = solve_path(data.x, data.y, data.weight, path.strengths, self.stats.l1_ratio)
+        order = np.lexsort([-np.abs(paths[:, -1]), -np.abs(paths[:, path.chosen])])[:MOST_PATHS]
+        (z, fitted, _), shift = self.held_out, design.encode.shift[-1]
+        error, margin = self.validation.to_numpy().T
+        names = [design.recipe.names[column + 1] for column in order]
+        held_out = Points(fitted + shift, z[-1] + shift)
+        return PenaltyPlots(path.strengths, self.stats.strength, names, paths[order], error, margin, held_out)
+
+    def natural_size(self, coefficient: str) -> float:
+        column = self.problem.design.recipe.names.index(coefficient)
+        spread = np.sqrt(self.data.y @ self.data.y / self.data.weight)
+        return float(spread / self.data.scales[column - 1] if column else spread)
 
     @cached_property
     def validation(self) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 import gc
 import signal
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -92,7 +91,8 @@ def report(
     options: dict[str, Any],
 ) -> None:
     """Fit a model and write its report."""
-    from regreport.report import terminal
+    from regreport.report.pages.brief import brief
+    from regreport.report.writers.terminal import for_terminal
 
     refuse_clashes([output, save, observations], [data, predict], printing_json=as_json)
     _refuse_if_penalised(options, test=tests, simplify=simplify, observations=observations)
@@ -104,7 +104,7 @@ def report(
     if as_json:
         show_json(model.to_dict() | {"crosscheck": witness.to_dict()})
     elif not is_standard_output(output, save, observations):
-        show(terminal.summary(model.summary(), details=False), "", witness.summary, f"Wrote {output}")
+        show(for_terminal(brief(model.summary(), tables=False)), "", witness.summary, f"Wrote {output}")
     raise typer.Exit(0 if witness.passed else CHECK_FAILED)
 
 
@@ -122,23 +122,19 @@ def fit(
     options: dict[str, Any],
 ) -> None:
     """Fit a model and print its summary."""
-    from regreport.models.base import records
-    from regreport.report import terminal
-    from regreport.saved import plain
+    from regreport.report.pages.brief import brief
+    from regreport.report.writers.terminal import for_terminal
+    from regreport.saved.values import plain
 
     refuse_clashes([save, observations], [data], printing_json=as_json)
     _refuse_if_penalised(options, test=tests, simplify=simplify, observations=observations)
     model = regreport.fit(formula, data, **options)
-    result = model.summary()
-    if tests:
-        result["hypotheses"] = [asdict(model.test(text)) for text in tests]
-    if simplify:
-        result["simpler"] = records(model.simplify())
+    extras = model.extras(tests or (), simplify)
     _write_extras(model, save, observations)
     if as_json:
-        show_json(plain(result))
+        show_json(model.to_dict() | {key: value for key, value in plain(extras).items() if value})
     elif not is_standard_output(save, observations):
-        show(terminal.summary(result))
+        show(for_terminal(brief(model.summary(), extras)))
 
 
 @app.command()
@@ -173,6 +169,8 @@ def compare(
     options: dict[str, Any],
 ) -> None:
     """Fit several models to the same rows and set them side by side."""
+    from regreport.report.writers.terminal import for_terminal
+
     refuse_clashes([output], [data], printing_json=as_json)
     comparison = regreport.compare(formulas, data, **options)
     if output:
@@ -180,7 +178,7 @@ def compare(
     if as_json:
         show_json(comparison.to_dict())
     elif not is_standard_output(output):
-        show(comparison)
+        show(for_terminal(comparison.brief()))
     if output and not all(model.crosscheck().passed for model in comparison.models):
         raise typer.Exit(CHECK_FAILED)
 
@@ -207,6 +205,7 @@ def check(
     options: dict[str, Any],
 ) -> None:
     """Fail if a model's numbers or conclusions have changed."""
+    from regreport.report.writers.terminal import for_terminal
     from regreport.writing import write_text
 
     refuse_clashes([junit, markdown, output, baseline], [data], printing_json=as_json)
@@ -222,7 +221,7 @@ def check(
     if as_json:
         show_json(result.to_dict())
     elif not is_standard_output(junit, markdown, output):
-        show(result)
+        show(for_terminal(result.brief()))
     raise typer.Exit(0 if result.passed else CHECK_FAILED)
 
 

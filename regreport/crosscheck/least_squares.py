@@ -14,11 +14,11 @@ from regreport.analysis.inferential import Analysis
 from regreport.arrays import EPSILON, Floats
 from regreport.covariance.kinds import make_sandwich
 from regreport.covariance.significance import estimate
-from regreport.crosscheck.result import CrossCheck, gap
-from regreport.crosscheck.witness import witness_matrices
+from regreport.crosscheck.witness import gap, witness_matrices
 from regreport.errors import RegreportError
 from regreport.fitting.descent import ACCURACY
 from regreport.inference.fit import Fit
+from regreport.results.crosscheck import CrossCheck
 
 LEAST_TOLERANCE, DESCENT_TOLERANCE, MOST_TOLERANCE = 1e-8, 1e-6, 1e-2
 SOUND_LEVERAGE = 1 - 1e-5

@@ -1,5 +1,7 @@
 """The same design built by formulaic itself, for the cross-check. It shares no learned state with ours."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from regreport.design.recipe import Recipe
 from regreport.engine.chunks import Typed
 from regreport.formula.expressions import Expression
 from regreport.formula.functions import ELEMENTWISE, OPERATORS, TRANSFORMS
+from regreport.tolerances import TINY
 
 
 def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
@@ -61,3 +64,7 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
 
     with np.errstate(all="ignore"):
         return matrix(terms), matrix([f"{{{code(recipe.response)}}}"])[:, 0]
+
+
+def gap(ours: Any, theirs: Any, scale: Any) -> float:
+    return float(np.max(np.abs(np.asarray(ours) - theirs) / np.maximum(scale, TINY), initial=0.0))

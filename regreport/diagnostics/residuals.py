@@ -1,21 +1,60 @@
-"""The values behind the plots of residuals."""
+"""The values behind the plots and the table of residuals."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 from scipy import special
 
 from regreport.arrays import Floats
+from regreport.inference.fit import Fit
+from regreport.inference.influence import OBSERVATION_COLUMNS, Influence
+from regreport.inference.naming import name_rows
+from regreport.results.plots import Points, Quantiles, ResidualPlots, Scatter
+from regreport.results.records import Observation
+
+MARKED = 3
+Measure = Callable[[Influence], Floats]
 
 
-@dataclass(frozen=True)
-class Quantiles:
-    """Ordered residuals, and a band that holds the whole of a normal sample 95% of the time."""
+def observed_against_fitted(fit: Fit) -> Scatter:
+    return _scatter(fit, lambda rows: rows.fitted, lambda rows: rows.fitted + rows.residual)
 
-    expected: Floats
-    observed: Floats
-    low: Floats
-    high: Floats
+
+def residual_plots(fit: Fit) -> ResidualPlots:
+    leverages = np.linspace(0.01, 1, 50) * min(1.05 * fit.diagnostics.remote.scores[0], 0.999)
+    return ResidualPlots(
+        _scatter(fit, lambda rows: rows.fitted, lambda rows: rows.residual, trend=True),
+        normal_quantiles(fit.sample.rows.standardized),
+        _scatter(fit, lambda rows: rows.fitted, lambda rows: np.sqrt(np.abs(rows.standardized)), trend=True),
+        _scatter(fit, lambda rows: rows.leverage, lambda rows: rows.standardized, by_influence=True),
+        [
+            Points(leverages, np.sqrt(distance * fit.solution.rank * (1 - leverages) / leverages))
+            for distance in (0.5, 1.0)
+        ],
+    )
+
+
+def most_influential(fit: Fit, most: int = 5) -> list[Observation]:
+    """By Cook's distance, among all rows."""
+    rows = fit.diagnostics.extremes(fit.solved, fit.diagnostics.influential)
+    measures = np.column_stack([getattr(rows, name) for name in OBSERVATION_COLUMNS]).tolist()
+    named = name_rows(fit, rows.positions[: 0 if fit.solution.is_exact else most])
+    return [Observation(row.label, *values) for row, values in zip(named, measures)]
+
+
+def _scatter(fit: Fit, x: Measure, y: Measure, trend: bool = False, by_influence: bool = False) -> Scatter:
+    sample, found = Points(x(fit.sample.rows), y(fit.sample.rows)), fit.diagnostics
+    if fit.solution.is_exact:
+        return Scatter(sample)
+    extremes = found.extremes(fit.solved)
+    worst = found.extremes(fit.solved, found.influential if by_influence else found.outlying)
+    return Scatter(
+        sample,
+        None if fit.sample.is_whole else Points(x(extremes), y(extremes)),
+        Points(x(worst)[:MARKED], y(worst)[:MARKED]),
+        [row.label for row in name_rows(fit, worst.positions[:MARKED])],
+        running_mean(*sample) if trend else None,
+    )
 
 
 def normal_quantiles(residuals: Floats, most: int = 300) -> Quantiles:
@@ -35,7 +74,7 @@ def normal_quantiles(residuals: Floats, most: int = 300) -> Quantiles:
     return Quantiles(special.ndtri((ranks - 0.5) / max(n, 1)), ordered[ranks - 1], low, high)
 
 
-def running_mean(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def running_mean(x: Floats, y: Floats) -> Points:
     """The means of overlapping windows of rows, in order of x."""
     known = np.isfinite(y)
     order = np.argsort(x[known], kind="stable")
@@ -43,4 +82,4 @@ def running_mean(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     width = max(min(len(order) // 3, 30), len(order) // 5, 1)
     starts = np.linspace(0, len(order) - width, 16).astype(int)
     means = (sums[:, starts + width] - sums[:, starts]) / width
-    return means[0], means[1]
+    return Points(*means)

@@ -2,28 +2,24 @@
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from regreport.design.preparation import Problem
 from regreport.engine.chunks import Typed
 from regreport.engine.stream import mix
 from regreport.engine.summaries import Moments, Totals
 from regreport.inference.fit import Fit
-from regreport.reading.rows import Rows
+from regreport.results.sketch import ColumnSketch, NoiseSketch, Sketch
 
 
-@dataclass(frozen=True)
-class Fingerprint:
-    digest: str
-    columns: Mapping[str, Mapping[str, Any]]  # kind, then mean, sd and kurtosis, or each level's count
-
-
-def fingerprint(rows: Rows, names: Sequence[str], levels: Mapping[str, Mapping[str, int]]) -> Fingerprint:
+def sketch_rows(problem: Problem) -> Sketch:
     """Each row is hashed and the hashes are added, which no order or split of the rows can change."""
-    names, readings = sorted(names), rows.readings
+    rows, recipe, options = problem.design.rows, problem.design.recipe, problem.options
+    used = {*recipe.response.columns, *recipe.variables, options.weights, options.cluster, options.time}
+    names, readings = sorted(name for name in used if name), rows.readings
     salts = {name: _hash(name) for name in names}
     labels = {name: np.array(list(map(_hash, readings[name].levels)), np.uint64) for name in names}
     numeric = [name for name in names if readings[name].kind != "category"]
@@ -43,22 +39,25 @@ def fingerprint(rows: Rows, names: Sequence[str], levels: Mapping[str, Mapping[s
         return int(hashes.sum()), moments
 
     total, moments = rows.stream.fold(of)
-    columns: dict[str, dict[str, Any]] = {name: {"kind": readings[name].kind} for name in names}
+    columns = {name: ColumnSketch(readings[name].kind) for name in names}
     for name, (summary, (cubes, fourths)) in moments.items():
         gap, variance = summary.mean - centres[name], summary.squares / rows.n
         central = fourths / rows.n - 4 * gap * cubes / rows.n + 6 * gap**2 * variance + 3 * gap**4
         kurtosis = float(central / variance / variance) if variance else 0.0
-        columns[name] |= {"mean": summary.mean, "sd": summary.sd, "kurtosis": kurtosis}
-    for name, counts in levels.items():
-        columns[name]["levels"] = dict(counts)
-    return Fingerprint(f"{total % 2**64:016x}", columns)
+        columns[name] = ColumnSketch(readings[name].kind, summary.mean, summary.sd, kurtosis)
+    for name in recipe.variables:
+        if category := recipe.category(name):
+            columns[name] = replace(
+                columns[name], levels=dict(zip(category.levels, category.counts.tolist()))
+            )
+    return Sketch(f"{total % 2**64:016x}", columns)
 
 
 def _hash(text: str) -> np.uint64:
     return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()))
 
 
-def noise_level(fit: Fit) -> dict[str, float]:
+def sketch_noise(fit: Fit) -> NoiseSketch:
     """The noise's standard deviation at the mean weight, and how uncertain the log of its variance is."""
     solution = fit.solution
     group_of = fit.sandwich.grouping()
@@ -77,8 +76,4 @@ def noise_level(fit: Fit) -> dict[str, float]:
         if fit.quality.deviance
         else 0.0
     )
-    return {
-        "sd": math.sqrt(fit.quality.dispersion * solution.n / solution.total_weight),
-        "error": error,
-        "df": df,
-    }
+    return NoiseSketch(math.sqrt(fit.quality.dispersion * solution.n / solution.total_weight), error, df)

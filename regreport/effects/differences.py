@@ -1,7 +1,6 @@
 """A variable's effect in the data's own units: the average change in prediction between two of its values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -11,25 +10,7 @@ from regreport.covariance.significance import estimate
 from regreport.effects.averaging import average_rows
 from regreport.inference.fit import Fit
 from regreport.inference.levels import FEWEST_ROWS, Levels, levels_of
-
-
-@dataclass(frozen=True)
-class Effect:
-    """From `start` to `end`, averaged over the other variables as they are in the data."""
-
-    variable: str
-    start: str
-    end: str
-    distance: float  # from start to end; missing between levels
-    change: float
-    low: float
-    high: float
-    p_value: float
-    straight: bool  # the same per unit everywhere
-
-    @property
-    def between_levels(self) -> bool:
-        return not self.distance > 0
+from regreport.results.conclusions import Effect
 
 
 def effects(fit: Fit, variables: Sequence[str]) -> tuple[dict[str, Effect], list[Effect]]:

@@ -6,10 +6,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from regreport.gate.findings import Finding
+from regreport.gate.findings import compared
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.models.penalised import PenalisedModel
+from regreport.results.gate import Finding
 
 COEFFICIENT_COLUMNS = ("estimate", "std_error", "robust_std_error")
 # Each statistic's tolerance is relative to its size, or to this floor where that is near zero.
@@ -35,7 +36,7 @@ def exact_findings(
         # Enough digits to show where the two part.
         gap = abs(new / old - 1) if broken and old else 0
         digits = 3 - int(math.log10(gap)) if 0 < gap < 1 else 4
-        return Finding.of(broken, what, old, new, limit, digits)
+        return compared(broken, what, old, new, limit, digits)
 
     old_stats, new_stats = asdict(before.stats), asdict(after.stats)
     for key, floor in (FLOORS | {"log_likelihood": after.stats.n}).items():
@@ -45,9 +46,11 @@ def exact_findings(
     for name in old | new:
         if name not in old or name not in new:
             was, now = ("present", "absent") if name in old else ("absent", "present")
-            yield Finding.of(True, f"coefficient {name}", was, now, "the same columns")
+            yield compared(True, f"coefficient {name}", was, now, "the same columns")
             continue
-        floor = _floor(after, str(name), old[name])
+        # A coefficient is as good as zero below its standard error, if the fit has noise.
+        error = old[name].get("std_error", 0)
+        floor = error if error > 0 else after.analysis.natural_size(str(name))
         for key in COEFFICIENT_COLUMNS:
             if key in old[name] and key in new[name]:
                 yield close(f"{name}: {key}", old[name][key], new[name][key], floor)
@@ -55,19 +58,4 @@ def exact_findings(
         verdicts = after.predictors.verdict
         for name, verdict in before.predictors.verdict.items():
             now = verdicts.get(name, "absent")
-            yield Finding.of(now != verdict, f"{name}: verdict", verdict, now, "the same")
-
-
-def _floor(model: LinearModel | PenalisedModel, name: str, row: dict[object, float]) -> float:
-    """The size below which a coefficient is as good as zero: its standard error, if the fit has noise."""
-    if row.get("std_error", 0) > 0:
-        return row["std_error"]
-    column = model.problem.design.recipe.names.index(name)
-    if isinstance(model, PenalisedModel):
-        data = model.shrinkage.data
-        spread = math.sqrt(data.y @ data.y / data.weight)
-        return spread / float(data.scales[column - 1]) if column else spread
-    solution = model.analysis.fit.solution
-    return math.sqrt(
-        model.analysis.fit.quality.null_deviance * solution.directions[column] @ solution.directions[column]
-    )
+            yield compared(now != verdict, f"{name}: verdict", verdict, now, "the same")

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from regreport.errors import RegreportError, suggestion
-from regreport.gate.findings import Finding
+from regreport.gate.findings import compared
 from regreport.models.linear import LinearModel
 from regreport.models.penalised import PenalisedModel
+from regreport.results.gate import Finding
 
 VERDICTS = ("matters", "small", "entangled", "unclear")
 
@@ -62,20 +63,20 @@ def expectation_findings(model: LinearModel | PenalisedModel, wanted: Mapping[st
         ("min_rows", "rows", model.stats.n),
     ):
         if key in wanted:
-            yield Finding.of(value < wanted[key], what, "", value, f"at least {wanted[key]:g}")
+            yield compared(value < wanted[key], what, "", value, f"at least {wanted[key]:g}")
     for name, sign in wanted.get("signs", {}).items():
         value = _entry(model.coefficients.estimate, name, "coefficient")
-        yield Finding.of(not value * (1 if sign == "positive" else -1) > 0, f"{name}: sign", "", value, sign)
+        yield compared(not value * (1 if sign == "positive" else -1) > 0, f"{name}: sign", "", value, sign)
     for name, (low, high) in wanted.get("ranges", {}).items():
         value = _entry(model.coefficients.estimate, name, "coefficient")
-        yield Finding.of(not low <= value <= high, f"{name}: range", "", value, f"from {low:g} to {high:g}")
+        yield compared(not low <= value <= high, f"{name}: range", "", value, f"from {low:g} to {high:g}")
     if isinstance(model, PenalisedModel):
         if unknown := wanted.keys() & {"max_vif", "verdicts", "no_problems"}:
             raise RegreportError(f"A penalised model has nothing to meet `{min(unknown)}` with. Remove it.")
         return
     for name, verdicts in wanted.get("verdicts", {}).items():
         verdict = _entry(model.predictors.verdict, name, "predictor")
-        yield Finding.of(
+        yield compared(
             verdict not in _listed(verdicts),
             f"{name}: expected verdict",
             "",
@@ -84,12 +85,12 @@ def expectation_findings(model: LinearModel | PenalisedModel, wanted: Mapping[st
         )
     if "max_vif" in wanted:
         for name, value in model.predictors.vif.items():
-            yield Finding.of(
+            yield compared(
                 value > wanted["max_vif"], f"{name}: VIF", "", value, f"at most {wanted['max_vif']:g}"
             )
     if wanted.get("no_problems"):
         for name, status in model.checks.status.items():
-            yield Finding.of(status == "problem", f"check {name}", "", status, "no problem")
+            yield compared(status == "problem", f"check {name}", "", status, "no problem")
 
 
 def _entry(column: "pd.Series[Any]", name: str, kind: str) -> Any:

@@ -1,23 +1,20 @@
-"""One comparison that the gate made."""
-
-from dataclasses import dataclass
+"""Recording one comparison."""
 
 from regreport.report.formats import number
+from regreport.results.gate import Finding
 
 
-@dataclass(frozen=True)
-class Finding:
-    status: str  # pass, note, warn or fail
-    what: str
-    baseline: str
-    current: str
-    limit: str
-
-    @classmethod
-    def of(
-        cls, broken: object, what: str, baseline: object, current: object, limit: str, digits: int = 4
-    ) -> "Finding":
-        shown = [
-            number(value, digits) if isinstance(value, float) else str(value) for value in (baseline, current)
-        ]
-        return cls("fail" if broken else "pass", what, shown[0], shown[1], limit)
+def compared(
+    broken: object,
+    what: str,
+    baseline: object,
+    current: object,
+    limit: str,
+    digits: int = 4,
+    status: str = "fail",
+) -> Finding:
+    """`status` is what a broken limit counts as."""
+    was, now = (
+        number(value, digits) if isinstance(value, float) else str(value) for value in (baseline, current)
+    )
+    return Finding(status if broken else "pass", what, was, now, limit)

@@ -1,54 +1,16 @@
 """Everything known about each variable, in order of importance."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from regreport.effects.differences import Effect, effects
+from regreport.effects.differences import effects
 from regreport.importance.overlaps import overlaps
 from regreport.importance.players import Place, Player, players_of
-from regreport.importance.removal import Removal, removals
+from regreport.importance.removal import removals
 from regreport.importance.shapley import Game
 from regreport.importance.verdicts import Evidence, weigh
 from regreport.inference.fit import Fit
 from regreport.inference.levels import FEWEST_ROWS, levels_of
-
-
-@dataclass(frozen=True)
-class Predictor:
-    player: Player
-    verdict: str
-    classical_verdict: str
-    evidence: Evidence
-    detected: bool
-    effect: Effect | None
-    shapley_r2: float
-    adjusted_shapley_r2: float
-    unique_r2: float
-    alone_r2: float
-    rank_low: int
-    rank_high: int
-    df: int
-    inflation: float
-    partners: tuple[str, ...]
-    removal: Removal
-    thin_levels: tuple[str, ...]  # levels of under five rows, where the verdict rests on them
-
-    @property
-    def name(self) -> str:
-        return self.player.name
-
-    @property
-    def known_effect(self) -> Effect | None:
-        """The effect, unless the variable is in a group or its effect cannot be estimated."""
-        return self.effect if self.effect and np.isfinite(self.effect.change) else None
-
-
-@dataclass(frozen=True)
-class Ranking:
-    predictors: list[Predictor]
-    contrasts: list[Effect]
-    share_error: float
+from regreport.results.conclusions import Predictor, Ranking
 
 
 def rank_predictors(fit: Fit) -> Ranking:
@@ -68,10 +30,15 @@ def rank_predictors(fit: Fit) -> Ranking:
     best, worst = game.rank_ranges(shares)
     predictors = [
         Predictor(
-            player=player,
+            name=player.name,
+            variables=player.variables,
             verdict=evidence[i].verdict(alpha),
             classical_verdict=classical[i].verdict(alpha),
-            evidence=evidence[i],
+            robust_df=evidence[i].test.spread.df,
+            p_value=evidence[i].test.p_value,
+            adjusted_p_value=float(evidence[i].adjusted_p_value),
+            size=evidence[i].size,
+            size_high=evidence[i].size + evidence[i].margin,
             detected=bool(evidence[i].adjusted_p_value < alpha),
             effect=headline.get(player.variables[0]) if len(player.variables) == 1 else None,
             shapley_r2=max(float(shares.raw[i]), 0.0),

@@ -19,16 +19,11 @@ from regreport.fitting.spaces import unit
 from regreport.importance.players import Place
 from regreport.importance.verdicts import ROW_ALLOWANCE, Evidence, measure
 from regreport.inference.fit import Fit
+from regreport.inference.naming import name_rows
+from regreport.results.conclusions import Removal
 from regreport.tolerances import ROUNDING, SLACK
 
 CAUTION = 5  # refit whenever a quick estimate of the new p-value is within this factor of the level
-
-
-@dataclass(frozen=True)
-class Removal:
-    positions: tuple[int, ...] = ()
-    survives: bool = True
-    p_value: float = np.nan  # from the refit, where there was one
 
 
 def removals(fit: Fit, places: Sequence[Place], evidence: Sequence[Evidence]) -> list[Removal]:
@@ -125,7 +120,7 @@ def _try_without(
         calmer = max(min(calmer, 1 - float(pulls @ pulls) / before.test.spread.trace), 0.1 * calmer, ROUNDING)
         in_doubt = adjusted(before.test._replace(sum_sq=sum_sq / calmer)) < alpha * CAUTION
     if not in_doubt:
-        return Removal(positions)
+        return Removal(name_rows(fit, positions))
 
     solved = fit.family.fit(fit.problem.design.without(positions), replace(fit.options, solver="direct"))
     after = Place(place.player, solved.solution, Aliasing.of(solved.solution, fit.recipe.columns))
@@ -135,7 +130,7 @@ def _try_without(
         survives = measure(sandwich, [after], [test], fit.options)[0].small
     else:
         survives = (adjusted(test) < alpha or solved.solution.is_exact) == (verdict == "matters")
-    return Removal(positions, survives, test.p_value)
+    return Removal(name_rows(fit, positions), survives, test.p_value)
 
 
 class _Trial(NamedTuple):

@@ -14,6 +14,7 @@ from regreport.engine.summaries import Span
 from regreport.importance.overlaps import Overlap
 from regreport.importance.players import Place
 from regreport.options import Options
+from regreport.results.conclusions import Verdict
 from regreport.tolerances import ZERO_DIMENSION
 
 ROW_ALLOWANCE = 5  # no single row's contribution may exceed this many thresholds
@@ -32,7 +33,7 @@ class Evidence:
     certain: bool = False  # the fit is perfect and needs it
     adjusted_p_value: float = np.nan
 
-    def verdict(self, alpha: float) -> str:
+    def verdict(self, alpha: float) -> Verdict:
         if self.small:
             return "small"
         if self.certain or self.adjusted_p_value < alpha:

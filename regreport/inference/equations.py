@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,22 +11,8 @@ from regreport.covariance.significance import estimate, test_spaces
 from regreport.errors import RegreportError, suggestion
 from regreport.fitting.spaces import span, unit
 from regreport.inference.fit import Fit
+from regreport.results.records import Hypothesis
 from regreport.tolerances import SLACK, ZERO_DIMENSION
-
-
-@dataclass(frozen=True)
-class Hypothesis:
-    """`estimate` is the left side minus the right, with a robust interval, if there is one equation."""
-
-    hypothesis: str
-    df: int
-    f: float
-    p_value: float
-    robust_f: float
-    robust_p_value: float
-    estimate: float = np.nan
-    ci_low: float = np.nan
-    ci_high: float = np.nan
 
 
 def test_hypothesis(fit: Fit, text: str) -> Hypothesis:

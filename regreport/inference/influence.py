@@ -11,6 +11,7 @@ from regreport.design.matrices import Block
 from regreport.engine.summaries import Span, Steps, Top
 from regreport.fitting.quality import Quality, Solved
 from regreport.fitting.solution import Solution
+from regreport.results.records import Observation, columns_of
 from regreport.tolerances import ROUNDING
 
 EXTREMES = 25  # rows kept by each measure
@@ -70,15 +71,7 @@ class Influence:
         return np.array([self.positions, self.fitted, self.residual, self.weighted, self.leverage])
 
 
-OBSERVATION_COLUMNS = (
-    "fitted",
-    "residual",
-    "leverage",
-    "standardized",
-    "studentized",
-    "cooks_distance",
-    "dffits",
-)
+OBSERVATION_COLUMNS = columns_of(Observation)[1:]
 
 
 def observations(solved: Solved) -> Iterator[tuple[Ints, Floats]]:

@@ -1,7 +1,5 @@
 """The textbook results: fit statistics, coefficients and terms."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -10,36 +8,10 @@ from regreport.covariance.significance import estimate, intervals, test_spaces
 from regreport.distributions import f_p_value
 from regreport.fitting.spaces import orthogonal_part, unique_space
 from regreport.inference.fit import Fit
+from regreport.results.records import Coefficient, columns_of
+from regreport.results.statistics import Stats
 
-COEFFICIENT_COLUMNS = pd.Index(
-    [
-        *("estimate", "std_error", "t", "p_value", "ci_low", "ci_high"),
-        *("robust_std_error", "robust_df", "robust_p_value", "robust_ci_low", "robust_ci_high"),
-    ]
-)
-
-
-@dataclass(frozen=True)
-class Stats:
-    """AIC and BIC count the coefficients and not the variance, as statsmodels does."""
-
-    n: int
-    n_dropped: int
-    rank: int
-    df_resid: int
-    rss: float
-    sigma2: float
-    sigma2_mle: float
-    sigma: float
-    r_squared: float
-    adj_r_squared: float
-    predicted_r_squared: float
-    loo_rmse: float
-    f: float
-    f_p_value: float
-    log_likelihood: float
-    aic: float
-    bic: float
+COEFFICIENT_COLUMNS = pd.Index(columns_of(Coefficient)[1:])
 
 
 def stats(fit: Fit) -> Stats:

@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regreport import saved
 from regreport.errors import RegreportError
 from regreport.options import Options
 from regreport.prediction.batches import predict_all, predict_beside_inputs
 from regreport.prediction.rule import PredictionRule
+from regreport.report.pages.brief import PREDICTORS_IN_WORDS, brief
+from regreport.results.summary import Summary
+from regreport.saved.document import Saved, dumps
+from regreport.saved.values import plain
 from regreport.sources.opening import Source, open_source
 from regreport.writing import Destination, write_frames, write_text
 
@@ -38,20 +41,19 @@ class Model(ABC):
 
     def save(self, path: Destination) -> None:
         """Write JSON that `regreport.load` reads back. It holds no data rows."""
-        write_text(path, saved.dumps(self.summary(), self.sketch(), self.rule), self.inputs)
+        write_text(path, dumps(self.as_saved()), self.inputs)
 
     def to_dict(self) -> dict[str, Any]:
         """The summary as strict JSON values, with `None` for what is missing or infinite."""
-        summary: dict[str, Any] = saved.plain(self.summary())
+        summary: dict[str, Any] = plain(self.summary())
         return summary
 
     @abstractmethod
-    def summary(self) -> dict[str, Any]:
-        """The formula, answer, statistics and tables as plain values. Every output is made from these."""
+    def summary(self) -> Summary:
+        """The formula, answer, statistics and tables as typed values. Every output is made from these."""
 
     @abstractmethod
-    def sketch(self) -> dict[str, Any]:
-        """A fingerprint of the rows, and the scale or the levels of each column."""
+    def as_saved(self) -> Saved: ...
 
     @property
     @abstractmethod
@@ -63,14 +65,14 @@ class Model(ABC):
         """The files that the model came from, which no output may replace."""
 
     def __repr__(self) -> str:
-        from regreport.report import console, terminal
+        from regreport.report.writers.terminal import as_text
 
-        return console.as_text(terminal.summary(self.summary()))
+        return as_text(brief(self.summary()))
 
     def _repr_html_(self) -> str:
-        from regreport.report.pages import Page
+        from regreport.report.writers.html import Page
 
-        return Page().render("notebook.html", result=self.summary())
+        return Page().html(brief(self.summary(), predictors=PREDICTORS_IN_WORDS), "notebook.html")
 
     def _open(self, rows: Any, reading: dict[str, Any]) -> Source:
         if isinstance(rows, np.ndarray):  # it holds the predictors in the model's order
@@ -83,7 +85,3 @@ class Model(ABC):
                 )
             rows = pd.DataFrame(rows.reshape(-1, len(names)), columns=names)
         return open_source(rows, Options.of(reading))
-
-
-def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
-    return table.reset_index().to_dict("records")

@@ -1,30 +1,35 @@
 """What a model can do while it still has its rows: be cross-checked, drawn and reported."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pandas as pd
 
-from regreport.crosscheck.result import CrossCheck
+from regreport.analysis.base import BaseAnalysis
 from regreport.design.preparation import Problem
-from regreport.drift.fingerprint import fingerprint
 from regreport.errors import RegreportError, suggestion
 from regreport.models.base import Model
 from regreport.options import Options
-from regreport.prediction.batches import predict_beside_inputs
+from regreport.prediction.cases import given_cases
+from regreport.report.document import Document, Figures
+from regreport.results.crosscheck import CrossCheck
+from regreport.results.details import Extras
+from regreport.saved.document import Saved
 from regreport.writing import Destination, refuse_overwrite, write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PREDICTIONS_SHOWN = 50
+
+Kind = TypeVar("Kind", bound=BaseAnalysis)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class FittedModel(Model):
+class FittedModel(Model, Generic[Kind]):
+    analysis: Kind
     _crosschecks: dict[str, CrossCheck] = field(default_factory=dict, init=False)
 
     @property
@@ -38,22 +43,22 @@ class FittedModel(Model):
     @property
     def dropped(self) -> pd.DataFrame:
         """For each column with missing values: how many, and how many rows it alone cost."""
-        columns = self.problem.design.rows.account.columns
-        gaps = {name: (column.missing, column.costs) for name, column in columns.items() if column.missing}
+        variables = self.analysis.setting.variables.values()
+        gaps = {v.name: (v.missing, v.costs) for v in variables if v.missing}
         return pd.DataFrame(list(gaps.values()), pd.Index(list(gaps), name="name"), ["missing", "alone"])
 
     @property
     def set_aside(self) -> dict[str, str]:
         """The columns that `.` left out, each with its reason."""
-        return dict(self.problem.design.rows.account.set_aside)
+        return dict(self.analysis.setting.set_aside)
 
     @property
     def figure_names(self) -> list[str]:
-        return list(self._figure_makers())
+        return list(self._figures())
 
     def figure(self, name: str) -> "Figure":
         """One of the report's figures, by one of `figure_names`."""
-        makers = self._figure_makers()
+        makers = self._figures()
         if name not in makers:
             raise RegreportError(f"There is no figure `{name}`. {suggestion(name, makers)}")
         return makers[name]()
@@ -84,8 +89,7 @@ class FittedModel(Model):
         `predict` gives rows to show predictions for, `tests` hypotheses to test, and `simplify` adds the
         search for a simpler model.
         """
-        from regreport.report.pages import Page, draw
-        from regreport.report.words.method import Method
+        from regreport.report.writers.html import Page
 
         source = None if predict is None else self._open(predict, {})
         inputs = [*self.inputs, *(source.paths if source else ())]
@@ -95,62 +99,48 @@ class FittedModel(Model):
                 raise RegreportError(
                     "A report is HTML. Name it .html, and print it from a browser for a PDF."
                 )
-        template, values = self._page([tests] if isinstance(tests, str) else tests, simplify)
-        if source:
-            first = next(predict_beside_inputs(self.rule, source, "robust"))
-            variables = {name.casefold() for name in self.problem.design.recipe.variables}
-            shown = [name for name in first if str(name).casefold() in variables][:6]
-            values |= {
-                "cases": first[[*shown, *self.rule.columns]][:PREDICTIONS_SHOWN],
-                "typical": False,
-            }
-        html = Page(title, author, date, templates).render(
-            template,
-            result=self.summary(),
-            method=Method(self.problem),
-            figures=draw(self._figure_makers()),
-            crosscheck=self.crosscheck(crosscheck),
-            **values,
+        extras = replace(
+            self.extras(tests, simplify), cases=given_cases(self.rule, source) if source else None
         )
+        document = self._document(self.crosscheck(crosscheck), extras)
+        html = Page(title, author, date, templates).html(document, result=self.summary())
         if path is None:
             return html
         write_text(path, html, inputs)
         return None
 
-    def sketch(self) -> dict[str, Any]:
-        design, options = self.problem.design, self.options
-        recipe = design.recipe
-        used = {*recipe.response.columns, *recipe.variables, options.weights, options.cluster, options.time}
-        categories = {name: category for name in recipe.variables if (category := recipe.category(name))}
-        levels = {name: dict(zip(c.levels, c.counts.tolist())) for name, c in categories.items()}
-        return asdict(fingerprint(design.rows, [name for name in used if name], levels))
+    def as_saved(self) -> Saved:
+        return Saved(self.summary(), self.analysis.sketch, self.rule)
+
+    @property
+    def problem(self) -> Problem:
+        return self.analysis.problem
 
     @property
     def inputs(self) -> Sequence[Path]:
         source = self.problem.design.rows.source
         return source.paths if source else ()
 
-    def _head(self, method: str, answer: list[str], stats: Any) -> dict[str, Any]:
+    def _head(self, method: str) -> dict[str, Any]:
+        """The fields that every kind of summary starts with."""
+        setting = self.analysis.setting
         return {
-            "formula": self.formula,
-            "options": self.options.portable(),
+            "formula": setting.formula,
+            "options": setting.options.portable(),
             "method": method,
-            "answer": answer,
-            "stats": asdict(stats),
-            "set_aside": self.set_aside,
-            "code_like": self.problem.code_like,
+            "set_aside": setting.set_aside,
+            "code_like": setting.code_like,
         }
 
-    @property
     @abstractmethod
-    def problem(self) -> Problem: ...
+    def extras(self, tests: Sequence[str] = (), simplify: bool = False) -> Extras:
+        """Tests of hypotheses, and the search for a simpler model."""
 
     @abstractmethod
     def _crosscheck(self, full: bool) -> CrossCheck: ...
 
     @abstractmethod
-    def _figure_makers(self) -> Mapping[str, Callable[[], "Figure"]]: ...
+    def _figures(self) -> Figures: ...
 
     @abstractmethod
-    def _page(self, tests: Sequence[str], simplify: bool) -> tuple[str, dict[str, Any]]:
-        """The template's name, and the values particular to it."""
+    def _document(self, crosscheck: CrossCheck, extras: Extras) -> Document: ...

@@ -1,43 +1,48 @@
 """A least-squares model."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from regreport.analysis.inferential import Analysis, ErrorBudget
+from regreport.analysis.inferential import Analysis
 from regreport.arrays import Floats, Ints
 from regreport.crosscheck.least_squares import crosscheck
-from regreport.crosscheck.result import CrossCheck
-from regreport.design.preparation import Problem
-from regreport.drift.fingerprint import noise_level
 from regreport.importance.simplification import simpler_models
 from regreport.inference import influence
-from regreport.inference.equations import Hypothesis, test_hypothesis
-from regreport.inference.tables import Stats
-from regreport.models.base import records
+from regreport.inference.equations import test_hypothesis
 from regreport.models.fitted import FittedModel
-from regreport.prediction.batches import typical_cases
 from regreport.prediction.rule import PredictionRule
-from regreport.report import frames
+from regreport.report.document import Document, Figures
+from regreport.report.pages.inferential import InferentialReport
 from regreport.report.words.answer import answer, describe_errors
+from regreport.report.words.records import check_records, contrast_records, predictor_records
+from regreport.results.crosscheck import CrossCheck
+from regreport.results.details import Extras
+from regreport.results.records import (
+    CheckRecord,
+    Coefficient,
+    Contrast,
+    Hypothesis,
+    PredictorRecord,
+    Subset,
+    TermTest,
+    as_frame,
+    from_frame,
+)
+from regreport.results.statistics import ErrorBudget, Stats
+from regreport.results.summary import InferentialSummary
 from regreport.writing import Destination, write_frames
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LinearModel(FittedModel):
-    analysis: Analysis
-
+class LinearModel(FittedModel[Analysis]):
     @property
     def answer(self) -> list[str]:
         """Two or three sentences on what matters and how well the model fits."""
-        return answer(self.analysis)
+        return answer(self.analysis.conclusions)
 
     @property
     def stats(self) -> Stats:
@@ -56,17 +61,17 @@ class LinearModel(FittedModel):
     @property
     def predictors(self) -> pd.DataFrame:
         """One row per source variable, most important first, with its verdict and effect."""
-        return frames.predictors_frame(self.analysis)
+        return as_frame(PredictorRecord, predictor_records(self.analysis.conclusions))
 
     @property
     def contrasts(self) -> pd.DataFrame:
         """One row per level of a categorical variable: its average difference from the reference level."""
-        return frames.contrasts_frame(self.analysis)
+        return as_frame(Contrast, contrast_records(self.analysis.conclusions))
 
     @property
     def checks(self) -> pd.DataFrame:
         """One row per assumption, with its status and advice."""
-        return frames.checks_frame(self.analysis)
+        return as_frame(CheckRecord, check_records(self.analysis.conclusions, self.analysis.checks))
 
     @property
     def observations(self) -> pd.DataFrame:
@@ -106,19 +111,24 @@ class LinearModel(FittedModel):
         """The best subset of terms of each size, with an error from cross-validating the whole search."""
         return simpler_models(self.analysis.fit)
 
-    def summary(self) -> dict[str, Any]:
-        errors = self.analysis.fit.sandwich.errors
-        tables = ("predictors", "contrasts", "coefficients", "terms", "checks")
-        head = self._head(describe_errors(errors), self.answer, self.stats)
-        rest = {"errors": asdict(errors), "redundant": self.redundant}
-        return head | rest | {name: records(getattr(self, name)) for name in tables}
+    def extras(self, tests: Sequence[str] = (), simplify: bool = False) -> Extras:
+        hypotheses = list(map(self.test, [tests] if isinstance(tests, str) else tests))
+        return Extras(hypotheses=hypotheses, simpler=from_frame(Subset, self.simplify()) if simplify else ())
 
-    def sketch(self) -> dict[str, Any]:
-        return super().sketch() | {"noise": noise_level(self.analysis.fit)}
-
-    @property
-    def problem(self) -> Problem:
-        return self.analysis.fit.problem
+    def summary(self) -> InferentialSummary:
+        analysis, found = self.analysis, self.analysis.conclusions
+        return InferentialSummary(
+            **self._head(describe_errors(found.errors)),
+            answer=self.answer,
+            stats=found.stats,
+            errors=found.errors,
+            redundant=self.redundant,
+            predictors=predictor_records(found),
+            contrasts=contrast_records(found),
+            coefficients=from_frame(Coefficient, analysis.coefficients),
+            terms=from_frame(TermTest, analysis.terms),
+            checks=check_records(found, analysis.checks),
+        )
 
     @property
     def rule(self) -> PredictionRule:
@@ -138,21 +148,13 @@ class LinearModel(FittedModel):
     def _crosscheck(self, full: bool) -> CrossCheck:
         return crosscheck(self.analysis, full)
 
-    def _figure_makers(self) -> Mapping[str, Callable[[], "Figure"]]:
-        from regreport.report.figures.inferential import figure_makers
+    def _figures(self) -> Figures:
+        from regreport.report.figures.inferential import inferential_figures
 
-        return figure_makers(self.analysis)
+        return inferential_figures(self.analysis.conclusions, self.analysis.plots)
 
-    def _page(self, tests: Sequence[str], simplify: bool) -> tuple[str, dict[str, Any]]:
-        fit = self.analysis.fit
-        # A variable that others determine cannot be varied alone.
-        leading = [name for p in self.analysis.ranking.predictors if p.df for name in p.player.variables][:3]
-        return "report.html", {
-            "fit": fit,
-            "budget": self.error_budget,
-            "cases": typical_cases(fit, self.rule, leading),
-            "typical": True,
-            "influential": frames.influential_rows(fit),
-            "hypotheses": [self.test(text) for text in tests],
-            "simpler": records(self.simplify()) if simplify else [],
-        }
+    def _document(self, crosscheck: CrossCheck, extras: Extras) -> Document:
+        found, details = self.analysis.conclusions, self.analysis.details
+        return InferentialReport(
+            self.summary(), found, details, crosscheck, extras, self._figures()
+        ).document()

@@ -4,53 +4,41 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import get_args, get_type_hints
 
 import pandas as pd
 
-from regreport import saved
-from regreport.analysis.penalised import PenalisedStats
 from regreport.errors import RegreportError
-from regreport.formula.functions import Functions
-from regreport.inference.tables import Stats
 from regreport.models.base import Model
 from regreport.options import Options
 from regreport.prediction.rule import PredictionRule
-from regreport.writing import Destination
-
-TABLES = ("predictors", "contrasts", "coefficients", "terms", "checks")
-_ENVELOPE = ("format", "version", "written_by", "data", "forecaster", "checksum")
+from regreport.results.records import (
+    as_frame,
+)
+from regreport.results.statistics import PenalisedStats, Stats
+from regreport.results.summary import Summary
+from regreport.saved.document import Saved
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LoadedModel(Model):
-    formula: str
-    options: Options
-    stats: Stats | PenalisedStats
-    _summary: dict[str, Any]
-    _sketch: dict[str, Any]
-    _rule: PredictionRule
+    _saved: Saved
 
-    @classmethod
-    def read(cls, path: Destination, functions: Functions) -> "LoadedModel":
-        from regreport.report import terminal
+    @property
+    def formula(self) -> str:
+        return self._saved.summary.formula
 
-        document = saved.read(path)
-        try:
-            summary = {key: value for key, value in document.items() if key not in _ENVELOPE}
-            summary |= {key: saved.revive(summary[key]) for key in ("stats", *TABLES) if key in summary}
-            stats = (PenalisedStats if "penalty" in summary["stats"] else Stats)(**summary["stats"])
-            rule = saved.restore(document["forecaster"], summary["formula"], functions)
-            terminal.summary(summary)  # which reads every table, so that damage shows now and not later
-            keys = ("digest", "columns") if "penalty" in summary["stats"] else ("digest", "columns", "noise")
-            sketch = {key: saved.revive(document["data"][key]) for key in keys}
-            return cls(summary["formula"], Options.of(summary["options"]), stats, summary, sketch, rule)
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise saved.damaged(path, f"{type(error).__name__}: {str(error).rstrip('.')}") from error
+    @property
+    def options(self) -> Options:
+        return Options.of(self._saved.summary.options)
+
+    @property
+    def stats(self) -> Stats | PenalisedStats:
+        return self._saved.summary.stats
 
     @property
     def answer(self) -> list[str]:
-        return list(self._summary["answer"])
+        return list(self._saved.summary.answer)
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -72,21 +60,22 @@ class LoadedModel(Model):
     def checks(self) -> pd.DataFrame:
         return self._table("checks")
 
-    def summary(self) -> dict[str, Any]:
-        return deepcopy(self._summary)
+    def summary(self) -> Summary:
+        return deepcopy(self._saved.summary)
 
-    def sketch(self) -> dict[str, Any]:
-        return deepcopy(self._sketch)
+    def as_saved(self) -> Saved:
+        return self._saved
 
     @property
     def rule(self) -> PredictionRule:
-        return self._rule
+        return self._saved.rule
 
     @property
     def inputs(self) -> Sequence[Path]:
         return ()
 
     def _table(self, name: str) -> pd.DataFrame:
-        if name not in self._summary:
+        summary = self._saved.summary
+        if not (records := get_type_hints(type(summary)).get(name)):
             raise RegreportError(f"A penalised model has no `{name}`.")
-        return pd.DataFrame(self._summary[name] or {"name": []}).set_index("name")
+        return as_frame(get_args(records)[0], getattr(summary, name))

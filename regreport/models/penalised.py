@@ -1,75 +1,83 @@
 """A ridge, lasso or elastic-net model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from regreport.analysis.penalised import PenalisedStats, Shrinkage
+from regreport.analysis.penalised import PenalisedAnalysis
 from regreport.crosscheck.penalised import crosscheck_penalised
-from regreport.crosscheck.result import CrossCheck
-from regreport.design.preparation import Problem
 from regreport.errors import RegreportError
-from regreport.models.base import records
 from regreport.models.fitted import FittedModel
 from regreport.prediction.rule import PredictionRule
+from regreport.report.document import Document, Figures
+from regreport.report.pages.penalised import penalised_report
 from regreport.report.words.answer import penalised_answer
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from regreport.results.crosscheck import CrossCheck
+from regreport.results.details import Extras
+from regreport.results.records import (
+    ShrunkCoefficient,
+    ShrunkPredictor,
+    from_frame,
+)
+from regreport.results.statistics import PenalisedStats
+from regreport.results.summary import PenalisedSummary
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PenalisedModel(FittedModel):
-    shrinkage: Shrinkage
-
+class PenalisedModel(FittedModel[PenalisedAnalysis]):
     @property
     def answer(self) -> list[str]:
-        return penalised_answer(self.shrinkage)
+        return penalised_answer(
+            self.analysis.setting, self.stats, from_frame(ShrunkPredictor, self.predictors)
+        )
 
     @property
     def stats(self) -> PenalisedStats:
-        return self.shrinkage.stats
+        return self.analysis.stats
 
     @property
     def coefficients(self) -> pd.DataFrame:
         """One row per design column: `estimate` in the original units, and `standardized`."""
-        return self.shrinkage.coefficients.copy(deep=False)
+        return self.analysis.coefficients.copy(deep=False)
 
     @property
     def predictors(self) -> pd.DataFrame:
         """One row per source variable, by the size of its contribution, with how often it is selected."""
-        return self.shrinkage.predictors.copy(deep=False)
+        return self.analysis.predictors.copy(deep=False)
 
     @property
     def validation(self) -> pd.DataFrame:
         """The error on held-out rows at each strength."""
-        return self.shrinkage.validation.copy(deep=False)
+        return self.analysis.validation.copy(deep=False)
 
-    def summary(self) -> dict[str, Any]:
-        head = self._head(f"{self.stats.penalty} penalty", self.answer, self.stats)
-        return head | {name: records(getattr(self, name)) for name in ("predictors", "coefficients")}
-
-    @property
-    def problem(self) -> Problem:
-        return self.shrinkage.problem
-
-    @property
-    def rule(self) -> PredictionRule:
-        return self.shrinkage.rule
-
-    def _crosscheck(self, full: bool) -> CrossCheck:
-        return crosscheck_penalised(self.shrinkage, full)
-
-    def _figure_makers(self) -> Mapping[str, Callable[[], "Figure"]]:
-        from regreport.report.figures.penalised import penalised_figures
-
-        return penalised_figures(self.shrinkage)
-
-    def _page(self, tests: Sequence[str], simplify: bool) -> tuple[str, dict[str, Any]]:
+    def extras(self, tests: Sequence[str] = (), simplify: bool = False) -> Extras:
         if tests or simplify:
             raise RegreportError(
                 "A penalised fit has no tests and no subset search. Leave `penalty` out for those."
             )
-        return "penalised.html", {"cases": pd.DataFrame(), "typical": False}
+        return Extras()
+
+    def summary(self) -> PenalisedSummary:
+        return PenalisedSummary(
+            **self._head(f"{self.stats.penalty} penalty"),
+            answer=self.answer,
+            stats=self.stats,
+            predictors=from_frame(ShrunkPredictor, self.predictors),
+            coefficients=from_frame(ShrunkCoefficient, self.coefficients),
+        )
+
+    @property
+    def rule(self) -> PredictionRule:
+        return self.analysis.rule
+
+    def _crosscheck(self, full: bool) -> CrossCheck:
+        return crosscheck_penalised(self.analysis, full)
+
+    def _figures(self) -> Figures:
+        from regreport.report.figures.penalised import penalised_figures
+
+        return penalised_figures(self.analysis.setting.scale.response, self.analysis.plots)
+
+    def _document(self, crosscheck: CrossCheck, extras: Extras) -> Document:
+        return penalised_report(self.summary(), self.analysis.setting, crosscheck, extras, self._figures())

@@ -11,8 +11,6 @@ from regreport.arrays import Floats, Ints
 from regreport.engine.chunks import Chunk, Typed
 from regreport.engine.stream import Stream
 from regreport.errors import RegreportError
-from regreport.inference.fit import Fit
-from regreport.inference.levels import levels_of
 from regreport.prediction.rule import PredictionRule
 from regreport.reading.profile import LARGEST, refuse_infinite
 from regreport.reading.readings import Reading
@@ -83,31 +81,6 @@ def as_frame(
     results = {name: row == 1 if name == "extrapolated" else row for name, row in zip(rule.columns, table)}
     given = {f"{name}_input" if name in results else name: cells for name, cells in (inputs or {}).items()}
     return pd.DataFrame(given | results, index, copy=False)
-
-
-def typical_cases(fit: Fit, rule: PredictionRule, leading: list[str]) -> pd.DataFrame:
-    """A typical row, and then that row with each leading variable at a low and a high value."""
-    usual = {name: _usual_values(fit, name) for name in fit.recipe.variables}
-    typical = {name: values[0] for name, values in usual.items()}
-    if fit.redundant:  # medians need not add up as the columns do, so the most central real row stands in
-        typical = {name: fit.sample.column(name)[fit.sample.rows.leverage.argmin()] for name in usual}
-    changes = [
-        {name: value} for name in leading for value in dict.fromkeys(usual[name]) if value != typical[name]
-    ]
-    cases = [typical | change for change in ({}, *changes)]
-    columns = {name: np.array([case[name] for case in cases]) for name in usual}
-    shown = {name: list(map(fit.design.rows.readings[name].spell, columns[name])) for name in leading}
-    try:
-        return as_frame(rule, rule(Chunk(np.arange(len(cases)), columns), False), inputs=shown)
-    except RegreportError:  # the formula is undefined for this mix of values, which no real row has
-        return pd.DataFrame()
-
-
-def _usual_values(fit: Fit, variable: str) -> Floats:
-    """The most typical first."""
-    if levels := levels_of(fit, variable):
-        return levels.values[levels.commonest(3)]
-    return np.quantile(fit.sample.column(variable), [0.5, 0.1, 0.9], method="inverted_cdf")
 
 
 def _predict(rule: PredictionRule, rows: Typed, interval: str) -> Floats:

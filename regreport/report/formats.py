@@ -4,10 +4,11 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any, TypeVar
 
 from regreport.errors import listing
+from regreport.results.conclusions import Row
 
 MISSING = "–"
 Word = TypeVar("Word")
@@ -74,6 +75,10 @@ def percent(share: float) -> str:
     return f"{share:.{int(0 < abs(share) < 0.0995 or 0.99 < share < 1)}%}".replace("-", "−")
 
 
+def yes_or_no(truth: bool) -> str:
+    return "yes" if truth else "no"
+
+
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'s' * (amount != 1)}"
 
@@ -95,6 +100,10 @@ def name(text: str) -> str:
 
 def names(texts: Iterable[str], most: int = 5) -> str:
     return listing(map(name, texts), most, mark="")
+
+
+def rows(named: Sequence[Row]) -> str:
+    return f"{agree(named, 'row', 'rows')} {listing((row.label for row in named), 6, mark='')}"
 
 
 def clipped(text: str, length: int) -> str:

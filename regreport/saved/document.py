@@ -1,29 +1,68 @@
-"""The file: a format, a version and a checksum around a model's summary and its rule."""
+"""The file: a format, a version and a checksum around a model's summary and its prediction rule."""
 
 import hashlib
 import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from regreport.errors import RegreportError
+from regreport.formula.functions import Functions
+from regreport.options import Options
 from regreport.prediction.rule import PredictionRule
-from regreport.saved.rule import store
-from regreport.saved.values import Document, layout, plain
+from regreport.results.sketch import Sketch
+from regreport.results.summary import InferentialSummary, PenalisedSummary, Summary
+from regreport.saved.rule import restore, store
+from regreport.saved.values import Document, layout, plain, revive
 from regreport.version import __version__
 from regreport.writing import Destination
 
 FORMAT = "regreport-model"
 VERSION = 1
 
+# In these a null is a missing number. Elsewhere it means that there is no value.
+NUMERIC = ("stats", "predictors", "contrasts", "coefficients", "terms", "checks", "data")
 
-def dumps(summary: Document, data: Document, rule: PredictionRule) -> str:
-    machinery = plain(store(rule), infinity=True)
-    header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
-    document = header | plain(summary | {"data": data}, infinity=True) | {"forecaster": machinery}
+
+@dataclass(frozen=True)
+class Saved:
+    summary: Summary
+    sketch: Sketch
+    rule: PredictionRule
+    written_by: str = __version__
+
+
+def dumps(saved: Saved) -> str:
+    machinery = plain(store(saved.rule), infinity=True)
+    header = {"format": FORMAT, "version": VERSION, "written_by": saved.written_by}
+    data = asdict(saved.sketch, dict_factory=lambda items: {k: v for k, v in items if v is not None})
+    document = header | plain(vars(saved.summary) | {"data": data}, infinity=True) | {"forecaster": machinery}
     return layout(document | {"checksum": _checksum(machinery)}) + "\n"
 
 
-def read(path: Destination) -> Document:
+def load(path: Destination, functions: Functions) -> Saved:
+    """Every value is checked against its type, so that damage shows now and not later."""
+    document = _read(path)
+    try:
+        document |= {key: revive(document[key]) for key in NUMERIC if key in document}
+        kind: Any = PenalisedSummary if Options.of(document["options"]).penalty else InferentialSummary
+        summary, sketch = (
+            msgspec.convert(document, kind, strict=False),
+            msgspec.convert(document["data"], Sketch, strict=False),
+        )
+        return Saved(
+            summary,
+            sketch,
+            restore(document["forecaster"], summary.formula, functions),
+            document["written_by"],
+        )
+    except (LookupError, TypeError, ValueError, AttributeError, msgspec.ValidationError) as error:
+        raise _damaged(path, f"{type(error).__name__}: {str(error).rstrip('.')}") from error
+
+
+def _read(path: Destination) -> Document:
     """The document, with its format, version and checksum verified."""
     try:
         with Path(path).expanduser().open("rb") as file:
@@ -31,7 +70,7 @@ def read(path: Destination) -> Document:
     except OSError as error:
         raise RegreportError(f"Cannot read the model {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
-        raise damaged(path, f"it is not valid JSON ({error})") from None
+        raise _damaged(path, f"it is not valid JSON ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise RegreportError(f"{path} is not a saved regreport model. Write one with `regreport fit --save`.")
     if isinstance(document.get("version"), int) and document["version"] > VERSION:
@@ -41,11 +80,11 @@ def read(path: Destination) -> Document:
         )
     intact = document.get("checksum") == _checksum(document.get("forecaster"))
     if document.get("version") != VERSION or not intact:
-        raise damaged(path, "its version or checksum does not match its contents")
+        raise _damaged(path, "its version or checksum does not match its contents")
     return document
 
 
-def damaged(path: Destination, reason: str) -> RegreportError:
+def _damaged(path: Destination, reason: str) -> RegreportError:
     return RegreportError(f"The model {path} is damaged: {reason}. Restore it, or fit and save it again.")
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ def plain(value: Any, infinity: bool = False) -> Any:
         if value.dtype.kind == "f" and np.isfinite(value).all():
             return value.tolist()
         value = value.tolist()
+    if is_dataclass(value):
+        value = vars(value)
     if isinstance(value, Mapping):
         return {str(key): plain(item, infinity) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -1,0 +1,60 @@
+"""Checks of single rows: those far from the fit, those that pull on it, and those that were dropped."""
+
+import numpy as np
+
+from regreport.diagnostics import remedies
+from regreport.diagnostics.grading import Examined, grade
+from regreport.distributions import t_p_value
+from regreport.inference.naming import name_rows
+from regreport.results.checks import (
+    DroppedRows,
+    InfluentialRows,
+    Outliers,
+    Remedy,
+)
+
+
+def outliers(case: Examined) -> Outliers:
+    solution, sums = case.fit.solution, case.fit.diagnostics
+    rows = sums.extremes(case.fit.solved, sums.outlying)
+    p_values = np.minimum(t_p_value(rows.studentized, solution.df_resid - 1) * solution.n, 1)
+    found = p_values < 0.05
+    size = min(float((rows.weighted * rows.left_out)[found].sum() / case.fit.quality.deviance), 1.0)
+    status = grade(p_values[0] < 0.001 and size >= 0.2, size >= 0.02)
+    named, has_more = name_rows(case.fit, rows.positions[found]), bool(found.all())
+    remedy = Remedy() if has_more else remedies.excluding(case.fit, named)
+    return Outliers(
+        status, abs(float(rows.studentized[0])), float(p_values[0]), size, (), remedy, named, has_more
+    )
+
+
+def influential_rows(case: Examined) -> InfluentialRows:
+    solution, sums = case.fit.solution, case.fit.diagnostics
+    rows = sums.extremes(case.fit.solved, sums.influential)
+    distance = float(rows.cooks_distance[0])
+    fragile = [p for p in case.predictors if p.verdict == "matters" and not p.removal.survives]
+    # Any borderline verdict can be undone by choosing rows; a clear one that vanishes is another matter.
+    collapsed = [p for p in fragile if not p.removal.p_value <= 0.3 and p.adjusted_p_value < 0.01]
+    far = name_rows(
+        case.fit, rows.positions[rows.cooks_distance > min(0.5 * distance, 1.0)] if distance > 0.5 else []
+    )
+    surprising = t_p_value(rows.studentized[0], solution.df_resid - 1) < 0.01
+    status = grade(
+        collapsed or (distance > 1 and surprising and solution.df_resid >= 10), fragile or far or sums.lone
+    )
+    named = collapsed or fragile
+    remedy = remedies.excluding(case.fit, far or (named[0].removal.rows if named else ()))
+    return InfluentialRows(
+        status, distance, np.nan, float(len(fragile)), tuple(p.name for p in named), remedy, far, sums.lone
+    )
+
+
+def dropped_rows(case: Examined) -> DroppedRows:
+    account = case.fit.design.rows.account
+    size = case.stats.n_dropped / account.total
+    costly = sorted((c for c in account.columns.values() if c.missing), key=lambda c: (-c.costs, -c.missing))
+    variables = tuple(column.reading.name for column in costly)
+    remedy = remedies.without(case.fit, variables[0]) if variables else Remedy()
+    return DroppedRows(
+        grade(size >= 0.2, size >= 0.05), float(case.stats.n_dropped), np.nan, size, variables, remedy
+    )

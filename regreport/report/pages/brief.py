@@ -1,0 +1,88 @@
+"""A model in brief, for a terminal or a notebook."""
+
+from collections.abc import Iterator, Sequence
+
+from regreport.errors import listing
+from regreport.options import Options
+from regreport.report import columns
+from regreport.report.document import (
+    Alert,
+    Block,
+    Document,
+    Paragraph,
+    Section,
+)
+from regreport.report.formats import (
+    fixed,
+    name,
+    names,
+    number,
+)
+from regreport.report.pages.opening import rows_used
+from regreport.report.pages.penalised import coefficients_table, predictors_table
+from regreport.report.table import Table, pick
+from regreport.results.checks import titles
+from regreport.results.details import Extras
+from regreport.results.summary import InferentialSummary, PenalisedSummary, Summary
+
+MOST = 60  # rows of a table
+PREDICTORS = ("Predictor", "Verdict", "Measured", "Effect", "Adjusted p", "Share of R²")
+PREDICTORS_IN_WORDS = ("Predictor", "Verdict", "Share of R²", "What the data shows")
+COEFFICIENTS = ("Coefficient", "Estimate", "Std. error", "p", "Robust error", "Robust p")
+
+
+def brief(
+    summary: Summary,
+    extras: Extras | None = None,
+    tables: bool = True,
+    predictors: Sequence[str] = PREDICTORS,
+) -> Document:
+    """Without `tables`, only the answer and what is a problem for it."""
+    blocks: list[Block] = [Paragraph(" ".join(summary.answer))]
+    if tables:
+        blocks += _tables(summary, predictors)
+    if extras and extras.hypotheses:
+        blocks.append(Table.of("Hypotheses", extras.hypotheses, columns.HYPOTHESES, MOST))
+    if extras and extras.simpler:
+        blocks.append(Table.of("Simpler models", extras.simpler, columns.SUBSETS, MOST))
+    blocks += map(Paragraph, _remarks_on_columns(summary))
+    if isinstance(summary, InferentialSummary):
+        blocks += _findings(summary, ("problem", "note") if tables else ("problem",))
+    about = f"{rows_used(summary)}; {summary.method}"
+    return Document("", [Section("answer", "", blocks)], summary.formula, about)
+
+
+def _tables(summary: Summary, predictors: Sequence[str]) -> Iterator[Block]:
+    if isinstance(summary, PenalisedSummary):
+        yield from (predictors_table(summary, MOST), coefficients_table(summary, MOST))
+        return
+    stats, level = summary.stats, Options.of(summary.options).level
+    yield Table.of("Predictors", summary.predictors, pick(columns.predictors(level), *predictors), MOST)
+    yield Table.of(
+        "Coefficients", summary.coefficients, pick(columns.coefficients(level), *COEFFICIENTS), MOST
+    )
+    yield Paragraph(
+        f"R² {fixed(stats.r_squared)}, adjusted {fixed(stats.adj_r_squared)}, "
+        f"predicted {fixed(stats.predicted_r_squared)}; noise SD {number(stats.sigma)}; "
+        f"F {number(stats.f)}; AIC {fixed(stats.aic, 1)}"
+    )
+
+
+def _remarks_on_columns(summary: Summary) -> Iterator[str]:
+    if aside := summary.set_aside:
+        reasons = (f"{name(column)} ({reason.partition(':')[0]})" for column, reason in aside.items())
+        yield f"Set aside: {listing(reasons, mark='')}."
+    if coded := summary.code_like:
+        yield f"Taken as amounts, but perhaps category codes (see --categorical): {names(coded)}."
+
+
+def _findings(summary: InferentialSummary, statuses: Sequence[str]) -> Iterator[Block]:
+    if redundant := summary.redundant:
+        reasons = (
+            f"{name(column)} (from {names(others, 3) or 'nothing'})" for column, others in redundant.items()
+        )
+        yield Paragraph(f"Redundant: {listing(reasons, most=4, mark='')}.")
+    for check in summary.checks:
+        if check.status in statuses:
+            title = f"{titles()[check.name]} ({check.status}):"
+            yield Alert(check.advice, title, check.remedy, severe=check.status == "problem")

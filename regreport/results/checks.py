@@ -1,0 +1,133 @@
+"""What each check found. A kind of check is a subclass, with the fields that its sentence needs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from regreport.results.conclusions import Predictor, Row
+
+Status = Literal["ok", "note", "problem"]
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Another formula or other options, with which the finding would go away."""
+
+    formula: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.formula or self.options)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: ClassVar[str]
+    title: ClassVar[str]
+    needs_residuals: ClassVar[bool] = True  # so that a perfect fit cannot be checked
+
+    status: Status = "ok"
+    statistic: float = math.nan
+    p_value: float = math.nan
+    size: float = math.nan
+    variables: tuple[str, ...] = ()
+    remedy: Remedy = field(default_factory=Remedy)
+
+
+@dataclass(frozen=True)
+class _MissedTerms(Check):
+    """Statistic: the robust F of the best term. Size: the R² that it would add."""
+
+    found: Sequence[tuple[str, ...]] = ()  # the variables of each
+    share: float = 0.0  # of the remaining error, that the best would remove
+    is_further: bool = False  # it is measured over a term that the other check found
+
+
+@dataclass(frozen=True)
+class Curvature(_MissedTerms):
+    name, title = "curvature", "Curvature"
+
+
+@dataclass(frozen=True)
+class Interactions(_MissedTerms):
+    name, title = "interactions", "Interactions"
+
+
+@dataclass(frozen=True)
+class UnequalVariance(Check):
+    """Statistic: Breusch-Pagan, in Koenker's form. Size: the noisiest third's noise over the quietest's."""
+
+    name, title = "unequal_variance", "Unequal variance"
+    drivers: Sequence[str | None] = ()  # variables, and None for the prediction
+    error_ratio: float = math.nan  # the largest robust error over its classical one
+    beside_misfit: bool = False
+
+
+@dataclass(frozen=True)
+class HeavyTails(Check):
+    """Statistic: excess kurtosis. Size: the share of residuals beyond the normal's central 99%."""
+
+    name, title = "heavy_tails", "Heavy tails"
+    skew: int = 0  # 1 to the right, and -1 to the left
+
+
+@dataclass(frozen=True)
+class SerialCorrelation(Check):
+    """Statistic: Durbin-Watson. Size: the correlation of each residual with the one above it."""
+
+    name, title = "serial_correlation", "Serial correlation"
+
+
+@dataclass(frozen=True)
+class Outliers(Check):
+    """Statistic: the largest studentised residual. Size: the outliers' share of the squared error."""
+
+    name, title = "outliers", "Outliers"
+    rows: Sequence[Row] = ()
+    has_more: bool = False  # than are listed
+
+
+@dataclass(frozen=True)
+class InfluentialRows(Check):
+    """Statistic: the largest Cook's distance. Size: the number of verdicts that rest on a few rows."""
+
+    name, title = "influential_rows", "Influential rows"
+    far: Sequence[Row] = ()
+    lone: int = 0
+
+
+@dataclass(frozen=True)
+class Collinearity(Check):
+    """Statistic: the largest centred inflation factor. Size: how much wider it makes that interval."""
+
+    name, title, needs_residuals = "collinearity", "Collinearity", False
+    worst: Predictor | None = None
+    redundant: int = 0
+
+
+@dataclass(frozen=True)
+class Overfitting(Check):
+    """Statistic: rows per coefficient. Size: the R² that is lost on rows left out."""
+
+    name, title, needs_residuals = "overfitting", "Overfitting", False
+
+
+@dataclass(frozen=True)
+class DroppedRows(Check):
+    """Statistic: rows dropped. Size: their share of the table."""
+
+    name, title, needs_residuals = "dropped_rows", "Dropped rows", False
+
+
+@dataclass(frozen=True)
+class Leakage(Check):
+    """Statistic and size: the highest R² of one predictor alone."""
+
+    name, title, needs_residuals = "leakage", "Near copy of the response", False
+
+
+def titles(kind: type[Check] = Check) -> dict[str, str]:
+    """By name, which is all that a saved model keeps of a check's kind."""
+    own = {kind.name: kind.title} if "name" in vars(kind) else {}
+    return own | {name: title for below in kind.__subclasses__() for name, title in titles(below).items()}

@@ -1,0 +1,54 @@
+"""How well a model fits."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Stats:
+    """AIC and BIC count the coefficients and not the variance, as statsmodels does."""
+
+    n: int
+    n_dropped: int
+    rank: int
+    df_resid: int
+    rss: float
+    sigma2: float
+    sigma2_mle: float
+    sigma: float
+    r_squared: float
+    adj_r_squared: float
+    predicted_r_squared: float
+    loo_rmse: float
+    f: float
+    f_p_value: float
+    log_likelihood: float
+    aic: float
+    bic: float
+
+
+@dataclass(frozen=True)
+class PenalisedStats:
+    n: int
+    n_dropped: int
+    penalty: str
+    strength: float
+    l1_ratio: float
+    effective_df: float
+    n_nonzero: int
+    rss: float
+    r_squared: float
+    cv_rmse: float
+    cv_r_squared: float
+
+
+@dataclass(frozen=True)
+class ErrorBudget:
+    """The expected squared error of a prediction, in three parts."""
+
+    misfit: float  # which the curves and interactions that the checks found would remove
+    estimation: float  # which more rows would shrink
+    remainder: float  # an upper bound on the irreducible noise
+
+    @property
+    def total(self) -> float:
+        return self.misfit + self.estimation + self.remainder

@@ -1,0 +1,49 @@
+"""What a model says of itself. The JSON, a saved file, the terminal and the gate all hold just this."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from regreport.results.errors import Errors
+from regreport.results.records import (
+    CheckRecord,
+    Coefficient,
+    Contrast,
+    PredictorRecord,
+    ShrunkCoefficient,
+    ShrunkPredictor,
+    TermTest,
+)
+from regreport.results.statistics import PenalisedStats, Stats
+
+
+@dataclass(frozen=True)
+class _Head:
+    formula: str
+    options: dict[str, Any]  # those that differ from their defaults
+    method: str
+    answer: list[str]
+    stats: Stats | PenalisedStats
+    set_aside: dict[str, str]
+    code_like: list[str]
+
+
+@dataclass(frozen=True)
+class InferentialSummary(_Head):
+    stats: Stats
+    errors: Errors
+    redundant: dict[str, list[str]]
+    predictors: list[PredictorRecord]
+    contrasts: list[Contrast]
+    coefficients: list[Coefficient]
+    terms: list[TermTest]
+    checks: list[CheckRecord]
+
+
+@dataclass(frozen=True)
+class PenalisedSummary(_Head):
+    stats: PenalisedStats
+    predictors: list[ShrunkPredictor]
+    coefficients: list[ShrunkCoefficient]
+
+
+Summary = InferentialSummary | PenalisedSummary
