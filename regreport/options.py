@@ -71,14 +71,20 @@ class Options:
         "HC3", "Inference", "HC0 to HC3, CR0 to CR3 with clusters, or none for classical errors.",
         choices=(*ROW_ERRORS, *CLUSTER_ERRORS, "none"),
     )  # fmt: skip
-    cluster: str | None = option(None, "Inference", "Column that groups dependent rows.")
+    cluster: tuple[str, ...] = option(
+        (), "Inference", "Column that groups dependent rows; name two for two-way clusters.", many=True
+    )
+    auto_cluster: bool = option(
+        True, "Inference", "Find units whose rows depend on each other, and cluster by them.",
+        kind=bool, expected="true or false",
+    )  # fmt: skip
     time: str | None = option(None, "Inference", "Column that orders the rows, for Newey-West errors.")
     lags: int | None = option(
         None, "Inference", "Newey-West lags. Default: 1.3 times the square root of the periods.",
         kind=int, allows=lambda x: x >= 0, expected="a whole number from 0 up",
     )  # fmt: skip
     auto_time: bool = option(
-        True, "Inference", "Use a date column as `time` when the residuals are correlated along it.",
+        True, "Inference", "Find time in the table, and allow for trends, seasons and correlation along it.",
         kind=bool, expected="true or false",
     )  # fmt: skip
     level: float = option(0.95, "Inference", "Confidence level.", **_FRACTION)
@@ -152,9 +158,10 @@ class Options:
 
     def _refuse_conflicts(self) -> None:
         serial = self.time is not None or self.lags is not None
-        dependent = serial or self.cluster is not None
+        dependent = serial or self.cluster
         descends = self.solver == "gradient-descent"
         conflicts = [
+            (len(self.cluster) > 2, "`cluster` takes one column, or two for two-way clusters."),
             (serial and self.cluster, "Use `cluster`, or `time` and `lags`, not both."),
             (
                 dependent and not self.robust,

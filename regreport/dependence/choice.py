@@ -18,7 +18,9 @@ def choose_errors(solved: Solved, options: Options) -> Errors:
     if options.robust is None:
         return Errors("classical")
     if options.cluster:
-        return Errors(options.robust.replace("HC", "CR"), options.cluster)
+        return Errors(
+            options.robust.replace("HC", "CR"), options.cluster[0], also_by=(*options.cluster, None)[1]
+        )
     if options.time or options.lags is not None:
         return Errors("Newey-West", options.time, lags=options.lags)
     if options.auto_time and options.robust == "HC3" and solved.quality.deviance:

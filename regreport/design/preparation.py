@@ -48,7 +48,7 @@ class Problem:
 def prepare(texts: Sequence[str], source: Source, functions: Functions) -> list[Problem]:
     """One problem per formula, all on the same rows."""
     options, names = source.options, source.first.names
-    reserved = [name for name in (options.weights, options.cluster, options.time) if name]
+    reserved = [name for name in (options.weights, *options.cluster, options.time) if name]
     return prepare_parsed(
         [parse_formula(text, names, functions, reserved) for text in texts], source, functions
     )
@@ -61,7 +61,7 @@ def prepare_parsed(formulas: Sequence[Formula], source: Source, functions: Funct
     asked = {name for formula in formulas for name in formula.roles().keys() - set(formula.optional)}
     options = _respelt(source, roles)
     extra: dict[str | None, Role] = {
-        options.cluster: "label",
+        **dict.fromkeys(options.cluster, "label"),
         options.time: "number",
         options.weights: "number",
     }
@@ -88,7 +88,7 @@ def _respelt(source: Source, roles: dict[str, Role]) -> Options:
     return replace(
         options,
         weights=options.weights and respell(options.weights),
-        cluster=options.cluster and respell(options.cluster),
+        cluster=tuple(dict.fromkeys(map(respell, options.cluster))),
         time=options.time and respell(options.time),
         categorical=tuple(map(respell, options.categorical)),
         groups={group: tuple(map(respell, members)) for group, members in options.groups.items()},

@@ -120,7 +120,7 @@ class FittedModel(Model):
     def sketch(self) -> dict[str, Any]:
         design, options = self.problem.design, self.options
         recipe = design.recipe
-        used = {*recipe.response.columns, *recipe.variables, options.weights, options.cluster, options.time}
+        used = {*recipe.response.columns, *recipe.variables, options.weights, *options.cluster, options.time}
         categories = {name: category for name in recipe.variables if (category := recipe.category(name))}
         levels = {name: dict(zip(c.levels, c.counts.tolist())) for name, c in categories.items()}
         return asdict(fingerprint(design.rows, [name for name in used if name], levels))

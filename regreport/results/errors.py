@@ -12,3 +12,5 @@ class Errors:
     groups: int | None = None  # clusters or periods
     lags: int | None = None
     automatic: bool = False  # `by` was found, not asked for
+    also_by: str | None = None  # the second column of two-way clusters
+    also_groups: int | None = None
