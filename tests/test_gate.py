@@ -70,7 +70,7 @@ def test_every_output_format(gated, frame):
     assert int(suite.get("failures")) == len(suite.findall("*/failure")) == len(failed)
     assert f"| {slope['baseline']} | {slope['current']} |" in Path("out.md").read_text()
     assert all(
-        text in Path("out.html").read_text() for text in ("<h3>Baseline", "<h3>Current", slope["current"])
+        text in Path("out.html").read_text() for text in (">Baseline</h3>", ">Current</h3>", slope["current"])
     )
     gated(*CHECK, "--junit", "base.json", status=2)
 

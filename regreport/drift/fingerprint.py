@@ -18,7 +18,7 @@ from regreport.results.sketch import ColumnSketch, NoiseSketch, Sketch
 def sketch_rows(problem: Problem) -> Sketch:
     """Each row is hashed and the hashes are added, which no order or split of the rows can change."""
     rows, recipe, options = problem.design.rows, problem.design.recipe, problem.options
-    used = {*recipe.response.columns, *recipe.variables, options.weights, options.cluster, options.time}
+    used = {*recipe.response.columns, *recipe.variables, options.weights, *options.cluster, options.time}
     names, readings = sorted(name for name in used if name), rows.readings
     salts = {name: _hash(name) for name in names}
     labels = {name: np.array(list(map(_hash, readings[name].levels)), np.uint64) for name in names}
