@@ -30,11 +30,12 @@ def fit(
     formula: str,
     data: Any,
     *,
-    weights: str | None = None,
+    weights: Any = None,
     robust: str | None = "HC3",
     cluster: str | Sequence[str] | None = None,
     time: str | None = None,
     lags: int | None = None,
+    where: str | None = None,
     level: float = 0.95,
     aliased: str = "drop",
     solver: str = "direct",
@@ -47,14 +48,25 @@ def fit(
 
     `formula` is as in R, or just the response's name. `data` is a pandas, Polars, Arrow or Dask frame, a
     path, a folder or a glob. `functions` lets the formula call your own, which must work row by row.
-    `weights`, `cluster` and `time` name columns. `options` are the other fields of `regreport.Options`; a
-    misspelt one is an error.
+    `cluster` and `time` name columns. `weights` is a column's name, an expression, a Series or an array,
+    and `where` a condition that chooses the rows. `options` are the other fields of `regreport.Options`;
+    a misspelt one is an error.
     """
-    options |= {"weights": weights, "robust": robust, "cluster": cluster, "time": time, "lags": lags}
+    named, values = (
+        (None, weights) if hasattr(weights, "__len__") and not isinstance(weights, str) else (weights, None)
+    )
+    options |= {
+        "weights": named,
+        "where": where,
+        "robust": robust,
+        "cluster": cluster,
+        "time": time,
+        "lags": lags,
+    }
     options |= {"level": level, "aliased": aliased, "solver": solver}
     options |= {"penalty": penalty, "strength": strength}
     source = open_source(data, Options.of(options))
-    return model_of(prepare([formula], source, functions or {})[0])
+    return model_of(prepare([formula], source, functions or {}, values)[0])
 
 
 def fit_arrays(

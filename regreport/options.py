@@ -66,7 +66,9 @@ _COUNT = {"kind": int, "allows": lambda x: x >= 1, "expected": "a whole number f
 class Options:
     """How to read the table and fit the model."""
 
-    weights: str | None = option(None, "Inference", "Column of weights, inverse to each row's variance.")
+    weights: str | None = option(
+        None, "Inference", "Column or expression of weights, inverse to each row's variance."
+    )
     robust: str | None = option(
         "HC3", "Inference", "HC0 to HC3, CR0 to CR3 with clusters, or none for classical errors.",
         choices=(*ROW_ERRORS, *CLUSTER_ERRORS, "none"),
@@ -78,7 +80,9 @@ class Options:
         True, "Inference", "Find units whose rows depend on each other, and cluster by them.",
         kind=bool, expected="true or false",
     )  # fmt: skip
-    time: str | None = option(None, "Inference", "Column that orders the rows, for Newey-West errors.")
+    time: str | None = option(
+        None, "Inference", "Column that orders the rows, for lags and Newey-West errors."
+    )
     lags: int | None = option(
         None, "Inference", "Newey-West lags. Default: 1.3 times the square root of the periods.",
         kind=int, allows=lambda x: x >= 0, expected="a whole number from 0 up",
@@ -93,6 +97,10 @@ class Options:
     )
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
+    where: str | None = option(
+        None, "Fitting", "The rows to use, as in \"year >= 2010 & region == 'North'\".",
+        allows=lambda x: bool(x.strip()), expected="a condition such as `year >= 2010`",
+    )  # fmt: skip
     aliased: str = option(
         "drop", "Fitting", "Redundant columns: drop, pinv or raise.", choices=("drop", "pinv", "raise")
     )
@@ -157,12 +165,12 @@ class Options:
         return {name: value for name, value in self.changed().items() if name not in ("memory", "scheduler")}
 
     def _refuse_conflicts(self) -> None:
-        serial = self.time is not None or self.lags is not None
+        serial = (self.time is not None and not self.cluster) or self.lags is not None
         dependent = serial or self.cluster
         descends = self.solver == "gradient-descent"
         conflicts = [
             (len(self.cluster) > 2, "`cluster` takes one column, or two for two-way clusters."),
-            (serial and self.cluster, "Use `cluster`, or `time` and `lags`, not both."),
+            (serial and self.cluster, "Use `cluster`, or Newey-West `lags`, not both."),
             (
                 dependent and not self.robust,
                 "`robust=None` asks for classical errors, which cannot use `cluster`, `time` or `lags`.",

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -12,6 +13,7 @@ from scipy.interpolate import BSpline
 import regreport
 from regreport import RegreportError
 from regreport.design.evaluation import b_splines
+from regreport.design.naming import respell
 
 
 def estimates(formula, data, **options):
@@ -265,3 +267,85 @@ def test_b_splines_equal_scipys_with_repeated_knots_and_beyond_the_ends(degree, 
     x = np.append(np.random.default_rng(seed).uniform(-2, 12, 30), np.arange(11))
     expected = BSpline(knots, np.eye(len(knots) - degree - 1), degree)(x).T[1:]
     assert np.allclose(b_splines(x, {"knots": knots, "degree": degree}), expected, rtol=1e-10, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("right", "ours"),
+    [
+        *((idle, "I(a^2)") for idle in ("a + a^2", "a**2", "(a)^2", "a + a:a", "a * a")),
+        ("log(b)^3", "I(log(b)^3)"),
+        ("a^0.5", "I(a^0.5)"),
+        ("a - 1 - a", "no terms and no intercept"),
+        ("i.g", "`C(g)`"),
+        ("ib2.k", "C(k, contr.treatment(2))"),
+        ("c.a#c.b", "`a:b`"),
+        ("L.a", "`lag(a)`"),
+        ("L2.a", "`lag(a, 2)`"),
+        ("D.a", "`diff(a)`"),
+        ("s(a)", "ns(x, df=4)"),
+        ("a + (1|g)", "`C(g)`"),
+        ("a | firm", "absorbed"),
+        ("a + offset(b)", "I(y - z)"),
+        ("df$a", "`x`, not `df$x`"),
+        ("log(df$a)", "`x`, not `df$x`"),
+        ("df['a']", "Name the column alone"),
+        ("a > 3", "I(...)"),
+        ("max(a, 0)", "pmax"),
+        ("is.na(a)", "rows with a missing value are dropped"),
+        ("cut(a, c(9, 10, 11))", "Widen the breaks"),
+        ("relevel(factor(k), ref=7)", "ref='7'"),
+    ],
+)
+def test_a_refused_spelling_names_ours(frame, right, ours):
+    with pytest.raises(RegreportError, match=re.escape(ours)):
+        regreport.fit(f"y ~ {right}", frame)
+
+
+@pytest.mark.parametrize(
+    ("response", "same_as", "shift"),
+    [
+        ("log(y + 1)", "log1p(y)", 0),
+        ("log(1 + y)", "log1p(y)", 0),
+        ("log(y, 2)", "log(y)", 0),
+        ("I(log(y + 5, base=3))", "log(z)", 5),
+    ],
+)
+def test_logged_responses_come_back_in_their_own_units(frame, response, same_as, shift):
+    data = frame.assign(z=frame.y + shift)
+    ours, expected = (regreport.fit(f"{left} ~ a", data).predict(data[:5]) for left in (response, same_as))
+    assert_allclose(ours.original_mean, expected.original_mean - shift)
+
+
+def test_a_duplicate_name_can_be_left_out(frame):
+    data = frame[["y", "a", "g", "h"]].set_axis(["y", "a", "note", "note"], axis=1)
+    assert estimates("y ~ . - note", data).index.tolist() == ["Intercept", "a"]
+    for formula in ("y ~ .", "y ~ note"):
+        with pytest.raises(RegreportError, match="duplicate name"):
+            regreport.fit(formula, data)
+
+
+def test_new_words_do_not_displace_the_callers_names(frame):
+    data = frame.rename(columns={"a": "in", "b": "not", "c": "T"})
+    own = {"mean": np.square, "lag": np.sqrt}
+    ours = estimates("y ~ mean(in) + lag(not) + I(not * T)", data, functions=own)
+    assert_allclose(ours, estimates("y ~ I(a^2) + sqrt(b) + I(b * c)", frame))
+
+
+def test_a_combination_that_no_row_has_stops_no_report(frame):
+    model = regreport.fit("y ~ interaction(g, h) + cut(a, 3)", frame, where="g != 'top' | h == 'no'")
+    assert "<svg" in model.report()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("I(a^2) = 0", "I(a ** 2) = 0"),
+        ("factor(k)2 = 2 * factor( k )3", "factor(k)[T.2] = 2 * factor(k)[T.3]"),
+        ("g", "g[T.mid] = g[T.top] = 0"),
+        ("g:b = 0, (Intercept) = 1", "b:g[T.mid] = b:g[T.top] = 0, Intercept = 1"),
+        ("gtop:b + b:g[T.mid] = g[T.top]", "b:g[T.top] + b:g[T.mid] = g[T.top]"),
+    ],
+)
+def test_hypotheses_are_respelt_in_coefficients(frame, typed, meant):
+    recipe = regreport.fit("y ~ I(a^2) + factor(k) + b * g", frame).problem.design.recipe
+    assert respell(typed, recipe) == meant

@@ -1,5 +1,9 @@
 """The same design built by formulaic itself, for the cross-check. It shares no learned state with ours."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -20,6 +24,8 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
     own = {name: f"own{place}" for place, name in enumerate(recipe.evaluate.functions)}
     context |= {key: recipe.evaluate.functions[name] for name, key in own.items()}
 
+    context |= {"scale": _scale}
+
     def code(node: Expression) -> str:
         if not node.arguments:
             return keys[node.value] if node.operation == "column" else f"np.float64({float(node.value)!r})"
@@ -28,6 +34,9 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
             value = recipe.evaluate.value_of(literal, recipe.evaluate.readings[column], node.operation)
             return f"(1.0 * ({keys[column]} {node.operation} {value!r}))"
         arguments = list(map(code, node.arguments))
+        if function := _in_pandas(node):
+            context[key := f"other{len(context)}"] = function
+            return f"{key}({', '.join(arguments)})"
         if node.operation in OPERATORS:
             left, right = (f"({side} != 0)" if node.operation in "&|" else side for side in arguments)
             return f"(1.0 * ({left} {node.operation} {right}))"
@@ -61,3 +70,61 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
 
     with np.errstate(all="ignore"):
         return matrix(terms), matrix([f"{{{code(recipe.response)}}}"])[:, 0]
+
+
+def _in_pandas(node: Expression) -> Callable[..., Any] | None:
+    """What formulaic lacks, written a second time with pandas and SciPy."""
+    match node.operation:
+        case "date part":
+            return partial(_date_part, node.value)
+        case "any of":
+            return lambda *tests: 1.0 * (sum(tests) > 0)
+        case "rounded to":
+            return lambda x: np.round(x, node.value)
+        case "log" if node.options:
+            return lambda x: np.log2(x) / np.log2(node.options["base"])
+        case "summary":
+            return lambda x: np.full(len(x), pd.Series(x).agg({"sd": "std"}.get(node.value, node.value)))
+        case "interval of":
+            return partial(_cut, node)
+        case "crossing":
+            return _crossing
+        case "natural spline":
+            return partial(_natural_spline, **node.options)
+    return None
+
+
+def _scale(x: Any, center: float = True, scale: float = True) -> Any:
+    centred = x - (x.mean() if center is True else center)
+    return centred / ((np.sqrt((centred**2).sum() / (len(x) - 1)) if scale is True else scale) or 1.0)
+
+
+def _date_part(name: str, days: Any) -> Floats:
+    moments = pd.DatetimeIndex(np.round(np.asarray(days) * 86_400_000).astype(np.int64).astype("M8[ms]"))
+    return np.asarray(getattr(moments, name.replace("weekday", "day_of_week")) + (name == "weekday"), float)
+
+
+def _cut(node: Expression, x: Any) -> Floats:
+    """Every row is known to lie in an interval, so the outer breaks can be left open."""
+    asked = node.options["breaks"]
+    breaks = sorted(asked) if isinstance(asked, list) else np.linspace(x.min(), x.max(), asked + 1)
+    bins = [-np.inf, *breaks[1:-1], np.inf]
+    return np.asarray(pd.cut(x, bins, right=bool(node.options.get("right", True)), labels=False), float)
+
+
+def _crossing(*parts: Any) -> Floats:
+    codes, levels = zip(*(pd.factorize(np.asarray(part), sort=True) for part in parts))
+    return np.asarray(np.ravel_multi_index(codes, list(map(len, levels)), order="F"), float)
+
+
+def _natural_spline(
+    x: Any, df: int = 1, knots: Any = None, lower_bound: Any = None, upper_bound: Any = None
+) -> dict[int, Floats]:
+    from scipy.interpolate import BSpline
+    from scipy.linalg import qr
+
+    ends = [x.min(), x.max()] if lower_bound is None else [lower_bound, upper_bound]
+    inner = np.quantile(x, np.arange(1, df) / df) if knots is None else np.unique(knots)
+    basis = BSpline(np.sort([*ends * 4, *inner]), np.eye(len(inner) + 4), 3)
+    columns = basis(x)[:, 1:] @ qr(basis(ends, 2)[:, 1:].T)[0][:, 2:]
+    return dict(enumerate(columns.T))

@@ -1,38 +1,39 @@
 """Learning a recipe from a formula and the rows."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from regreport.arrays import Floats, Ints
-from regreport.design.evaluation import Evaluator, State
+from regreport.design.evaluation import Evaluator, State, require_types
 from regreport.design.factors import Category, Factor, Numeric, level_name
-from regreport.design.learning import learn
+from regreport.design.learning import learn, level_name_of
 from regreport.design.recipe import Piece, Recipe, Term
 from regreport.engine.chunks import Typed
 from regreport.engine.summaries import Distinct, Totals
 from regreport.errors import RegreportError, listing, suggestion
 from regreport.formula import limits
 from regreport.formula.expressions import Expression
-from regreport.formula.functions import TRANSFORMS, WHOLE_TERMS, Functions
+from regreport.formula.functions import BASES, LEARNED, Functions
 from regreport.formula.parsing import Formula
 from regreport.reading.rows import Rows
 from regreport.reading.survey import MOST_LEVELS
-from regreport.spelling.labels import spell
 
 
-def learn_recipe(formula: Formula, rows: Rows, functions: Functions, most_columns: int) -> Recipe:
-    states: dict[str, State] = {}
+def learn_recipe(
+    formula: Formula, rows: Rows, functions: Functions, most_columns: int, clocks: Mapping[str, State]
+) -> Recipe:
+    """`clocks` say how each lag was taken."""
+    states = {name: clocks[name] for name in formula.lags}
     evaluate = Evaluator(rows.readings, states, functions)
     expressions = formula.factors
     for expression in (formula.response, *expressions):
+        require_types(expression, rows.readings)
         for node in expression.walk():
-            _require_numbers(node, rows)
-            if node.operation in TRANSFORMS and node.operation != "C" and node.text not in states:
-                states[node.text] = learn(node, partial(evaluate, node.arguments[0]), rows)
+            if node.operation in LEARNED and node.text not in states:
+                states[node.text] = learn(node, evaluate, rows)
     categories = _categories([e for e in expressions if _is_category(e, rows)], evaluate, rows)
     factors: list[Factor] = [categories.get(e.text) or _numeric(e, evaluate, rows) for e in expressions]
     place = {expression.text: i for i, expression in enumerate(expressions)}
@@ -55,18 +56,8 @@ def _is_category(expression: Expression, rows: Rows) -> bool:
     return expression.operation == "C" or (bare and rows.readings[expression.value].kind == "category")
 
 
-def _require_numbers(node: Expression, rows: Rows) -> None:
-    if node.operation == "C" or node.compared_text is not None:
-        return
-    for argument in node.arguments:
-        if _is_category(argument, rows):
-            raise RegreportError(
-                f"`{node.text}` needs numbers, but `{argument.name}` holds text or is read as categories."
-            )
-
-
 def _numeric(expression: Expression, evaluate: Evaluator, rows: Rows) -> Numeric:
-    if expression.operation not in WHOLE_TERMS:
+    if expression.operation not in BASES:
         return Numeric(expression)
     first = 0 if expression.options.get("raw") else 1  # formulaic's numbering
     return Numeric(expression, [str(first + i) for i in range(len(evaluate(expression, rows.pilot[:1])))])
@@ -106,8 +97,8 @@ def _categories(expressions: Sequence[Expression], evaluate: Evaluator, rows: Ro
             counts = sums[0].astype(int)
         else:
             values, counts = np.flatnonzero(counted).astype(float), counted[counted > 0]
-        name = rows.readings[source.value].spell if source.operation == "column" else spell
-        categories[expression.text] = _ordered(expression, values, [*map(name, values)], counts, levels)
+        names = [level_name_of(source, evaluate, value) for value in values]
+        categories[expression.text] = _ordered(expression, values, names, counts, levels)
     return categories
 
 
@@ -119,12 +110,29 @@ def _ordered(
     wanted = [level_name(level) for level in wanted] if isinstance(wanted, list | tuple) else []
     if left_out := set(names) - set(wanted):
         raise RegreportError(f"The levels in `{expression.text}` must include {listing(sorted(left_out))}.")
-    base = expression.contrasts[1]
-    if base is not None and level_name(base) not in names:
-        raise RegreportError(f"`{expression.text}` has no level `{base}`. {suggestion(str(base), names)}")
-    place = {name: i for i, name in enumerate(names)}
-    order = [place[name] for name in dict.fromkeys(wanted) if name in place]
-    return Category(expression, values[order], [names[i] for i in order], counts[order], labels)
+    given = expression.options.get("labels", wanted)
+    shown = dict(zip(wanted, map(level_name, given))) if isinstance(given, list) else {}
+    if "labels" in expression.options and not len(set(shown.values())) == len(wanted) == np.size(given):
+        raise RegreportError(f"`{expression.text}` needs a different label for each of {len(wanted)} levels.")
+    present = {name: i for i, name in enumerate(names)}
+    place = {label: present[name] for name, label in shown.items() if name in present}
+    levels, first = list(place), expression.options.get("ref")
+    if type(first) is int:  # as in R, a number is a place among the levels
+        if not 1 <= first <= len(levels):
+            raise RegreportError(
+                f"In `{expression.text}`, a number is a place from 1 to {len(levels)}. "
+                f"To name a level, put it in quotes: `ref='{first}'`."
+            )
+        first = levels[first - 1]
+    for base in (expression.contrasts[1], first):
+        if base is not None and level_name(base) not in place:
+            raise RegreportError(
+                f"`{expression.text}` has no level `{base}`. {suggestion(str(base), levels)}"
+            )
+    if first is not None:
+        levels = list(dict.fromkeys([level_name(first), *levels]))
+    order = [place[level] for level in levels]
+    return Category(expression, values[order], levels, counts[order], labels)
 
 
 def _pieces(

@@ -11,11 +11,12 @@ from regreport.arrays import Floats
 from regreport.engine.chunks import Typed
 from regreport.engine.stream import RowError
 from regreport.errors import RegreportError, listing, suggestion
+from regreport.formula import calendar
 from regreport.formula.expressions import Expression
-from regreport.formula.functions import ELEMENTWISE, LOGARITHMS, OPERATORS, TRANSFORMS, Functions
+from regreport.formula.functions import ELEMENTWISE, LEARNED, LOGARITHMS, OPERATORS, Functions
 from regreport.reading.profile import LARGEST
 from regreport.reading.readings import Reading
-from regreport.spelling import dates
+from regreport.spelling import dates, numerals
 from regreport.spelling.names import tidy
 
 State = dict[str, Any]  # what a transform learned; plain enough to save as JSON
@@ -41,13 +42,38 @@ class Evaluator:
         with np.errstate(all="ignore"):
             return np.asarray(self._compute(expression, columns), float)
 
+    def with_gaps(self, expression: Expression, columns: Mapping[str, Floats]) -> Floats:
+        """Missing only where an input is. Any other undefined value is infinite, and is refused if used."""
+        values = self.unchecked(expression, columns)
+        gaps = np.isnan([columns[name] for name in expression.columns]).any(axis=0)
+        return np.where(np.isnan(values) & ~gaps, np.inf, values)
+
     def _compute(self, node: Expression, columns: Mapping[str, Floats]) -> Any:
         name = node.operation
         if name in ("column", "constant"):
             return columns[node.value] if name == "column" else node.value
         values = [self._compute(argument, columns) for argument in node.arguments]
-        if name in TRANSFORMS:
-            return values[0] if name == "C" else transform(name, values[0], self.states[node.text])
+        match name:
+            case "C":
+                return values[0]
+            case "date part":
+                return calendar.part(node.value, values[0])
+            case "any of":
+                return np.any(np.equal(values, 1), axis=0).astype(float)
+            case "is.na":
+                return np.isnan(values[0]).astype(float)
+            case "rounded to":
+                return np.round(values[0], node.value)
+            case "log" if node.options:
+                return np.log(values[0]) / np.log(node.options["base"])
+            case "summary":
+                return np.full(np.shape(values[0]), self.states[node.text]["value"])
+            case "interval of":
+                return _intervals(node, values[0], self.states[node.text])
+            case "crossing":
+                return _crossing(values, self.states[node.text])
+        if name in LEARNED:
+            return transform(name, values[0], self.states[node.text])
         if name in OPERATORS:
             if isinstance(values[1], str):
                 values[1] = self.value_of(values[1], self.readings[node.arguments[0].value], name)
@@ -66,6 +92,8 @@ class Evaluator:
             day := dates.parse(pa.array([text]), reading.date_order)[0]
         ):
             return float(day)
+        if reading.kind == "number" and np.isfinite(number := numerals.parse(pa.array([text]), ".")[0]):
+            return float(number)
         raise RegreportError(
             f"Cannot compare the {reading.kind} column `{reading.name}` {comparison} {text!r}."
         )
@@ -84,8 +112,50 @@ class Evaluator:
             way_out = (
                 f"A logarithm needs positive values: for zeros, try `log1p({culprit.arguments[0].text})`."
             )
+        elif culprit.operation == "interval of":
+            way_out = "Widen the breaks, pass `include.lowest=TRUE`, or choose the rows with `where`."
+        elif culprit.operation == "crossing":
+            way_out = "The model has never seen one of these levels."
         where = f", where {listing(values, mark='')}" if values else ""
         return RowError(int(row.positions[0]), f"`{culprit.text}` has no finite value", f"{where}. {way_out}")
+
+
+def require_types(expression: Expression, readings: Mapping[str, Reading]) -> None:
+    for node in expression.walk():
+        for reading in (readings[a.value] for a in node.arguments if a.operation == "column"):
+            if node.operation == "date part" and reading.kind != "date":
+                held = "numbers" if reading.kind == "number" else "text or is read as categories"
+                raise RegreportError(
+                    f"`{node.text}` needs dates, such as 2024-01-31, but `{reading.name}` holds {held}. "
+                    f"To take its values as categories, write `C({node.arguments[0].text})`."
+                )
+            if node.needs_numbers and reading.kind == "category":
+                raise RegreportError(
+                    f"`{node.text}` needs numbers, but `{reading.name}` holds text or is read as categories."
+                )
+
+
+def breaks_of(node: Expression, state: State) -> Floats:
+    """Breaks that the formula lists are not saved with the state, since they may be infinite."""
+    return np.sort(np.array(state.get("breaks", node.options["breaks"]), float))
+
+
+def _intervals(node: Expression, x: Floats, state: State) -> Floats:
+    """The place of each value's interval, as R's `cut` finds it."""
+    breaks, right = breaks_of(node, state), node.options.get("right", True)
+    places = np.searchsorted(breaks, x, "left" if right else "right") - 1
+    if node.options.get("include.lowest"):
+        places = np.where(x == breaks[0 if right else -1], 0 if right else len(breaks) - 2, places)
+    return np.where((places >= 0) & (places < len(breaks) - 1), places, np.nan)
+
+
+def _crossing(parts: list[Floats], state: State) -> Floats:
+    """One code for each combination of levels. The first part varies fastest."""
+    codes = np.zeros(())
+    for x, levels in zip(parts[::-1], map(np.array, state["values"][::-1])):
+        places = np.minimum(np.searchsorted(levels, x), len(levels) - 1)
+        codes = codes * len(levels) + np.where(levels[places] == x, places, np.nan)
+    return codes
 
 
 def transform(name: str, x: Floats, state: State) -> Floats:
@@ -94,6 +164,10 @@ def transform(name: str, x: Floats, state: State) -> Floats:
         return polynomials(x, state)
     if name == "bs":
         return b_splines(x, state)
+    if name == "natural spline":
+        inside = np.clip(x, state["lower_bound"], state["upper_bound"])
+        beyond = np.array([np.minimum(x - inside, 0), np.maximum(x - inside, 0)])
+        return np.asarray(state["projection"] @ b_splines(inside, state) + state["slopes"] @ beyond)
     if name in ("cr", "cc"):
         from formulaic import transforms
 

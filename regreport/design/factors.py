@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from regreport.arrays import Floats, Ints
+from regreport.engine.stream import RowError
+from regreport.errors import listing
 from regreport.formula.expressions import Expression
 from regreport.reading.readings import unseen_level
 from regreport.spelling.labels import spell
@@ -68,6 +70,12 @@ class Category:
             codes = self._order[np.searchsorted(self.values[self._order[:-1]], values)]
         unseen = codes < 0 if self.labels else self.values[codes] != values
         if unseen.any():
+            if self.expression.subject.operation != "column":
+                raise RowError(
+                    int(positions[unseen.argmax()]),
+                    f"`{self.expression.text}` has a level that the model has never seen",
+                    f". It knows {listing(self.levels, most=12)}.",
+                )
             value = values[unseen.argmax()]
             level = self.labels[int(value)] if self.labels else spell(value)
             raise unseen_level(

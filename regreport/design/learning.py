@@ -1,34 +1,115 @@
 """What transforms learn from the data. Each learns from all the rows, in passes that merge."""
 
+import math
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.design.evaluation import State, polynomials, transform
+from regreport.design.evaluation import Evaluator, State, breaks_of, polynomials, transform
 from regreport.engine.chunks import Typed
 from regreport.engine.quantiles import quantiles
 from regreport.engine.summaries import Distinct, Moments, Span
 from regreport.errors import RegreportError
-from regreport.formula import limits
+from regreport.formula import calendar, limits
 from regreport.formula.expressions import Expression
 from regreport.reading.rows import Rows
+from regreport.reading.survey import MOST_LEVELS
+from regreport.spelling.labels import spell
 
 Values = Callable[[Typed], Floats]
 
+CUT_MARGIN = 0.001  # of the range, by which R's `cut` moves its outer breaks out
+CUT_DIGITS = range(3, 13)  # it tries these until the breaks' names differ
 
-def learn(node: Expression, values: Values, rows: Rows) -> State:
-    """The state of the transform at `node`, whose argument `values` computes."""
-    learner = {"poly": _polynomial, "bs": _basis_spline, "cr": _cubic_spline, "cc": _cubic_spline}
-    return learner.get(node.operation, _scaling)(node, values, rows)
+
+def learn(node: Expression, evaluate: Evaluator, rows: Rows) -> State:
+    """The state of the transform at `node`. `evaluate` knows those of the nodes inside it."""
+    if node.operation == "crossing":
+        return _crossing(node, evaluate, rows)
+    learner = {
+        **{"poly": _polynomial, "bs": _basis_spline, "cr": _cubic_spline, "cc": _cubic_spline},
+        **{"natural spline": _natural_spline, "summary": _summary, "interval of": _intervals},
+    }
+    return learner.get(node.operation, _scaling)(node, partial(evaluate, node.arguments[0]), rows)
+
+
+def level_name_of(node: Expression, evaluate: Evaluator, value: float) -> str:
+    """What a value of `node` is called as a level."""
+    if node.operation == "column":
+        return evaluate.readings[node.value].spell(value)
+    if node.operation == "date part" and node.value in calendar.NAMES:
+        return calendar.NAMES[node.value][int(value) - 1]
+    if node.operation == "crossing":
+        names = evaluate.states[node.text]["names"]
+        places = np.unravel_index(int(value), list(map(len, names)), order="F")
+        return str(node.value.join(levels[place] for levels, place in zip(names, places)))
+    names = (evaluate.states[node.text] if node.operation == "interval of" else node.options).get("names")
+    return str(names[int(value)]) if names else spell(value)
 
 
 def _scaling(node: Expression, values: Values, rows: Rows) -> State:
     moments = rows.stream.fold(lambda chunk: Moments.of(values(chunk)))
-    scale = {"center": 1.0, "scale": moments.sd, "standardize": (moments.squares / rows.n) ** 0.5}
-    return {"center": moments.mean, "scale": scale[node.operation] or 1.0}
+    centre, scale = node.options.get("center", True), node.options.get("scale", node.operation != "center")
+    if not (_is_number(centre) and _is_number(scale)) or (scale is not False and scale <= 0):
+        raise RegreportError(f"In `{node.text}`, `center` and `scale` must be TRUE, FALSE or a number.")
+    centre = moments.mean if centre is True else float(centre)
+    if scale is True:  # about the centre, whatever that is, as in R
+        squares = moments.squares + rows.n * (moments.mean - centre) ** 2
+        scale = (squares / max(rows.n - (node.operation == "scale"), 1)) ** 0.5
+    return {"center": centre, "scale": float(scale) or 1.0}
+
+
+def _summary(node: Expression, values: Values, rows: Rows) -> State:
+    moments, span = rows.stream.fold(lambda chunk: (Moments.of(x := values(chunk)), Span.of(x)))
+    if node.value == "median":
+        return {"value": float(quantiles(rows.stream, values, rows.n, span, np.array([0.5]))[0])}
+    found = {"mean": moments.mean, "sum": moments.mean * rows.n, "sd": moments.sd, "var": moments.sd**2}
+    return {"value": float((found | {"min": span.low, "max": span.high})[node.value])}
+
+
+def _intervals(node: Expression, values: Values, rows: Rows) -> State:
+    asked, state = node.options.get("breaks"), {}
+    if not isinstance(asked, list):
+        count = _whole(node, "breaks", 0, 2, limits.SPLINE_COLUMNS)
+        _, low, high = _bounds(node, values, rows)
+        even = np.linspace(low, high, count + 1)
+        even[[0, -1]] += CUT_MARGIN * (high - low) * np.array([-1, 1])
+        state["breaks"] = even.tolist()
+    elif not all(_is_number(b) or b in (-np.inf, np.inf) for b in asked) or not 2 < len(set(asked)) == len(
+        asked
+    ):
+        raise RegreportError(f"`{node.text}` needs three or more different numbers as its `breaks`.")
+    breaks = breaks_of(node, state)
+    names = node.options.get("labels")
+    if names is None:
+        spelt = ([f"{b:.{digits}g}".replace("inf", "Inf") for b in breaks] for digits in CUT_DIGITS)
+        ends = next((ends for ends in spelt if len(set(ends)) == len(ends)), list(map(str, breaks)))
+        right = node.options.get("right", True)
+        names = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in pairwise(ends)]
+        if node.options.get("include.lowest"):
+            place = 0 if right else -1
+            names[place] = f"[{names[place][1:-1]}]"
+    if not isinstance(names, list) or not len(set(map(spell, names))) == len(names) == len(breaks) - 1:
+        raise RegreportError(
+            f"`{node.text}` needs a different label for each of {len(breaks) - 1} intervals."
+        )
+    return state | {"names": list(map(spell, names))}
+
+
+def _crossing(node: Expression, evaluate: Evaluator, rows: Rows) -> State:
+    parts = node.arguments
+    found = rows.stream.fold(lambda chunk: tuple(Distinct.of(evaluate(p, chunk), MOST_LEVELS) for p in parts))
+    values = [distinct.values.tolist() for distinct in found]
+    combinations = math.prod(map(len, values))
+    limits.require(
+        combinations, MOST_LEVELS, f"The number of levels of `{node.text}`", "Cross fewer columns."
+    )
+    names = [[level_name_of(part, evaluate, value) for value in own] for part, own in zip(parts, values)]
+    return {"values": values, "names": names}
 
 
 def _polynomial(node: Expression, values: Values, rows: Rows) -> State:
@@ -58,10 +139,26 @@ def _polynomial(node: Expression, values: Values, rows: Rows) -> State:
 
 def _basis_spline(node: Expression, values: Values, rows: Rows) -> State:
     degree = _whole(node, "degree", 3, 1, limits.DEGREE)
+    return _spline_knots(node, values, rows, degree, fewest=degree)
+
+
+def _natural_spline(node: Expression, values: Values, rows: Rows) -> State:
+    """R's `ns`: the combinations of cubic B-splines that have no curvature at either end."""
+    from scipy.interpolate import BSpline
+
+    state = _spline_knots(node, values, rows, degree=3, fewest=1)
+    ends = [state["lower_bound"], state["upper_bound"]]
+    basis = BSpline(state["knots"], np.eye(len(state["knots"]) - 4)[:, 1:], 3)
+    projection = np.linalg.qr(basis(ends, 2).T, "complete")[0][:, 2:].T
+    return state | {"projection": projection.tolist(), "slopes": (projection @ basis(ends, 1).T).tolist()}
+
+
+def _spline_knots(node: Expression, values: Values, rows: Rows, degree: int, fewest: int) -> State:
+    """`fewest` is the number of columns that the spline has without an inner knot."""
     span, low, high = _bounds(node, values, rows)
     inner = _knots(node, low, high)
     if inner is None:
-        count = _whole(node, "df", degree, degree, limits.SPLINE_COLUMNS) - degree
+        count = _whole(node, "df", fewest, fewest, limits.SPLINE_COLUMNS) - fewest
         inner = quantiles(rows.stream, values, rows.n, span, np.linspace(0, 1, count + 2)[1:-1]).tolist()
     if inner and (inner[0] <= low or inner[-1] >= high):
         raise RegreportError(f"`{node.text}` has too many equal values to place its knots. Lower `df`.")

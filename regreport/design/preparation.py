@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from regreport.design.blocks import Design
 from regreport.design.building import learn_recipe
+from regreport.design.deriving import GIVEN_WEIGHTS, Derived, given_weights
 from regreport.design.factors import Category
-from regreport.errors import RegreportError, flag, listing
+from regreport.design.lags import Clock
+from regreport.errors import RegreportError, flag, listing, within
 from regreport.formula import limits
 from regreport.formula.functions import Functions
-from regreport.formula.parsing import Formula, parse_formula
+from regreport.formula.parsing import Formula, parse_formula, parse_rowwise
 from regreport.options import Options
 from regreport.reading.rows import Rows, read_rows
 from regreport.reading.screening import looks_like_codes, unread_amount
@@ -39,27 +42,29 @@ class Problem:
 
     def on(self, rows: Rows) -> "Problem":
         """The same formula, learned afresh from other rows."""
-        recipe = learn_recipe(
-            self.formula, rows, self.design.recipe.evaluate.functions, limits.PENALISED_COLUMNS
-        )
+        known = self.design.recipe.evaluate
+        recipe = learn_recipe(self.formula, rows, known.functions, limits.PENALISED_COLUMNS, known.states)
         return replace(self, design=Design.of(rows, recipe, self.options.weights))
 
 
-def prepare(texts: Sequence[str], source: Source, functions: Functions) -> list[Problem]:
-    """One problem per formula, all on the same rows."""
+def prepare(texts: Sequence[str], source: Source, functions: Functions, weights: Any = None) -> list[Problem]:
+    """One problem per formula, all on the same rows. `weights` are values for them, in place of a column."""
     options, names = source.options, source.first.names
-    reserved = [name for name in (options.weights, *options.cluster, options.time) if name]
-    return prepare_parsed(
-        [parse_formula(text, names, functions, reserved) for text in texts], source, functions
-    )
+    reserved = [name for name in (*options.cluster, options.time) if name]
+    reserved += [options.weights] if options.weights and options.weights in names else []
+    formulas = [parse_formula(text, names, functions, reserved) for text in texts]
+    return prepare_parsed(formulas, source, functions, weights)
 
 
-def prepare_parsed(formulas: Sequence[Formula], source: Source, functions: Functions) -> list[Problem]:
+def prepare_parsed(
+    formulas: Sequence[Formula], source: Source, functions: Functions, weights: Any = None
+) -> list[Problem]:
     roles: dict[str, Role] = {}
     for formula in formulas:
         roles |= {name: role for name, role in formula.roles().items() if roles.get(name) != "number"}
     asked = {name for formula in formulas for name in formula.roles().keys() - set(formula.optional)}
-    options = _respelt(source, roles)
+    derived = _derived(formulas, replace(source, options=_respelt(source, roles)), functions, weights)
+    options = replace(derived.options, na=source.options.na)
     extra: dict[str | None, Role] = {
         **dict.fromkeys(options.cluster, "label"),
         options.time: "number",
@@ -68,18 +73,40 @@ def prepare_parsed(formulas: Sequence[Formula], source: Source, functions: Funct
     roles |= {name: role for name, role in extra.items() if name and roles.get(name) != "number"}
     roles |= {name: "category" for name in options.categorical if name in roles}
     optional = [name for name in roles if name not in asked and name not in extra]
-    rows = read_rows(replace(source, options=options), roles, optional)
+    rows = read_rows(derived, roles, optional)
     return [
-        _problem(formula.without(roles.keys() - rows.readings.keys()), rows, options, functions)
+        _problem(formula.without(roles.keys() - rows.readings.keys()), rows, options, derived)
         for formula in formulas
     ]
 
 
+def _derived(formulas: Sequence[Formula], source: Source, functions: Functions, weights: Any) -> Derived:
+    options, names = source.options, source.first.names
+    where, computed, given = None, {}, {}
+    if options.where is not None:
+        with within("`where`"):
+            where = parse_rowwise(options.where, names, functions, spaced=False)
+    if weights is not None:
+        given[GIVEN_WEIGHTS] = given_weights(weights, source)
+        source = replace(source, options=replace(options, weights=GIVEN_WEIGHTS))
+    elif options.weights and options.weights not in names:
+        with within("`weights`"):
+            computed[options.weights] = parse_rowwise(options.weights, names, functions)
+    users = [*(formula.lags for formula in formulas), *(e.lags for e in (where, *computed.values()) if e)]
+    lags = {name: lag for each in users for name, lag in each.items()}
+    clock = Clock.named_by(source) if lags else None
+    return Derived.of(
+        source, where=where, computed=computed, lags=lags, clock=clock, given=given, functions=functions
+    )
+
+
 def _respelt(source: Source, roles: dict[str, Role]) -> Options:
     options, names = source.options, source.first.names
-    spelt = {names.place(name): name for name in roles}
+    spelt = {names.place(name): name for name in roles if name in names}
 
     def respell(name: str) -> str:
+        if name in roles:
+            return name
         return spelt.get(names.place(name), tidy(name))
 
     for code in options.na:
@@ -87,7 +114,7 @@ def _respelt(source: Source, roles: dict[str, Role]) -> Options:
             names.place(column)
     return replace(
         options,
-        weights=options.weights and respell(options.weights),
+        weights=options.weights and (respell if options.weights in names else tidy)(options.weights),
         cluster=tuple(dict.fromkeys(map(respell, options.cluster))),
         time=options.time and respell(options.time),
         categorical=tuple(map(respell, options.categorical)),
@@ -95,14 +122,13 @@ def _respelt(source: Source, roles: dict[str, Role]) -> Options:
     )
 
 
-def _problem(formula: Formula, rows: Rows, options: Options, functions: Functions) -> Problem:
+def _problem(formula: Formula, rows: Rows, options: Options, source: Derived) -> Problem:
     _require_numbers(formula, rows, options)
     if formula.optional and not formula.terms:
         reasons = [f"`{name}` ({reason})" for name, reason in rows.account.set_aside.items()]
         raise RegreportError(f"No usable predictor is left after setting aside {listing(reasons, mark='')}.")
-    recipe = learn_recipe(
-        formula, rows, functions, limits.PENALISED_COLUMNS if options.penalty else limits.COLUMNS
-    )
+    most = limits.PENALISED_COLUMNS if options.penalty else limits.COLUMNS
+    recipe = learn_recipe(formula, rows, source.functions, most, source.learned)
     for factor in recipe.factors:
         if isinstance(factor, Category) and factor.expression.name not in formula.optional:
             _refuse_odd_levels(factor, rows, options)
@@ -123,7 +149,11 @@ def _problem(formula: Formula, rows: Rows, options: Options, functions: Function
 def _require_numbers(formula: Formula, rows: Rows, options: Options) -> None:
     one_level = f" To model one level, write `I({formula.response.text} == 'level')`."
     for role, name, way_out in (
-        ("The response", formula.response.value, one_level),
+        (
+            "The response",
+            formula.response.name if formula.response.operation == "column" else None,
+            one_level,
+        ),
         ("The weights column", options.weights, ""),
         ("The time column", options.time, ""),
     ):

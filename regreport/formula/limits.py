@@ -13,6 +13,10 @@ COLUMNS = 6_000
 PENALISED_COLUMNS = 100_000
 PENALISED_CELLS = 250_000_000  # where there are more than COLUMNS columns, the design is held in memory
 SPLINE_VALUES = 10_000_000  # distinct values, for the knots of `cr` and `cc`
+RANGE = 1_000  # values in `1:n`
+DIGITS = 15  # that `round` can keep of a double
+LAG = 1_000_000  # periods
+LAG_CELLS = 250_000_000  # rows times the columns that lags use and make, which are held in memory
 
 
 def require(size: float, limit: int, what: str, way_out: str) -> None:

@@ -1,21 +1,24 @@
 """From a formula's text to its response and terms."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from regreport.errors import RegreportError
 from regreport.formula import limits
+from regreport.formula.checking import parse_expression
 from regreport.formula.expansion import multiply_out
-from regreport.formula.expressions import NAME, QUOTED, STRING, Expression, column, parse_expression, unquote
-from regreport.formula.functions import ELEMENTWISE, TRANSFORMS
+from regreport.formula.expressions import Expression, Lag, column, unquote
+from regreport.formula.foreign import advice_on_symbol, our_spelling
+from regreport.formula.functions import ELEMENTWISE, LEARNED, TRANSFORMS, WHOLE_TERMS
+from regreport.formula.syntax import NAME, QUOTED, STRING, closing
 from regreport.reading.survey import Role
 from regreport.spelling.names import Names, tidy
 
 _TOKEN = re.compile(
     rf"\s*(?:(?P<call>{NAME}\s*\(|\{{)|(?P<name>{QUOTED}|{NAME})|(?P<symbol>\*\*|%in%|\d+(?![\w.])|[-+*/:^().]))"
 )
-_BRACKET = re.compile(rf"{QUOTED}|{STRING}|[(\[{{)\]}}]")
+_POWER = re.compile(r"\s*(?:\^|\*\*)\s*(-?[\w.]+|\([^()]*\))")
 
 
 @dataclass(frozen=True)
@@ -36,20 +39,75 @@ class Formula:
         ]
         return replace(self, terms=kept)
 
+    @property
+    def lags(self) -> dict[str, Lag]:
+        return {name: lag for factor in (self.response, *self.factors) for name, lag in factor.lags.items()}
+
     def roles(self) -> dict[str, Role]:
         """What each column has to be for the formula to make sense."""
-        roles: dict[str, Role] = dict.fromkeys(self.response.columns, "any")
-        if self.response.operation == "column":
-            roles[self.response.value] = "number"
-        for factor in (self.response, *self.factors):
-            for name in factor.columns:
-                roles.setdefault(name, "any")
-            for node in factor.walk():
-                if node.compared_text is not None:
-                    continue
-                for name in (a.value for a in node.arguments if a.operation == "column"):
-                    roles[name] = "label" if node.operation == "C" and roles[name] != "number" else "number"
-        return roles
+        roles = roles_in([self.response, *self.factors])
+        return roles | {self.response.value: "number"} if self.response.operation == "column" else roles
+
+
+def roles_in(expressions: Iterable[Expression]) -> dict[str, Role]:
+    roles: dict[str, Role] = {}
+    for expression in expressions:
+        for name in expression.columns:
+            roles.setdefault(name, "any")
+        for node in expression.walk():
+            for name in (a.value for a in node.arguments if a.operation == "column"):
+                if node.needs_numbers:
+                    roles[name] = "number"
+                elif node.operation in ("C", "crossing") and roles[name] != "number":
+                    roles[name] = "label"
+    return roles
+
+
+class _Columns:
+    """Reads expressions against a table's names."""
+
+    def __init__(self, names: Names, functions: Collection[str]) -> None:
+        self.names, self.functions = names, functions
+        self.truths = {"T", "F"} - set(names.all)
+        self._spelt: dict[int | str, str] = {}
+
+    def resolve(self, name: str) -> str:
+        """A column goes by its first spelling in the formula, so a file's letter case changes no result."""
+        try:
+            key: int | str = self.names.place(name)
+        except RegreportError:
+            if name in self.names:  # a duplicate name, which is at fault only if it stays in the model
+                key = tidy(name).casefold()
+            elif (ours := our_spelling(name)) and name.partition(".")[2] in self.names:
+                raise RegreportError(f"`{name}` is not in the data. Write `{ours}`.") from None
+            else:
+                raise
+        return self._spelt.setdefault(key, tidy(name))
+
+    def expression(self, source: str) -> Expression:
+        source = source.strip()
+        head = source.partition("(")[0]
+        if source in self.names and not (head != source and (head in ELEMENTWISE or head in TRANSFORMS)):
+            return column(self.resolve(source))
+        return parse_expression(source, self.resolve, self.functions, self.truths)
+
+    def name_or_expression(self, source: str) -> Expression:
+        """Text with no operator in it can only be a name, however it is spelt."""
+        if source in self.names or re.search(r"[-+*/^(<>=!&|%$]", re.sub(QUOTED, "", source)):
+            return self.expression(source)
+        return column(self.resolve(unquote(source.strip())))
+
+
+def parse_rowwise(text: str, names: Names, functions: Collection[str], spaced: bool = True) -> Expression:
+    """An option's expression, which learns nothing from the rows. A `spaced` name needs no backticks."""
+    columns = _Columns(names, functions)
+    expression = columns.name_or_expression(text) if spaced else columns.expression(text)
+    for node in expression.walk():
+        if node.operation in (*LEARNED, "C"):
+            raise RegreportError(
+                f"`{node.text}` depends on which rows are used. Write a number in its place."
+            )
+    return expression
 
 
 def parse_formula(text: str, names: Names, functions: Collection[str], reserved: Collection[str]) -> Formula:
@@ -57,21 +115,10 @@ def parse_formula(text: str, names: Names, functions: Collection[str], reserved:
     if not isinstance(text, str) or not text.strip():
         raise RegreportError("The formula must be text such as `y ~ x + z`, or the name of the response.")
     limits.require(len(text), limits.FORMULA_LENGTH, "The formula's length", "Use `.` for all other columns.")
-    spelt: dict[int, str] = {}
-
-    def resolve(name: str) -> str:
-        """A column goes by its first spelling in the formula, so a file's letter case changes no result."""
-        return spelt.setdefault(names.place(name), tidy(name))
-
-    def factor(source: str) -> Expression:
-        source = source.strip()
-        head = source.partition("(")[0]
-        is_name = source in names and not (head != source and (head in ELEMENTWISE or head in TRANSFORMS))
-        return column(resolve(source)) if is_name else parse_expression(source, resolve, functions)
-
+    columns = _Columns(names, functions)
     left, right = (text, ".") if text in names else _sides(text)
-    response = factor(left) if left in names or "(" in left else column(resolve(unquote(left.strip())))
-    if response.operation in ("C", "poly", "bs", "cr", "cc"):
+    response = columns.name_or_expression(left)
+    if response.operation in WHOLE_TERMS and response.operation not in functions:
         raise RegreportError(f"The response must be one column of numbers, which `{response.text}` is not.")
     stand_ins: dict[str, str] = {}
     factors: dict[str, Expression] = {}
@@ -81,20 +128,69 @@ def parse_formula(text: str, names: Names, functions: Collection[str], reserved:
         factors[key] = expression
         return key
 
-    tokens = [stand_in(token) if isinstance(token, Expression) else token for token in _tokens(right, factor)]
+    _refuse_foreign(right)
+    written = list(_tokens(right, columns.expression))
+    _refuse_idle_products(written)
+    tokens = [stand_in(token) if isinstance(token, Expression) else token for token in written]
     named = {name for expression in factors.values() for name in expression.columns}
     others = []
     if "." in tokens:
-        taken = {names.place(name) for name in (*response.columns, *reserved)}
-        others = [resolve(name) for place, name in enumerate(names.all) if place not in taken]
+        taken = {names.place(name) for name in (*response.sources, *reserved)}
+        others = [columns.resolve(name) for place, name in enumerate(names.all) if place not in taken]
     keys = multiply_out(tokens, [stand_in(column(name)) for name in others], text)
     terms = [tuple(factors[key] for key in term) for term in sorted(keys, key=len) if term != ("1",)]
     if any(term == (response,) for term in terms):
         raise RegreportError(f"`{response.name}` is on both sides of the formula. Remove it from the right.")
     if not terms and ("1",) not in keys:
-        raise RegreportError("The formula has no terms. Name a predictor after the `~`.")
+        raise RegreportError(
+            f"`{right.strip()[:200]}` leaves no terms and no intercept, so there is nothing to estimate. "
+            f"Name a predictor or, for the mean alone, write `{response.text} ~ 1`."
+        )
     optional = [name for name in others if name not in named]
-    return Formula(f"{response.text} ~ {' '.join(right.split())}", response, terms, ("1",) in keys, optional)
+    formula = Formula(
+        f"{response.text} ~ {' '.join(right.split())}", response, terms, ("1",) in keys, optional
+    )
+    for expression in (response, *formula.factors):
+        for name in expression.sources:
+            names.place(name)  # refuses a duplicate name
+        if any(node.operation == "is.na" for node in expression.walk()):
+            raise RegreportError(
+                f"`{expression.text}` cannot be a term, as rows with a missing value are dropped. "
+                "Compute it as a column."
+            )
+    return formula
+
+
+def _refuse_foreign(right: str) -> None:
+    """Symbols that say more about what was meant than any name before them does."""
+    if match := re.search(r"[#$]", re.sub(f"{QUOTED}|{STRING}|\\([^()]*\\)", "", right)):
+        raise RegreportError(
+            f"A formula has no `{match[0]}`, except in a name in backticks. {advice_on_symbol(match[0])}"
+        )
+
+
+def _refuse_idle_products(tokens: Sequence[Expression | str]) -> None:
+    """Among terms, a factor times itself is that factor, so `x^2` and `x:x` would quietly be `x`."""
+    padded = ["+", "+", *tokens, "+", "+", "+"]
+    for before, factor, operator, other, after in zip(*(padded[start:] for start in range(1, 6))):
+        if not isinstance(factor, Expression):
+            continue
+        squared = (
+            operator in (":", "*") and other == factor and before in ("+", "(") and after in ("+", "-", ")")
+        )
+        if squared or (before == "(" and operator == ")" and other in ("^", "**")):
+            raise _idle(
+                f"{factor.text}{operator}{factor.text}" if squared else f"({factor.text})^{after}",
+                factor.text,
+                "2" if squared else str(after),
+            )
+
+
+def _idle(written: str, factor: str, power: str) -> RegreportError:
+    return RegreportError(
+        f"`{written}` adds nothing to `{factor}`: among terms, it crosses `{factor}` with itself. "
+        f"For the power, write `I({factor}^{power})`."
+    )
 
 
 def _sides(text: str) -> tuple[str, str]:
@@ -113,12 +209,11 @@ def _tokens(text: str, factor: Callable[[str], Expression]) -> Iterator[Expressi
     while position < len(text):
         match = _TOKEN.match(text, position)
         if not match:
-            raise RegreportError(
-                f"Cannot read the formula from `{text[position:].strip()[:30]}` on. "
-                "Put a name with spaces or "
-                "symbols in backticks, and arithmetic inside I(...)."
-            )
-        end = _closing(text, match.end() - 1) if match["call"] else match.end()
+            rest = text[position:].strip()
+            advice = advice_on_symbol(rest[0]) if rest[0] not in "=~" else advice_on_symbol("<")
+            advice = advice or "Put a name with spaces or symbols in backticks, and arithmetic inside I(...)."
+            raise RegreportError(f"Cannot read the formula from `{rest[:30]}` on. {advice}")
+        end = closing(text, match.end() - 1) if match["call"] else match.end()
         source = text[position:end].strip()
         following = _TOKEN.match(text, end)
         if match["name"] and following and following["name"]:
@@ -126,23 +221,13 @@ def _tokens(text: str, factor: Callable[[str], Expression]) -> Iterator[Expressi
                 f"The formula has no operator in `{source} {following['name']}`. Join terms with +, and put "
                 "a name with spaces in backticks."
             )
+        if not match["symbol"] and (power := _POWER.match(text, end)) and power[1] != "1":
+            raise _idle(source + power[0], source, power[1])
+        if match["name"] and text[end : end + 1] == "[":
+            raise RegreportError(f"Cannot read `{text[position:].strip()[:30]}`. {advice_on_symbol('[')}")
         if source.isdigit() and source not in ("0", "1") and operand not in ("**", "^"):
             raise RegreportError(
                 f"The number {source} cannot be a term. If it is a column, put it in backticks."
             )
         yield source if match["symbol"] else factor(f"I({source[1:-1]})" if source[0] == "{" else source)
         position, operand = end, source
-
-
-def _closing(text: str, opening: int) -> int:
-    depth = 0
-    for match in _BRACKET.finditer(text, opening):
-        depth += (match[0] in "([{") - (match[0] in ")]}")
-        limits.require(
-            depth, limits.NESTING, "The nesting of brackets", "Compute the expression as a column."
-        )
-        if depth == 0:
-            return match.end()
-    raise RegreportError(
-        f"A bracket in the formula is never closed: `{text[max(0, opening - 20) :][:60].strip()}`."
-    )

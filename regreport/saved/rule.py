@@ -10,7 +10,8 @@ from regreport.design.evaluation import Evaluator
 from regreport.design.factors import Category, Factor, Numeric
 from regreport.design.recipe import Recipe, Term
 from regreport.errors import RegreportError
-from regreport.formula.expressions import Expression, parse_expression
+from regreport.formula.checking import parse_expression
+from regreport.formula.expressions import Expression
 from regreport.formula.functions import Functions
 from regreport.prediction.noise import Driver, Noise
 from regreport.prediction.rule import PredictionRule, Uncertainty
