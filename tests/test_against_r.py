@@ -2,22 +2,26 @@
 
 import json
 import re
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from reference.lm import HERE, NEW_ROWS, table
 
 import regreport
+from regreport.design.naming import coefficients_of
+
+ANSWERS = json.loads((HERE / "lm.json").read_text())
 
 
-@pytest.mark.parametrize("number", range(6))
-def test_agrees_with_r(shared, number):
-    case = json.loads((shared / "reference/r.json").read_text())[number]
-    path = shared / "data" / case["file"]
+@pytest.mark.parametrize("case", ANSWERS["models"], ids=lambda case: case["table"])
+def test_agrees_with_r(case):
+    data = table(case["table"])
 
     def fit(**options):
-        return regreport.fit(case["formula"], path, weights=case.get("weights"), **options)
+        return regreport.fit(case["formula"], data, weights=case.get("weights"), **options)
 
     def agree(ours, theirs):
         assert_allclose(np.asarray(ours, float), np.asarray(theirs, float), rtol=1e-8)
@@ -40,10 +44,76 @@ def test_agrees_with_r(shared, number):
     columns = ["leverage", "studentized", "cooks_distance", "dffits", "fitted"]
     agree(model.observations.loc[first.index, columns], first[columns])
     columns = ["prediction_low", "prediction_high"]
-    agree(model.predict(path, interval="classical").loc[first.index, columns], first[columns])
+    agree(model.predict(data, interval="classical").loc[first.index, columns], first[columns])
     if case["durbin_watson"]:
         statistics = model.checks.statistic[["serial_correlation", "unequal_variance"]]
         agree(statistics, [case["durbin_watson"], case["breusch_pagan_koenker"]])
+
+
+@pytest.mark.parametrize("case", ANSWERS["spellings"], ids=lambda case: case["formula"])
+def test_rs_spellings_have_rs_meaning(case, tmp_path):
+    cars = table("datasets/mtcars")
+    options = {key: case.get(key) for key in ("weights", "where")}
+    model = regreport.fit(case["formula"], cars.drop(NEW_ROWS), **options)
+    assert_allclose(model.observations.fitted, case["fitted"], rtol=1e-9)
+    assert_allclose(model.coefficients.estimate, case["estimates"], rtol=1e-8)
+    assert model.crosscheck().passed
+    model.save(tmp_path / "model.json")
+    for each in (model, regreport.load(tmp_path / "model.json")):
+        assert_allclose(each.predict(cars.loc[NEW_ROWS]).prediction, case["predicted"], rtol=1e-9)
+    found = [coefficients_of(name, model.problem.design.recipe) for name in case["names"]]
+    assert found == [[name] for name in model.coefficients.index]
+
+
+def exact_least_squares(x, y):
+    """The normal equations, solved in fractions."""
+    z = np.array([[Fraction(value) for value in row] for row in np.column_stack([x, y]).tolist()])
+    system = z[:, :-1].T @ z
+    for i in range(len(system)):
+        pivot = system[i] / system[i, i]
+        system -= np.outer(system[:, i], pivot)
+        system[i] = pivot
+    return system[:, -1].astype(float)
+
+
+@pytest.mark.parametrize(("ratio", "noise"), [(1, 0), (0.1, 0), (1, 2e3), (1, 2e5), (1, 2e7)])
+def test_wamplers_polynomials_against_exact_arithmetic(ratio, noise, rng):
+    """NIST's Wampler 1 and 2, and 3 to 5 with noise of our own."""
+    powers = np.arange(21.0)[:, None] ** np.arange(6)
+    y = powers @ ratio ** np.arange(6) + np.round(noise * rng.normal(size=21))
+    model = regreport.fit("y ~ poly(x, 5, raw=TRUE)", {"x": powers[:, 1], "y": y})
+    assert_allclose(model.coefficients.estimate, exact_least_squares(powers, y), rtol=1e-12)
+
+
+def test_longley_against_exact_arithmetic():
+    data = table("datasets/longley")
+    x = data.drop(columns="Employed")
+    model = regreport.fit(f"Employed ~ {' + '.join(x)}", data)
+    exact = exact_least_squares(np.column_stack([np.ones(16), x]), data.Employed)
+    assert_allclose(model.coefficients.estimate, exact, rtol=1e-13)
+    assert exact[0] * 1000 == pytest.approx(-3482258.63459582, rel=1e-10)  # NIST's, which counts in units
+
+
+@pytest.mark.parametrize("offset", [1, 1e6, 1e12])
+def test_analysis_of_variance_with_constant_leading_digits(offset, rng):
+    groups = np.repeat(np.arange(9), 21)
+    y = offset + 0.1 * (groups % 3) + rng.choice([0.3, 0.4, 0.5], len(groups))
+    exact = np.array(list(map(Fraction, y))).reshape(9, 21)
+    means = exact.sum(axis=1) / 21
+    between, within = 21 * ((means - means.sum() / 9) ** 2).sum(), ((exact - means[:, None]) ** 2).sum()
+    model = regreport.fit("y ~ C(g)", {"g": groups, "y": y})
+    assert model.terms.f.iloc[0] == pytest.approx(float(between / 8 / (within / 180)), rel=1e-11)
+
+
+def test_a_nested_comparison_is_the_f_test_of_the_two_sums_of_squares():
+    case, data = ANSWERS["models"][0], table("crops")
+    small, full = (
+        regreport.fit("yield ~ nitrogen + I(nitrogen^2) + rain", data),
+        regreport.fit(case["formula"], data),
+    )
+    in_r = case["terms"]["f"][-1]
+    assert regreport.compare(small, full).table.f.loc[2] == pytest.approx(in_r)
+    assert full.test("soil[T.loam] = soil[T.sand] = 0").f == pytest.approx(in_r)
 
 
 def test_advertising_table(shared):
