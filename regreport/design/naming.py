@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from itertools import permutations, product
 
-from regreport.design.factors import Factor
+from regreport.design.factors import Category, Factor
 from regreport.design.recipe import Recipe
 from regreport.errors import RegreportError, suggestion
 from regreport.formula.checking import parse_expression
@@ -77,7 +77,9 @@ def _as_in_r(factor: Factor, reduced: bool) -> list[tuple[str, str]]:
     elif expression.operation == "I" and expression.arguments[0].is_logical:
         fields = ["TRUE"]
     elif reduced:
-        fields = [field.removeprefix("T.").replace(",Inf", ", Inf") for field in fields]  # as `cut` pads it
+        fields = [field.removeprefix("T.") for field in fields]
+    if isinstance(factor, Category) and "-Inf," in factor.levels[0]:  # R's `cut` pads Inf to match
+        fields = [field.replace(",Inf", ", Inf") for field in fields]
     return [(name, expression.name + field) for name, field in zip(names, fields)]
 
 
