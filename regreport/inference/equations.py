@@ -8,6 +8,7 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.covariance.significance import estimate, test_spaces
+from regreport.design.naming import respell
 from regreport.errors import RegreportError, suggestion
 from regreport.fitting.spaces import span, unit
 from regreport.inference.fit import Fit
@@ -17,7 +18,8 @@ from regreport.tolerances import SLACK, ZERO_DIMENSION
 
 def test_hypothesis(fit: Fit, text: str) -> Hypothesis:
     solution = fit.solution
-    equations = _parse(text, fit.recipe.names, fit.recipe.columns)  # the last entry is the constant term
+    spelt = respell(text, fit.recipe)
+    equations = _parse(spelt, fit.recipe.names, fit.recipe.columns)  # the last entry is the constant term
     contrasts = np.pad(equations[:, :-1], ((0, 0), (0, 1)))
     if not fit.aliasing.estimable(contrasts).all():
         raise RegreportError(

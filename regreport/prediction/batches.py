@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from regreport.arrays import Floats, Ints
+from regreport.design.deriving import for_new_rows
 from regreport.engine.chunks import Chunk, Typed
 from regreport.engine.stream import Stream
 from regreport.errors import RegreportError
@@ -52,9 +53,10 @@ def _plan(
         raise RegreportError("A penalised fit has no classical intervals. Leave `interval` out.")
     recipe, weights, names = rule.encode.recipe, rule.encode.weights, source.first.names
     readings = {name: recipe.evaluate.readings[name] for name in recipe.variables}
-    if weights and weights in names:
+    source = for_new_rows(source, recipe, weights)
+    if weights and source.offers(weights):
         readings.setdefault(weights, Reading(weights))
-    used = {names.place(name, source.first.title): name for name in readings}
+    used = {names.place(name, source.first.title): name for name in readings if name in names}
     shown = {used.get(place, title): title for place, title in echo.items()}
     wanted = list(dict.fromkeys([*readings, *shown])) or names.all[:1]
     numbers = {name for name, reading in readings.items() if reading.kind == "number"}
