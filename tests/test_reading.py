@@ -68,6 +68,11 @@ TEXT_FORMS = {
     "dollars": spelt("price", "${:,.2f}"),
     "euros": spelt("price", "{:,.2f}\xa0€", swap=True, sep=";", decimal=","),
     "percent": spelt("share", "{}%"),
+    "units": spelt("area", "{} m²"),
+    "units and decimal commas": spelt("share", "{} kg", swap=True, sep=";", decimal=","),
+    "levels in other cases": lambda d: (
+        csv(d).replace("West", "WEST", 2).replace("West", "West.", 1).replace("West", "Ｗｅｓｔ", 1)
+    ),
     "title rows": lambda d: "House sales, by area\nExported: 2024-01-05\n\n" + csv(d),
     "title and decimal commas": lambda d: "Sales\n" + csv(d, sep=";", decimal=","),
     "padded title": lambda d: "Sales,,,,\n,,,,\n" + csv(d),
@@ -93,6 +98,8 @@ TEXT_FORMS = {
             "%Y%m%d",
             "%Y-%m-%d 00:00:00 UTC",
             "%Y-%m-%dT00:00:00Z",
+            "%Y-%m-%dT00:00:00+01:00",
+            "%Y/%m/%d 12:00:00 AM GMT+1",
         )
     },
 }
@@ -237,9 +244,9 @@ AMBIGUOUS = {
         {"exclude_rows": 6},
         59,
     ),
-    "units in cells": (
-        spelt("area", "{} m²"),
-        "`area` is read as numbers, but has `\\d+ m²` in row 1",
+    "two units": (
+        lambda d: spelt("area", "{} m²")(d).replace("m²", "ft²", 1),
+        "`area` is read as numbers, but has `\\d+ ft²` in row 1",
         None,
         0,
     ),
@@ -293,19 +300,12 @@ AMBIGUOUS = {
         {"exclude_rows": 1},
         60,
     ),
-    **{
-        f"twin level {twin}": (
-            cell(3, "région", twin),
-            f"differ only in letter case, width or a full stop: {listed}",
-            {"keep": twin},
-            60,
-        )
-        for twin, listed in {
-            "WEST": "`WEST` and `West`",
-            "West.": r"`West` and `West\.`",
-            "Ｗｅｓｔ": "`West` and `Ｗｅｓｔ`",
-        }.items()
-    },
+    "short codes": (
+        lambda d: csv(d).replace("Süd", "Aa").replace("West", "AA"),
+        "differ only in letter case, width or a full stop: `AA` and `Aa`",
+        {"keep": "AA"},
+        60,
+    ),
     "duplicate names": (
         lambda d: csv(pd.concat([d, d.area], axis=1)),
         "`area` is a duplicate name, shared by columns 1 and 6",

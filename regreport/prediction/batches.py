@@ -18,7 +18,7 @@ from regreport.reading.profile import LARGEST, refuse_infinite
 from regreport.reading.readings import Reading
 from regreport.reading.replay import replay
 from regreport.sources.opening import Source
-from regreport.sources.raw import Text
+from regreport.sources.raw import Text, as_stored, to_raw, to_text
 
 
 def predict_all(rule: PredictionRule, source: Source, interval: str) -> pd.DataFrame:
@@ -60,14 +60,23 @@ def _plan(
     shown = {used.get(place, title): title for place, title in echo.items()}
     wanted = list(dict.fromkeys([*readings, *shown])) or names.all[:1]
     numbers = {name for name, reading in readings.items() if reading.kind == "number"}
-    raw, _ = source.stream(wanted, [name for name in wanted if name not in numbers])
-    typed = replay(source, raw, readings)
+    as_text = [name for name in wanted if name not in numbers]
+    raw, _ = source.stream(wanted, as_text, as_stored if echo else to_raw)
+
+    def inputs(chunk: Chunk[Any]) -> Chunk[Any]:
+        return Chunk(chunk.positions, {name: to_raw(chunk.columns[name]) for name in readings})
+
+    typed = replay(source, raw.then(inputs), readings)
+    worded: set[str] = set()  # a file's column of numbers that has text in any chunk is text in all
+    if echo and not source.first.typed:
+        worded.update(raw.fold(lambda chunk: [n for n in shown if isinstance(chunk.columns[n], Text)]) or ())
 
     def work(chunk: Chunk[Any]) -> tuple[Ints, Floats, dict[str, Any]]:
-        rows = typed(chunk)
+        rows = typed(inputs(chunk))
         table = np.hstack([_predict(rule, part, interval) for part in rule.encode.split(rows)])
         cells = {
-            title: _cells((rows if name in numbers else chunk).columns[name]) for name, title in shown.items()
+            title: _cells(to_text(chunk.columns[name]) if name in worded else chunk.columns[name])
+            for name, title in shown.items()
         }
         return chunk.positions, table, cells
 

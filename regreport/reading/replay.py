@@ -11,12 +11,15 @@ from regreport.errors import RegreportError
 from regreport.reading.readings import Reading, convert, widen
 from regreport.reading.survey import Role, Tally, decide, declared_missing, tally
 from regreport.sources.opening import Source
+from regreport.spelling.numerals import same_unit
 
 
 def replay(source: Source, raw: Stream, readings: Mapping[str, Reading]) -> Callable[[Chunk[Any]], Typed]:
     """Kinds, levels and missing codes carry over; the new file may spell numbers and dates its own way."""
     roles: dict[str, Role] = {
-        name: reading.kind for name, reading in readings.items() if reading.kind != "category"
+        name: reading.kind
+        for name, reading in readings.items()
+        if reading.kind != "category" and not reading.places
     }
     tallies: Mapping[str, Tally] = raw.fold(partial(tally, roles)) or {}
     adapted = {}
@@ -34,6 +37,12 @@ def replay(source: Source, raw: Stream, readings: Mapping[str, Reading]) -> Call
         if fresh.kind != trained.kind:
             raise RegreportError(
                 f"Column `{name}` is a {fresh.kind} here, but was a {trained.kind} when the model was fitted."
+            )
+        if fresh.places != trained.places or (fresh.unit and not same_unit(fresh.unit, trained.unit)):
+            here = f"is in `{fresh.unit}`" if fresh.unit else "holds words"
+            then = f"was in `{trained.unit}`" if trained.unit else "held plain numbers"
+            raise RegreportError(
+                f"Column `{name}` {here}, but {then} when the model was fitted. Write it as it was then."
             )
         # A program that passes plain numbers means the model's own units; a file may hold fractions.
         if fresh.percent != trained.percent and (fresh.percent or not source.first.typed):

@@ -41,10 +41,7 @@ def restore(stored: Document, formula: str, functions: Functions) -> PredictionR
 
         return refuse
 
-    readings = {
-        entry["name"]: Reading(**entry | {key: tuple(entry[key]) for key in ("levels", "missing")})
-        for entry in stored["columns"]
-    }
+    readings = {entry["name"]: _reading(entry) for entry in stored["columns"]}
     available = {name: functions.get(name) or unavailable(name) for name in stored["functions"]}
     terms = [
         Term(
@@ -87,10 +84,9 @@ def store(rule: PredictionRule) -> Document:
         return {"expression": item.expression.text, "text": bool(item.labels)} | levels
 
     def column(reading: Reading) -> Document:
-        return {
-            key: getattr(reading, key)
-            for key in ("name", "kind", "levels", "percent", "date_order", "missing")
-        }
+        always = ("name", "kind", "levels", "percent", "date_order", "missing")
+        if_set = [key for key in ("ordered", "places", "tick", "unit") if getattr(reading, key)]
+        return {key: getattr(reading, key) for key in (*always, *if_set)}
 
     return {
         "response": recipe.response.text,
@@ -106,6 +102,11 @@ def store(rule: PredictionRule) -> Document:
         "noise": asdict(rule.noise),
         "uncertainty": rule.uncertainty and asdict(rule.uncertainty),
     }
+
+
+def _reading(entry: Document) -> Reading:
+    lists = {key: tuple(entry[key]) for key in ("levels", "missing")}
+    return Reading(**entry | lists | {"places": tuple(map(tuple, entry.get("places", ())))})
 
 
 def _arrays(entries: Document) -> Document:

@@ -16,9 +16,11 @@ from pyarrow import csv as arrow_csv
 from regreport.errors import RegreportError
 from regreport.options import Options
 from regreport.sources.grid import HEAD_ROWS, GridReader, is_note
-from regreport.sources.reader import Loaded, reading_file, require_unchanged, stamp
+from regreport.sources.headers import NUMBER
+from regreport.sources.reader import Hold, Loaded, reading_file, require_unchanged, stamp, unpacked
 from regreport.sources.separators import choose_separator, is_aligned, squeeze
 from regreport.sources.store import Store
+from regreport.spelling.numerals import MISSING
 
 HEAD_BYTES = 2**20
 BLOCK_BYTES = 2**20
@@ -26,10 +28,14 @@ BLOCK_BYTES = 2**20
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
+class OpenQuoteError(RegreportError):
+    """A quote that takes in the rows below it."""
+
+
 class DelimitedReader(GridReader):
     def __init__(self, path: Path, options: Options) -> None:
         self.path, self.stamp = path, stamp(path)
-        with pa.input_stream(path) as file:
+        with unpacked(path) as file:
             head = file.read(HEAD_BYTES)
         if len(head) == HEAD_BYTES:  # end on a whole line, and so on a whole character
             head = head[: (max(head.rfind(b"\n"), head.rfind(b"\r")) + 1) // 2 * 2] or head
@@ -38,6 +44,7 @@ class DelimitedReader(GridReader):
         _refuse_other_formats(head.decode(self.encoding, "replace"), path)
         text = head.decode(self.encoding).removeprefix("\ufeff")
         lines = list(islice(io.StringIO(text, newline=""), HEAD_ROWS + (options.header_row or 0)))
+        csv.field_size_limit(max(csv.field_size_limit(), HEAD_BYTES))  # it has no setting per reader
         self.sep = choose_separator(lines, path.name, options)
         self.aligned = self.sep == " " and is_aligned(lines)
         if self.aligned:
@@ -50,10 +57,19 @@ class DelimitedReader(GridReader):
         self.block_bytes = max(BLOCK_BYTES, 64 * max(map(len, lines)))
         self.doubts_point = self.sep == ";"
         self.ragged: Any = None
+        self.quoted = True
+        self.numeric = {place for place, cells in enumerate(zip(*self.body[:20])) if _are_numbers(cells)}
 
-    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
+    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         with reading_file(self.path):
-            return super().load(wanted, as_text, store)
+            try:
+                return super().load(wanted, as_text, store, hold)
+            except OpenQuoteError:
+                if self.sep != "\t":
+                    raise
+            self.quoted = False  # many programs write tabs between fields, and quote nothing
+            self.notes.append("Quotation marks were read as ordinary text.")
+            return super().load(wanted, as_text, store, hold)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         if not self.has_rows:
@@ -69,7 +85,10 @@ class DelimitedReader(GridReader):
                     block_size=self.block_bytes,
                 ),
                 arrow_csv.ParseOptions(
-                    delimiter=self.sep, newlines_in_values=True, invalid_row_handler=self._odd_row
+                    delimiter=self.sep,
+                    quote_char=self.quoted and '"',
+                    newlines_in_values=self.quoted,
+                    invalid_row_handler=self._odd_row,
                 ),
                 arrow_csv.ConvertOptions(
                     column_types=dict.fromkeys(fields, pa.string()),
@@ -83,6 +102,8 @@ class DelimitedReader(GridReader):
         except pa.ArrowInvalid:
             if (row := self.ragged) is None:
                 raise
+            if self.quoted and "\n" in row.text.strip() and row.text.count('"') % 2:
+                raise self._open_quote(row.text) from None
             raise RegreportError(
                 f"A row of {self.title} has {row.actual_columns} fields where the others have "
                 f"{row.expected_columns}: {row.text[:80]!r}. Mend that row; if it is the last, "
@@ -91,7 +112,7 @@ class DelimitedReader(GridReader):
         require_unchanged(self.path, self.stamp)
 
     def _open(self) -> pa.NativeFile:
-        file = pa.input_stream(self.path)
+        file = unpacked(self.path)
         if not self.aligned:
             return file
         return pa.BufferReader(squeeze(file.read().decode(self.encoding)).encode(self.encoding))
@@ -99,20 +120,41 @@ class DelimitedReader(GridReader):
     def _odd_row(self, row: Any) -> str:
         if not row.text.strip(self.sep + ' \t"\x1a'):
             return "skip"
-        if row.text.startswith("#") or (row.actual_columns == 1 and is_note([row.text])):
+        is_remark = row.text.startswith("#") or (row.actual_columns == 1 and is_note([row.text]))
+        if is_remark and not self._holds_rows(row.text, 0):
             self.notes.append("Lines of notes were skipped.")
             return "skip"
         self.ragged = row
         return "error"
 
     def _refuse_swallowed_rows(self, batch: pa.RecordBatch) -> None:
-        """A quote left open in the last field takes in the rows below, and the field count still fits."""
-        last = batch.column(batch.num_columns - 1)
-        if b"\n" not in last.buffers()[-1].to_pybytes():  # far quicker than asking cell by cell
-            return
-        for cell in last.filter(pc.match_substring(last, "\n")).to_pylist():
-            if any(line.count(self.sep) == batch.num_columns - 1 > 1 for line in cell.splitlines()[1:]):
-                raise RegreportError(f"A quote in {self.title} is never closed, at {cell[:40]!r}. Close it.")
+        """A quote left open takes in the rows down to the next one, and the field count may still fit."""
+        for place in {*range(batch.num_columns)} - self.numeric | {batch.num_columns - 1}:
+            column = batch.column(place)
+            text = column.buffers()[-1].to_pybytes()  # far quicker than asking cell by cell
+            if b"\n" in text or b"\r" in text:
+                for cell in column.filter(pc.match_substring(column, self.sep)).to_pylist():
+                    if self._holds_rows(cell, place):
+                        raise self._open_quote(cell)
+
+    def _holds_rows(self, cell: str, place: int) -> bool:
+        """Whether a cell's lines are rows, with numbers where the table has them. An address's are not."""
+        lines = [line.split(self.sep) for line in (self.sep * place + cell).splitlines()]
+        width = len(self.names.all)
+        rows = [row for row in lines if len(row) == width] + [
+            row for row in lines[-1:] if len(row) == place + 1
+        ]
+        if len(lines) < 2 or not self.numeric:
+            return any(len(row) == width > 2 for row in lines[1:])
+        return any(_are_numbers([row[i] for i in self.numeric if i < len(row)]) for row in rows)
+
+    def _open_quote(self, text: str) -> OpenQuoteError:
+        return OpenQuoteError(f"A quote in {self.title} is never closed, at {text[:40]!r}. Close it.")
+
+
+def _are_numbers(cells: Sequence[str]) -> bool:
+    present = [cell for cell in cells if cell.strip().casefold() not in MISSING]
+    return bool(present) and all(map(NUMBER.match, present))
 
 
 def _refuse_other_formats(head: str, path: Path) -> None:

@@ -1,6 +1,7 @@
 """Tables that are in memory already: pandas, Polars and Arrow."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ import pyarrow as pa
 from regreport.engine.chunks import Chunk, rows_per_chunk
 from regreport.engine.runners import Threads
 from regreport.engine.stream import held
-from regreport.sources.raw import Raw, Text, from_pandas, to_raw
-from regreport.sources.reader import PREVIEW_ROWS, Loaded, Reader
+from regreport.sources.raw import Raw, Text, from_pandas, is_number, to_raw
+from regreport.sources.reader import PREVIEW_ROWS, Hold, Loaded, Reader
+from regreport.sources.schemas import categoricals, data_fields, hold_categorical
 from regreport.sources.store import Store
 from regreport.spelling.names import Names
 
@@ -31,37 +33,47 @@ class PandasReader(Reader):
             if dtype.kind not in "fiub"
         }
 
-    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
+    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         columns = {
             name: self.labelled.get(place) or from_pandas(self.frame.iloc[:, place], self.decimal)
             for name, place in self.places(wanted).items()
         }
-        return _split(columns, len(self.frame))
+        return _split(columns, len(self.frame), dict.fromkeys(columns, hold))
 
 
 class ArrowReader(Reader):
-    def __init__(self, table: pa.Table) -> None:
-        self.table = table
-        self.names = Names(table.column_names)
+    def __init__(self, table: pa.Table, borrowed: bool = False) -> None:
+        self.table = table.select(data_fields(table.schema))
+        self.names = Names(self.table.column_names)
+        self.borrowed = borrowed  # its numbers may be a view of a NumPy array that the caller goes on to edit
 
     def preview(self) -> dict[str, Raw]:
         columns = zip(self.names.all, self.table.slice(0, PREVIEW_ROWS).columns)
         return {name: to_raw(column) for name, column in columns if not is_number(column.type)}
 
-    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
-        columns = {name: self.table.column(place) for name, place in self.places(wanted).items()}
-        return _split(columns, len(self.table))
+    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
+        places, declared = self.places(wanted), categoricals(self.table.schema)
+        columns = {name: self.table.column(place) for name, place in places.items()}
+        if self.borrowed:
+            columns = dict(zip(columns, Threads().map(_own, list(zip(columns.values())))))
+        holds = {
+            name: partial(hold_categorical, hold) if self.table.field(place).name in declared else hold
+            for name, place in places.items()
+        }
+        return _split(columns, len(self.table), holds)
 
 
-def is_number(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+def _own(column: pa.ChunkedArray) -> Any:
+    """A copy, of the kinds of column that `to_raw` would only view."""
+    viewed = is_number(column.type) or pa.types.is_timestamp(column.type)
+    return pa.concat_arrays(column.chunks) if viewed and len(column) else column
 
 
-def _split(columns: Mapping[str, Any], rows: int) -> Loaded:
+def _split(columns: Mapping[str, Any], rows: int, holds: Mapping[str, Hold]) -> Loaded:
     size = rows_per_chunk(len(columns))
 
     def cut(start: int) -> Chunk[Raw]:
-        raw = {name: to_raw(column[start : start + size]) for name, column in columns.items()}
+        raw = {name: holds[name](column[start : start + size]) for name, column in columns.items()}
         return Chunk(np.arange(min(size, rows - start)), raw)
 
     chunks = list(Threads().map(cut, [(start,) for start in range(0, rows, size)]))

@@ -12,21 +12,18 @@ import pyarrow.compute as pc
 
 from regreport.engine.chunks import Chunk, rows_per_chunk
 from regreport.engine.runners import Threads
-from regreport.errors import RegreportError, flag
+from regreport.errors import RegreportError
 from regreport.options import Options
 from regreport.sources import summary_rows
+from regreport.sources.headers import NUMBER, Grid, Header, filled, find_header
 from regreport.sources.raw import Raw, is_text, to_raw
-from regreport.sources.reader import PREVIEW_ROWS, Loaded, Reader
+from regreport.sources.reader import PREVIEW_ROWS, Hold, Loaded, Reader
 from regreport.sources.store import Store
 from regreport.spelling import numerals
 from regreport.spelling.labels import spell
-from regreport.spelling.names import Names
-
-Grid = Sequence[Sequence[str]]
+from regreport.spelling.names import Names, tidy
 
 HEAD_ROWS = 200
-_NUMBER = re.compile(r"\s*[-+(]?[$€£]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\s*[%€)]?\s*$")
-_YEAR = re.compile(r"\s*(1[89]|2[01])\d\d\s*$")
 
 
 class GridReader(Reader):
@@ -38,15 +35,21 @@ class GridReader(Reader):
         self.title = title
         if not any(cell.strip() for row in head for cell in row):
             raise RegreportError(f"{title} is empty.")
-        self.header = options.header_row - 1 if options.header_row else _find_header(head, title)
-        if self.header >= len(head):
-            raise RegreportError(f"{title} has no row {self.header + 1} to take column names from.")
-        body = [row for row in head[self.header + 1 :] if _filled(row)]
-        width = usual_width(body) if usual_width(body) > 1 else len(head[self.header])
+        if (row := options.header_row) and row > len(head):
+            raise RegreportError(f"{title} has no row {row} to take column names from.")
+        header = Header(row - 1, row - 1, head[row - 1]) if row else find_header(head, title)
+        self.header = header.last
+        body = [row for row in head[self.header + 1 :] if filled(row)]
+        width = usual_width(body) if usual_width(body) > 1 else len(header.names)
         self.body = [row for row in body if len(row) == width]
-        self.names = Names(_aligned(head[self.header], self.body, width, title))
+        self.names = Names(_aligned(header.names, self.body, width, title))
+        questions = zip(self.names.all, map(tidy, header.questions))
+        self.labels = {name: question for name, question in questions if question not in ("", name)}
+        self.bookkeeping = header.bookkeeping
         self.decimal = options.decimal or numerals.decimal_mark(self.first_cells())
         self.notes = [f"The column names are in row {self.header + 1}."] if self.header else []
+        if header.first < header.last:
+            self.notes = [f"Rows {header.first + 1} to {header.last + 1} of the file are its header."]
 
     @abstractmethod
     def batches(self) -> Iterable[pa.RecordBatch]:
@@ -58,9 +61,9 @@ class GridReader(Reader):
 
     def preview(self) -> dict[str, Raw]:
         columns = zip(self.names.all, zip(*self.body[:PREVIEW_ROWS]))
-        return {name: to_raw(pa.array(cells)) for name, cells in columns if not _NUMBER.match(cells[0])}
+        return {name: to_raw(pa.array(cells)) for name, cells in columns if not NUMBER.match(cells[0])}
 
-    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
+    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         places, loaded = self.places(wanted), Loaded()
         mark = self.decimal or (None if self.doubts_point else ".")
 
@@ -107,43 +110,8 @@ def usual_width(rows: Sequence[Sized]) -> int:
 
 def is_note(row: Sequence[str]) -> bool:
     """A remark such as `Source: survey`, alone in its row."""
-    filled = [cell for cell in row if cell.strip()]
-    return len(filled) == 1 and bool(re.match(r"\s*[#*]|.*\w{3}:\s|(\S+\s+){3}\S|\(\d+ rows?", filled[0]))
-
-
-def _filled(row: Sequence[str]) -> set[int]:
-    return {place for place, cell in enumerate(row) if cell.strip()}
-
-
-def _find_header(head: Grid, title: str) -> int:
-    """The fullest row of words above the first full row that holds a number. Years count as words."""
-    rows = [(place, row) for place, row in enumerate(head) if _filled(row)]
-    used = set().union(*(_filled(row) for _, row in rows[len(rows) // 2 :]))
-    named = used - {min(used)} or used  # a first column of row labels often has no name
-    header, fullest = None, 0.5
-    for place, row in rows:
-        coverage = len(_filled(row) & named) / len(named)
-        if len(_filled(row)) == len(row) == len(used) - 1 > 1:  # as R writes it, with no field for the labels
-            coverage = 0.9
-        if row[0].startswith("# "):  # a comment, unless nothing better follows
-            coverage *= 0.7
-        numbers = {i for i, cell in enumerate(row) if _NUMBER.match(cell) and not _YEAR.match(cell)}
-        if numbers and coverage >= 0.8:
-            if header is not None:
-                break
-            below = [later for position, later in rows if position > place][:1]
-            words = {i for i in _filled(row) if not _NUMBER.match(row[i])}
-            words = {i for i in words if row[i].strip().casefold() not in numerals.MAYBE_LEVELS}
-            if any(_NUMBER.match(later[i]) for later in below for i in words if i < len(later)):
-                return place
-            raise RegreportError(
-                f"{title} seems to have no header: row {place + 1} holds numbers. Add a row of column "
-                f"names or, if these are the names, pass {flag('header_row', place + 1)}."
-            )
-        set_apart = header is not None and not all(map(_filled, head[header:place]))
-        if not numbers and (coverage > fullest or (coverage == fullest and set_apart)):
-            header, fullest = place, coverage
-    return rows[0][0] if header is None else header
+    cells = [cell for cell in row if cell.strip()]
+    return len(cells) == 1 and bool(re.match(r"\s*[#*]|.*\w{3}:\s|(\S+\s+){3}\S|\(\d+ rows?", cells[0]))
 
 
 def _aligned(header: Sequence[str], body: Grid, width: int, title: str) -> list[str]:
@@ -151,7 +119,7 @@ def _aligned(header: Sequence[str], body: Grid, width: int, title: str) -> list[
     names = list(header)
     if len(names) == width - 1 and any(row[-1].strip() for row in body):
         return ["", *names]
-    if _filled(names[width:]) or any(_filled(row[len(names) :]) for row in body):
+    if filled(names[width:]) or any(filled(row[len(names) :]) for row in body):
         raise RegreportError(
             f"The header of {title} has {len(names)} fields but its rows have {width}. If numbers use a "
             "decimal comma, save the file with semicolons; otherwise check `--sep` and `--header-row`."

@@ -1,6 +1,5 @@
 """From whatever the user passed as `data` to one stream of raw rows."""
 
-import glob
 import os
 import shutil
 import sys
@@ -19,14 +18,11 @@ from regreport.engine.runners import Dask, Threads
 from regreport.engine.stream import Stream
 from regreport.errors import RegreportError, flag, listing, near_miss
 from regreport.options import Options
+from regreport.sources.finding import ARROW, PACKAGES, PARQUET, WORKBOOKS, find_files
 from regreport.sources.frames import ArrowReader, PandasReader
-from regreport.sources.reader import Loaded, Reader, reading_file
+from regreport.sources.raw import to_raw
+from regreport.sources.reader import Hold, Loaded, Reader, format_of, reading_file, unpacked
 from regreport.sources.store import Store
-
-PARQUET = (".parquet", ".pq", ".parq")
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PACKAGES = (".dta", ".sav", ".zsav", ".xpt", ".sas7bdat")
-IN_FOLDERS = (*PARQUET, ".csv", ".tsv", ".gz", ".feather", ".arrow", ".jsonl", ".ndjson")
 
 
 @dataclass(frozen=True)
@@ -44,8 +40,10 @@ class Source:
     def first(self) -> Reader:
         return self.tables[0]
 
-    def stream(self, wanted: Sequence[str], as_text: Collection[str]) -> tuple[Stream, Loaded]:
-        loaded = self._load(wanted, as_text)
+    def stream(
+        self, wanted: Sequence[str], as_text: Collection[str], hold: Hold = to_raw
+    ) -> tuple[Stream, Loaded]:
+        loaded = self._load(wanted, as_text, hold)
         excluded = self.options.exclude_rows
         kept = {value.casefold() for value in self.options.keep}
         if max(excluded, default=0) > sum(loaded.sizes):
@@ -64,14 +62,14 @@ class Source:
         stream = Stream(parts, self.dask or Threads(), in_memory=loaded.in_memory, index=self.first.index)
         return (stream.without(np.array(excluded) - 1) if excluded else stream), loaded
 
-    def _load(self, wanted: Sequence[str], as_text: Collection[str]) -> Loaded:
+    def _load(self, wanted: Sequence[str], as_text: Collection[str], hold: Hold) -> Loaded:
         if self.dask and self.paths:
             from regreport.sources.remote import load_on_workers
 
-            return load_on_workers(self.dask, self.tables, wanted, as_text)
+            return load_on_workers(self.dask, self.tables, wanted, as_text, hold)
         loaded, store = Loaded(), Store(self.options.memory * 2**20)
         for table in self.tables:
-            loaded.extend(table.load(wanted, as_text, store))
+            loaded.extend(table.load(wanted, as_text, store, hold))
         return loaded
 
 
@@ -100,21 +98,14 @@ def open_source(data: Any, options: Options) -> Source:
     return Source([table], options)
 
 
-def find_files(pattern: str) -> list[Path]:
-    """The files that a path, a folder or a glob stands for, in order of name."""
-    path = Path(pattern).expanduser()
-    if path.is_dir():
-        found = [file for file in path.rglob("*") if file.suffix.lower() in IN_FOLDERS and file.is_file()]
-        return sorted(file for file in found if not any(p[0] in "._" for p in file.relative_to(path).parts))
-    return [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-
-
 def _in_memory(data: Any) -> Reader:
     if isinstance(data, pd.DataFrame):
         return PandasReader(data)
-    if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.Series):
-        return ArrowReader(pa.table(data))
     try:
+        if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.Series | pa.ChunkedArray):
+            if hasattr(data, "to_frame"):
+                raise RegreportError("a Series is one column, so pass its whole frame")
+            return ArrowReader(pa.table(data), borrowed=True)
         if isinstance(data, Mapping):
             lone_row = all(np.ndim(value) == 0 for value in data.values())
             return PandasReader(pd.DataFrame([data] if lone_row else dict(data)))
@@ -129,16 +120,18 @@ def _in_memory(data: Any) -> Reader:
 
 
 def _open_files(pattern: str, options: Options) -> Source:
-    if pattern == "-" or Path(pattern).is_fifo():  # a pipe can be read only once, and its head is read twice
-        scratch = tempfile.TemporaryDirectory()
-        path = Path(scratch.name, "standard input")
-        with reading_file(path), path.open("wb") as copy:
-            shutil.copyfileobj(sys.stdin.buffer if pattern == "-" else Path(pattern).open("rb"), copy)  # noqa: SIM115
+    paths = [] if pattern == "-" else find_files(pattern)
+    if pattern == "-" or (
+        paths and paths[0].is_fifo()
+    ):  # a pipe can be read only once; its head is read twice
+        with reading_file(Path("standard input")):
+            scratch = tempfile.TemporaryDirectory()
+            with (path := Path(scratch.name, "standard input")).open("wb") as copy:
+                shutil.copyfileobj(paths[0].open("rb") if paths else sys.stdin.buffer, copy)
         return Source([_open_file(path, options)], options, scratch=scratch)
-    paths = find_files(pattern)
     if not paths:
-        folder = Path(pattern).parent
-        near = [file.name for file in folder.iterdir()] if folder.is_dir() else []
+        with reading_file(folder := Path(pattern).parent):
+            near = [file.name for file in folder.iterdir()] if folder.is_dir() else []
         hint = near_miss(Path(pattern).name, near)
         raise RegreportError(f"There is no data file at {pattern}. {hint}".strip())
     tables = [_open_file(path.resolve(), options) for path in paths]
@@ -147,7 +140,7 @@ def _open_files(pattern: str, options: Options) -> Source:
 
 
 def _open_file(path: Path, options: Options) -> Reader:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = format_of(path)
     if suffix in (".zip", ".xz", ".7z"):
         raise RegreportError(f"{path.name} is an archive. Unpack it, or compress the table with gzip.")
     table: Reader
@@ -163,11 +156,9 @@ def _open_file(path: Path, options: Options) -> Reader:
         elif suffix in PACKAGES:
             from regreport.sources.packages import read_package
 
-            table = read_package(path)
-        elif suffix in (".feather", ".arrow", ".ipc"):
-            from pyarrow import feather
-
-            table = ArrowReader(feather.read_table(path, memory_map=False))
+            table = read_package(path, options)
+        elif suffix in ARROW:
+            table = ArrowReader(_read_arrow(path))
         elif suffix in (".jsonl", ".ndjson", ".json"):
             from regreport.sources.records import read_records
 
@@ -180,3 +171,14 @@ def _open_file(path: Path, options: Options) -> Reader:
     if not table.names.all:
         raise RegreportError(f"{path.name} is empty.")
     return table
+
+
+def _read_arrow(path: Path) -> pa.Table:
+    """Arrow's files and its streams go by the same extensions. Only a file starts with its format's name."""
+    from pyarrow import feather
+
+    with unpacked(path) as file:
+        content = file.read_buffer()
+    if content[:4].to_pybytes() in (b"ARRO", b"FEA1"):
+        return feather.read_table(pa.BufferReader(content))
+    return pa.ipc.open_stream(content).read_all()

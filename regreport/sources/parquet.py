@@ -11,20 +11,32 @@ import pyarrow.parquet as pq
 from regreport.engine.chunks import Chunk, rows_per_chunk
 from regreport.engine.runners import Threads
 from regreport.engine.stream import held
-from regreport.sources.frames import ArrowReader, is_number
-from regreport.sources.raw import Raw, to_raw
-from regreport.sources.reader import PREVIEW_ROWS, Loaded, Reader, reading_file, require_unchanged, stamp
+from regreport.sources.frames import ArrowReader
+from regreport.sources.raw import Raw, is_number
+from regreport.sources.reader import (
+    PREVIEW_ROWS,
+    Hold,
+    Loaded,
+    Reader,
+    reading_file,
+    require_unchanged,
+    stamp,
+)
+from regreport.sources.schemas import categoricals, data_fields, hold_categorical
 from regreport.sources.store import Store
 from regreport.spelling.names import Names
+
+# Spark's timestamps overflow the default unit, nanoseconds, after the year 2262.
+_open = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us")
 
 
 class ParquetReader(Reader):
     def __init__(self, path: Path) -> None:
         self.path, self.stamp = path.resolve(), stamp(path)
-        with pq.ParquetFile(path) as file:
-            self.fields = [
-                field for field in file.schema_arrow if not field.name.startswith("__index_level_")
-            ]
+        with _open(path) as file:
+            schema = file.schema_arrow
+            self.fields = [schema.field(place) for place in data_fields(schema)]
+            self.declared = categoricals(schema)
             self.sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
         self.names = Names(field.name for field in self.fields)
 
@@ -32,12 +44,18 @@ class ParquetReader(Reader):
         others = [field.name for field in self.fields if not is_number(field.type)]
         if not others or not sum(self.sizes):
             return {}
-        with reading_file(self.path), pq.ParquetFile(self.path) as file:
+        with reading_file(self.path), _open(self.path) as file:
             return ArrowReader(pa.table(next(file.iter_batches(PREVIEW_ROWS, columns=others)))).preview()
 
-    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
+    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         stored = {name: self.fields[place].name for name, place in self.places(wanted).items()}
-        groups = [partial(_row_group, self.path, self.stamp, stored, i) for i in range(len(self.sizes))]
+        holds = {
+            name: partial(hold_categorical, hold) if field in self.declared else hold
+            for name, field in stored.items()
+        }
+        groups = [
+            partial(_row_group, self.path, self.stamp, stored, holds, i) for i in range(len(self.sizes))
+        ]
         if not store.admits(8 * len(stored) * sum(self.sizes)):
             all_numbers = all(is_number(self.fields[place].type) for place in self.places(wanted).values())
             return Loaded(
@@ -51,14 +69,14 @@ class ParquetReader(Reader):
 
 
 def _row_group(
-    path: Path, before: tuple[int, int], stored: Mapping[str, str], group: int
+    path: Path, before: tuple[int, int], stored: Mapping[str, str], holds: Mapping[str, Hold], group: int
 ) -> Iterator[Chunk[Raw]]:
     require_unchanged(path, before)
     # A small buffer and small batches keep memory flat, however large the writer made its row groups.
-    with reading_file(path), pq.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
+    with reading_file(path), _open(path, buffer_size=2**16, pre_buffer=False) as file:
         start, columns = 0, list(dict.fromkeys(stored.values()))
         for batch in file.iter_batches(rows_per_chunk(len(stored)), [group], columns, use_threads=False):
-            raw = {name: to_raw(batch.column(field)) for name, field in stored.items()}
+            raw = {name: holds[name](batch.column(field)) for name, field in stored.items()}
             yield Chunk(np.arange(start, start + len(batch)), raw)
             start += len(batch)
     require_unchanged(path, before)

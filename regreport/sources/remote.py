@@ -12,7 +12,7 @@ from regreport.engine.stream import Part
 from regreport.sources.frames import PandasReader
 from regreport.sources.parquet import ParquetReader
 from regreport.sources.raw import Raw
-from regreport.sources.reader import PREVIEW_ROWS, Loaded, Reader
+from regreport.sources.reader import PREVIEW_ROWS, Hold, Loaded, Reader
 from regreport.sources.store import Store
 
 
@@ -29,28 +29,32 @@ class DaskReader(Reader):
         head = self.frame[others].head(PREVIEW_ROWS, compute=False).compute(scheduler=self.engine.scheduler)
         return PandasReader(head).preview()
 
-    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
+    def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         chosen = self.frame[[self.frame.columns[place] for place in sorted({*self.places(wanted).values()})]]
         partitions = [(partition,) for partition in chosen.to_delayed()]
-        pieces = self.engine.calls(lambda frame: _load(PandasReader(frame), wanted, as_text), partitions)
+        pieces = self.engine.calls(
+            lambda frame: _load(PandasReader(frame), wanted, as_text, hold), partitions
+        )
         return _describe(self.engine, pieces)
 
 
 def load_on_workers(
-    engine: Dask, tables: Sequence[Reader], wanted: Sequence[str], as_text: Collection[str]
+    engine: Dask, tables: Sequence[Reader], wanted: Sequence[str], as_text: Collection[str], hold: Hold
 ) -> Loaded:
     """Workers read Parquet a row group at a time, and parse any other file once and keep it."""
     loaded = Loaded(in_memory=False)
     if all(isinstance(table, ParquetReader) for table in tables):
         for table in tables:
-            loaded.extend(table.load(wanted, as_text, Store(-1)))
+            loaded.extend(table.load(wanted, as_text, Store(-1), hold))
         return loaded
-    pieces = engine.calls(partial(_load, wanted=wanted, as_text=as_text), [(table,) for table in tables])
+    pieces = engine.calls(
+        partial(_load, wanted=wanted, as_text=as_text, hold=hold), [(table,) for table in tables]
+    )
     return _describe(engine, engine.keep(pieces))
 
 
-def _load(table: Reader, wanted: Sequence[str], as_text: Collection[str]) -> Loaded:
-    return table.load(wanted, as_text, Store(math.inf))
+def _load(table: Reader, wanted: Sequence[str], as_text: Collection[str], hold: Hold) -> Loaded:
+    return table.load(wanted, as_text, Store(math.inf), hold)
 
 
 def _describe(engine: Dask, pieces: list[Any]) -> Loaded:

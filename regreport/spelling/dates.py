@@ -15,9 +15,20 @@ _SHAPE = (
     rf"(?i)^\s*(\d{{1,4}}[-/.]\s?\d\d?[-/.]\s?\d|\d{{4}}-\d\d\s*$|(\w+,? )?{_MONTH}[-., ]+\d"
     rf"|(\w+,? )?\d+(st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*\d)"
 )
-_ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?)?$")
+_ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?)?$")
+# A moment is read off its own clock, so that midnight in Berlin falls on the day that it names.
+_ZONE = r"(:\d\d(?:\.\d+)?(?: [AP]M)?) ?(?:Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|UTC|GMT)$"
 _NAMED = ["%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y", "%d/%b/%Y", "%d%b%Y", "%d. %b %Y", "%b %d, %Y"]
-_NAMED += ["%b %d %Y", "%b. %d, %Y", "%b %Y", "%b-%Y", "%A, %b %d, %Y", "%A, %d %b %Y", "%a, %d %b %Y"]
+_NAMED += [
+    "%b %d %Y",
+    "%b. %d, %Y",
+    "%b %Y",
+    "%b-%Y",
+    "%b-%y",
+    "%A, %b %d, %Y",
+    "%A, %d %b %Y",
+    "%a, %d %b %Y",
+]
 _UNAMBIGUOUS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", *_NAMED, *(form.replace("%b", "%B") for form in _NAMED)]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %H.%M.%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 _MOST_SPELLINGS = 12
@@ -58,9 +69,8 @@ def look_like_dates(labels: Any) -> Bools:
 
 def parse(labels: Any, order: str | None) -> Floats:
     """Each label's day, or NaN. `order` settles spellings such as 03/04/2024."""
-    text = pc.replace_substring_regex(
-        pc.utf8_trim_whitespace(labels), r"(\d)((st|nd|rd|th)\b| UTC$)", r"\1"
-    ).to_pandas()
+    text = pc.replace_substring_regex(pc.utf8_trim_whitespace(labels), r"(\d)(st|nd|rd|th)\b", r"\1")
+    text = pc.replace_substring_regex(text, _ZONE, r"\1").to_pandas()
     days = np.full(len(text), np.nan)
     waiting = look_like_dates(labels).copy()
     for _ in range(_MOST_SPELLINGS):
@@ -71,8 +81,8 @@ def parse(labels: Any, order: str | None) -> Floats:
             pending = waiting.copy()
             if spelling == "ISO8601":
                 pending &= text.str.match(_ISO.pattern).to_numpy()
-            moments = pd.to_datetime(text[pending], format=spelling, errors="coerce", utc=True)
-            days[pending] = to_days(moments.dt.tz_localize(None).to_numpy())
+            moments = pd.to_datetime(text[pending], format=spelling, errors="coerce")
+            days[pending] = to_days(moments.to_numpy())
         waiting &= np.isnan(days)
         waiting[first] = False
     return days

@@ -1,5 +1,6 @@
 """A value as the label of a level."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,11 @@ def spell(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 2**63:
         return str(int(value))
     return str(value)
+
+
+def fold(label: str) -> str:
+    """What is left of a label without its letter case, width, stray spaces and closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
 def spell_with_comma(value: Any) -> str:

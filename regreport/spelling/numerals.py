@@ -1,5 +1,6 @@
 """Numbers as people write them: with either decimal mark, digit groups, currency and percent signs."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,22 +10,51 @@ import pyarrow.compute as pc
 
 from regreport.arrays import Bools, Floats
 
+EXACT_INTEGERS = 2**53  # from here on, doubles skip whole numbers
+
 # No text column means these as a level.
 NEVER_LEVELS = frozenset(
     {"", "nan", "<na>", "null", "\\n"}
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
+# What a respondent picks in place of an answer.
+NO_ANSWERS = frozenset(
+    phrase.replace("'", apostrophe)
+    for phrase in (
+        *("don't know", "do not know", "i don't know", "i do not know", "dk", "dk/na", "not sure", "unsure"),
+        *("don't know/not sure", "don't know / not sure", "don't know/no opinion", "don't know / no opinion"),
+        *(
+            "no opinion",
+            "can't say",
+            "cannot say",
+            "can't choose",
+            "no answer",
+            "not answered",
+            "no response",
+        ),
+        *("refused", "prefer not to say", "prefer not to answer", "rather not say", "decline to answer"),
+        *("not applicable", "does not apply", "doesn't apply"),
+    )
+    for apostrophe in ("'", "’", "")
+)
 # These are missing among numbers or dates, but can be levels: "NA" is also North America.
-MAYBE_LEVELS = frozenset(
+MAYBE_LEVELS = NO_ANSWERS.union(
     {"na", "n/a", "n.a.", "n.a", "nat", "none", "nil", "missing", "unknown", "?", "-", "--", "---", "–", "—"}
     | {".", "..", "...", "…"}
 )
-_MISSING = pa.array(sorted(NEVER_LEVELS | MAYBE_LEVELS))
+MISSING = NEVER_LEVELS | MAYBE_LEVELS
+_MISSING = pa.array(sorted(MISSING))
 _TRUTH = pa.array(["false", "true"])
 
 _SIGNS = r"[\s\p{Zs}]*(?:(?:US|CA|AU|NZ|HK|[RCA])?\p{Sc}|%|USD|EUR|GBP|CHF|JPY)[\s\p{Zs}]*"
 _SPACERS = r"\p{Zs}'’"
-_PLAIN = r"^\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*$"
+_PLAIN = r"^\s*[+-]?(\d{1,15}|\d+[.,]\d*|[.,]\d+)([eE][+-]?\d+)?\s*$"  # more digits make an id
+# Without a space, only a known unit: `12B` and `3rd` are labels.
+_UNIT = re.compile(
+    r"(?P<number>[-+−]?[\d.,'’ ]*\d)"
+    r"(?: (?P<word>(?:[^\W\d_]|°)[\w°/.]{0,11}(?: (?:ft|m|in)\.?)?)"
+    r"|(?P<symbol>[kmcµμ]?[gml][²³]?|mL|lbs?|oz|ft|hp|cc|kWh?|mph|km/h|ms|min|hrs?|yrs?|°[CF]?))"
+)
 
 
 def is_missing(labels: Any) -> Bools:
@@ -90,6 +120,18 @@ def signs(labels: Any) -> list[str]:
     """The currency or percent sign of each label, or an empty string."""
     found = pc.extract_regex(labels, r"(?P<sign>\p{Sc}|%)").flatten()[0]
     return list(found.fill_null("").to_pylist())
+
+
+def split_unit(label: str) -> tuple[str, str]:
+    """`124.3 hp` as `124.3` and `hp`. Any other label has no unit."""
+    match = _UNIT.fullmatch(label)
+    return (match["number"], match["word"] or match["symbol"]) if match else (label, "")
+
+
+def same_unit(one: str, other: str) -> bool:
+    """`year` and `Years` are, but not `m` and `ms`, nor `mW` and `MW`."""
+    stems = {unit.casefold().removesuffix("s") for unit in (one, other)}
+    return one == other or (len(stems) == 1 and len(stems.pop()) > 2)
 
 
 def looks_like_quantity(labels: Any) -> Bools:
