@@ -94,7 +94,7 @@ def test_an_answer_that_nobody_gave_keeps_its_place():
     reading, values = read(worded([1, 3, 4, 5]))
     assert values.tolist() == [1, 3, 4, 5]
     assert_array_equal(replayed(reading, ["DISAGREE", "Not sure", None, "4"]), [2, np.nan, np.nan, 4])
-    with pytest.raises(RegreportError, match="`Agre` in row 1.*Did you mean `agree`"):
+    with pytest.raises(RegreportError, match=r"`Agre` in row 1.*Did you mean `agree`"):
         replayed(reading, ["Agre"])
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -68,7 +69,7 @@ class Reading:
     def strays(self, labels: Sequence[str]) -> list[str]:
         """Those of these labels that can be read neither as a value nor as missing."""
         values, blank = self._interpret(Text(np.zeros(0, int), pa.array(labels, pa.string())))
-        return [labels[place] for place in np.flatnonzero(np.isnan(values) & ~blank)]
+        return list(compress(labels, np.isnan(values) & ~blank))
 
     @cached_property
     def codes(self) -> dict[str, int]:

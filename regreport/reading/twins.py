@@ -23,7 +23,7 @@ def twins(levels: Iterable[str]) -> list[list[str]]:
 
 def respellings(counts: Mapping[str, int], keep: Collection[str]) -> dict[str, str]:
     """Each rarer spelling of a word, with the commonest."""
-    respelt = {}
+    respelt: dict[str, str] = {}
     for group in twins(counts):
         if not is_code(group[0]) and not set(group) & set(keep):
             usual = max(sorted(group), key=counts.__getitem__)

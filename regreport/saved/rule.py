@@ -105,8 +105,9 @@ def store(rule: PredictionRule) -> Document:
 
 
 def _reading(entry: Document) -> Reading:
-    lists = {key: tuple(entry[key]) for key in ("levels", "missing")}
-    return Reading(**entry | lists | {"places": tuple(map(tuple, entry.get("places", ())))})
+    lists: Document = {key: tuple(entry[key]) for key in ("levels", "missing")}
+    lists["places"] = tuple(map(tuple, entry.get("places", ())))
+    return Reading(**entry | lists)
 
 
 def _arrays(entries: Document) -> Document:

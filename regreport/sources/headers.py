@@ -44,13 +44,12 @@ def find_header(head: Grid, title: str) -> Header:
     place = _fullest_row(head, title)
     if _holds_questions(head[place:]):
         return Header(place, place + 1, head[place], head[place + 1])
-    if place and len(filled(above := head[place - 1])) > 1 and len(above) == len(head[place]):
-        # Beside a heading over several columns, the other names stand a row higher.
-        is_title = filled(above) <= filled(head[place]) or filled(above) | filled(head[place]) != filled(
-            [max(cells) for cells in zip_longest(*head[place:], fillvalue="")]
-        )
-        if not is_title:
-            return Header(place - 1, place, [low.strip() or high for high, low in zip(above, head[place])])
+    above, names = head[max(place - 1, 0)], head[place]
+    used = set().union(*map(filled, head[place:]))
+    # Beside a heading over several columns, the other names stand a row higher.
+    unnamed = used - filled(names)
+    if unnamed and unnamed < filled(above) and len(above) == len(names):
+        return Header(place - 1, place, [low.strip() or high for high, low in zip(above, names)])
     return Header(place, place, head[place])
 
 
@@ -72,13 +71,12 @@ def _survey_monkey(head: Grid) -> Header | None:
     if top is None:
         return None
     upper, lower = head[top : top + 2]
-    marked = any(cell in _ONE_ANSWER and not _recurs(head[top + 1 :], i) for i, cell in enumerate(lower))
-    numbered = upper[0] == "Respondent ID" and filled(lower) and 0 not in filled(lower)
-    if (
-        not (marked or numbered)
-        or NUMBER.match(lower[0])
-        or not filled(lower) - filled(upper) | (filled(upper) - filled(lower))
-    ):
+    if upper[0] == "Respondent ID":
+        has_two_rows = bool(filled(lower)) and 0 not in filled(lower)
+    else:
+        marked = (cell in _ONE_ANSWER and not _recurs(head[top + 1 :], i) for i, cell in enumerate(lower))
+        has_two_rows = any(marked) and not any(map(NUMBER.match, lower))
+    if not has_two_rows:
         return None
     names, question = [], ""
     for high, low in zip_longest(upper, lower, fillvalue=""):
