@@ -263,7 +263,8 @@ def test_an_encoding_reaches_the_statistical_packages(xy, encoding):
 
 def test_months_as_a_spreadsheet_shows_them(xy):
     months = pd.date_range("1995-01-01", periods=N, freq="MS")
-    assert_reads_as(xy.assign(t=months.strftime("%b-%y")), xy.assign(t=months), "y ~ t")
+    for form in ("%b-%y", "%Y %b"):
+        assert_reads_as(xy.assign(t=months.strftime(form)), xy.assign(t=months), "y ~ t")
     with pytest.raises(RegreportError, match="a day or a year"):
         regreport.fit("y ~ t", xy.assign(t=pd.date_range("2023-01-01", periods=N).strftime("%b-%d")))
 

@@ -34,6 +34,7 @@ SCALES = [
     ],
     ["Extremely unlikely", "Somewhat unlikely", "Neutral", "Somewhat likely", "Extremely likely"],
     [f"{degree} important" for degree in ("Not at all", "Slightly", "Moderately", "Very", "Extremely")],
+    ["StronglyDisagree", "Disagree", "Agree", "Strongly_Agree"],
     ["Never", "Rarely", "Sometimes", "Often", "Always"],
     ["Never", "Sometimes", "About half the time", "Most of the time", "Always"],
     ["Poor", "Fair", "Good", "Very good", "Excellent"],

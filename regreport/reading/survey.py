@@ -1,25 +1,24 @@
 """Deciding what each column is, once, from all its rows, whatever the source."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, islice, pairwise
+from itertools import compress, islice
 from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
-from regreport.arrays import Floats
 from regreport.engine.chunks import Chunk
 from regreport.errors import RegreportError, flag, listing
 from regreport.options import Options
+from regreport.reading import notation
 from regreport.reading.readings import TICK_LEVELS, Reading, without_unit
 from regreport.reading.twins import respellings, twins
 from regreport.sources.raw import Raw, Text, to_text
 from regreport.sources.reader import Reader
 from regreport.spelling import dates, numerals, scales
-from regreport.spelling.labels import fold, spell
+from regreport.spelling.labels import fold
 from regreport.spelling.names import tidy
 
 # What the model needs of a column. A "label" only tells rows apart, so numbers and text both serve.
@@ -116,12 +115,16 @@ def decide(name: str, role: Role, found: Tally, table: Reader, options: Options)
     labels = pa.array(words, pa.string())
     rows = np.array([counts[word] for word in words], int)
     if role == "date" or found.dates or 2 * rows[dates.look_like_dates(labels)].sum() > rows.sum():
-        order, days = _date_order(name, labels, options)
+        order, days = notation.date_order(name, labels, options)
         if role == "date" or found.dates or 2 * rows[~np.isnan(days)].sum() > rows.sum():
-            _refuse_unclear_years(name, labels, days)
+            notation.refuse_unclear_years(name, labels, days)
             return _without_strays(replace(reading, kind="date", date_order=order), role, words)
 
-    unit = "" if found.numbers or role == "label" or (role == "any" and len(words) <= FEW) else _unit(words)
+    unit = (
+        ""
+        if found.numbers or role == "label" or (role == "any" and len(words) <= FEW)
+        else notation.unit(words)
+    )
     labels = without_unit(labels, unit)
     numeric = ~np.isnan(numerals.parse(labels, ".")) | ~np.isnan(numerals.parse(labels, ","))
     amounts = numeric | numerals.looks_like_quantity(labels)
@@ -137,8 +140,8 @@ def decide(name: str, role: Role, found: Tally, table: Reader, options: Options)
         is_number = not counts or (role != "label" and (many or rows[~numeric].sum() < 0.05 * rows.sum()))
     if not is_number:
         return _category(reading, counts, found, options)
-    mark = _decimal_mark(name, labels, table, options)
-    percent = _is_percent(name, labels.filter(numeric), found)
+    mark = notation.decimal_mark(name, labels, table, options)
+    percent = notation.is_percent(name, labels.filter(numeric), bool(found.numbers))
     remarks = {
         "decimal comma": mark == "," and any("," in word for word in words),
         "in percentage points": percent,
@@ -159,7 +162,7 @@ def _answers(
     if len(counts) == 1 and role in ("auto", "label", "category") and not found.numbers:
         (tick, ticked), blank = *counts.items(), found.rows - counts.total()
         declined = sum(count for label, count in found.labels.items() if tidy(label) in reading.missing)
-        means_no = fold(tick) in {"no", "false", "0"} or tick.casefold() in numerals.MAYBE_LEVELS
+        means_no = fold(tick) in {"no", "n", "false", "0"} or tick.casefold() in numerals.MAYBE_LEVELS
         if min(ticked, blank) >= FEWEST_TICKS and not means_no and not declined:
             note = f"a tick box: `{tick}` is yes, and a blank is no"
             return replace(reading, kind="category", levels=TICK_LEVELS, tick=tick, notes=(note,))
@@ -190,13 +193,6 @@ def _are_codes(numbers: Sequence[str], role: Role, table: Reader) -> bool:
     return table.typed and len(numbers) <= FEW and all(map(str.isdigit, numbers))
 
 
-def _unit(words: Sequence[str]) -> str:
-    """The unit that every value has. Among plain numbers, `500 g` may well be the exception."""
-    units = (numerals.split_unit(word)[1] for word in words if word != "0")
-    unit = next(units, "")
-    return unit if unit and all(numerals.same_unit(unit, other) for other in units) else ""
-
-
 def _without_strays(reading: Reading, role: Role, words: Sequence[str]) -> Reading:
     if role == "auto" and (strays := reading.strays(words)):
         way_out = "mend it, or name it in a formula to see how"
@@ -205,19 +201,6 @@ def _without_strays(reading: Reading, role: Role, words: Sequence[str]) -> Readi
         odd = listing((stray[:60] for stray in strays), 3)
         raise UnusableColumnError(reading.name, f"{odd} among its {reading.kind}s: {way_out}")
     return reading
-
-
-def _is_percent(name: str, numbers: Any, found: Tally) -> bool:
-    """Signs are dropped, which is safe only while they all agree."""
-    numbers = numbers.filter(numerals.parse(numbers, ".") != 0)
-    examples = dict(zip(numerals.signs(numbers), numbers.to_pylist()))
-    if found.numbers:
-        examples.setdefault("", "plain numbers")
-    if len(examples.keys() - {""}) > 1 or ("%" in examples and "" in examples):
-        raise RegreportError(
-            f"Column `{name}` mixes units, as in {listing(examples.values())}. Use one throughout."
-        )
-    return "%" in examples
 
 
 def refuse_twin_levels(reading: Reading, options: Options) -> None:
@@ -255,51 +238,3 @@ def _category(reading: Reading, counts: Mapping[str, int], found: Tally, options
     return replace(
         reading, kind="category", levels=tuple(levels), declared=found.declared, notes=tuple(notes)
     )
-
-
-def _date_order(name: str, labels: Any, options: Options) -> tuple[str | None, Floats]:
-    if options.date_order:
-        return options.date_order, dates.parse(labels, options.date_order)
-    day_first, month_first = dates.parse(labels, "dmy"), dates.parse(labels, "mdy")
-    failures = np.isnan(day_first).sum() - np.isnan(month_first).sum()
-    differ = np.abs(day_first - month_first) > 0
-    if failures == 0 and differ.any() and "." not in (example := labels[differ.argmax()].as_py())[:6]:
-        raise RegreportError(
-            f"The dates in column `{name}`, such as `{example}`, could have the day or the month first. "
-            f"Pass {flag('date_order', 'dmy')} or `--date-order mdy`."
-        )
-    return ("mdy", month_first) if failures > 0 else ("dmy" if failures else None, day_first)
-
-
-def _refuse_unclear_years(name: str, labels: Any, days: Floats) -> None:
-    """Two digits up to 68 are read as this century, which from 2040 on is more likely wrong than right."""
-    for label in labels.filter(days >= dates.YEAR_2040).to_pylist():
-        if not re.search(r"\d{4}", label):
-            raise RegreportError(
-                f"`{label}` in column `{name}` could be in either century. Write years in full."
-            )
-    if len(labels) < 3 or not re.fullmatch(pattern := r"([A-Za-z]+)-(\d\d)", example := labels[0].as_py()):
-        return
-    # `Jan-05` is how a spreadsheet shows a month. Days would run on within a month, or fill one.
-    months, ends = zip(
-        *(match.groups() for word in labels.to_pylist() if (match := re.fullmatch(pattern, word)))
-    )
-    runs_on = 2 * sum(one == other for one, other in pairwise(months)) > len(months) and len(set(ends)) > FEW
-    if min(ends) >= "01" and max(ends) <= "31" and (runs_on or len(set(ends)) >= 28):
-        raise RegreportError(
-            f"`{example}` in column `{name}` could end in a day or a year. Write years in full."
-        )
-
-
-def _decimal_mark(name: str, labels: Any, table: Reader, options: Options) -> str:
-    point, comma = numerals.decimal_votes(labels)
-    if mark := options.decimal or ("." if point > comma else "," if comma > point else table.decimal):
-        return mark
-    with_point, with_comma = numerals.parse(labels, "."), numerals.parse(labels, ",")
-    for place in np.flatnonzero(np.abs(with_point - with_comma) > 0):
-        if "," in (example := labels[place].as_py()) or "€" in example or table.doubts_point:
-            raise RegreportError(
-                f"`{example}` in column `{name}` is ambiguous: it is {spell(with_point[place])} with "
-                f"{flag('decimal', '.')}, and {spell(with_comma[place])} with `--decimal ,`. Pass one."
-            )
-    return "."

@@ -17,7 +17,7 @@ _ONE_ANSWER = ("Response", "Open-Ended Response")  # SurveyMonkey's, under a que
 _BOOKKEEPING = re.compile(
     r"(Start|End|Recorded) ?Date|Status|IP ?Address|Progress|Duration \(in seconds\)|Finished|ResponseI[dD]"
     r"|Recipient\w+|External\w*Reference|Location(Latitude|Longitude)|DistributionChannel|UserLanguage"
-    r"|(Respondent|Collector) ID|Email Address|(First|Last) Name|Timestamp"
+    r"|Respondent( ID)?|Collector ID|Email Address|(First|Last) Name|Timestamp"
 )
 
 

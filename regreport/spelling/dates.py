@@ -13,22 +13,14 @@ from regreport.arrays import Bools, Floats
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _SHAPE = (
     rf"(?i)^\s*(\d{{1,4}}[-/.]\s?\d\d?[-/.]\s?\d|\d{{4}}-\d\d\s*$|(\w+,? )?{_MONTH}[-., ]+\d"
-    rf"|(\w+,? )?\d+(st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*\d)"
+    rf"|\d{{4}}[- ]{_MONTH}\s*$|(\w+,? )?\d+(st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*\d)"
 )
 _ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?)?$")
 # A moment is read off its own clock, so that midnight in Berlin falls on the day that it names.
 _ZONE = r"(:\d\d(?:\.\d+)?(?: [AP]M)?) ?(?:Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|UTC|GMT)$"
 _NAMED = ["%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y", "%d/%b/%Y", "%d%b%Y", "%d. %b %Y", "%b %d, %Y"]
-_NAMED += [
-    "%b %d %Y",
-    "%b. %d, %Y",
-    "%b %Y",
-    "%b-%Y",
-    "%b-%y",
-    "%A, %b %d, %Y",
-    "%A, %d %b %Y",
-    "%a, %d %b %Y",
-]
+_NAMED += ["%b %d %Y", "%b. %d, %Y", "%A, %b %d, %Y", "%A, %d %b %Y", "%a, %d %b %Y"]
+_NAMED += ["%b %Y", "%b-%Y", "%b-%y", "%Y %b", "%Y-%b"]
 _UNAMBIGUOUS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", *_NAMED, *(form.replace("%b", "%B") for form in _NAMED)]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %H.%M.%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 _MOST_SPELLINGS = 12

@@ -23,17 +23,27 @@ class Ladder:
     def heights(self) -> dict[str, int]:
         return {word: height for height, rung in enumerate(self.rungs) for word in rung.split("|")}
 
+    @cached_property
+    def _joined(self) -> dict[str, int]:
+        return {_run_together(word): height for word, height in self.heights.items()}
+
     def places(self, words: Collection[str]) -> dict[str, float] | None:
         """From 1 up. An answer that nobody gave still has its place, so that the steps stay even."""
-        if not all(word in self.heights for word in words):
+        if not all(_run_together(word) in self._joined for word in words):
             return None
-        used = {self.heights[word] for word in words}
+        heights = self.heights | {word: self._joined[_run_together(word)] for word in words}
+        used = {heights[word] for word in words}
         if len(used) < max(len(words), 2 if self.two_sided else 3):  # synonyms side by side have no order
             return None
         if self.two_sided:
             used |= {len(self.rungs) - 1 - height for height in used}
         scale = next((list(form) for form in self.usual if used <= set(form)), sorted(used))
-        return {word: scale.index(height) + 1.0 for word, height in self.heights.items() if height in scale}
+        return {word: scale.index(height) + 1.0 for word, height in heights.items() if height in scale}
+
+
+def _run_together(words: str) -> str:
+    """Programs write `Very good` as `Very_good` or `VeryGood`."""
+    return re.sub("[ _.-]", "", words)
 
 
 def _two_sided(low: str, high: str, usual: Sequence[Sequence[int]]) -> Ladder:
@@ -88,10 +98,13 @@ _LADDERS = [
     Ladder(
         [
             *("terrible|awful", "very poor|very bad", "poor|bad", "below average", "fair"),
-            "average|typical|ok|okay|acceptable|adequate|satisfactory|neutral|neither good nor bad",
+            "average|typical|ok|okay|acceptable|adequate|satisfactory|neutral|indifferent|neither good nor bad",
             *("above average", "good", "very good", "excellent", "outstanding"),
         ],
-        [(2, 4, 7, 9), (2, 4, 7, 8, 9), (1, 2, 4, 7, 8), (1, 2, 5, 7, 8), (0, 2, 5, 7, 9), (2, 4, 5, 7, 9)],
+        [
+            *((2, 5, 9), (2, 4, 7, 9), (2, 4, 7, 8, 9), (1, 2, 4, 7, 8)),
+            *((1, 2, 5, 7, 8), (0, 2, 5, 7, 9), (2, 4, 5, 7, 9)),
+        ],
     ),
 ]
 
