@@ -16,7 +16,7 @@ from regreport.options import Options
 from regreport.reading.deciding import decide_all
 from regreport.reading.replay import replay
 from regreport.reading.rows import read_rows
-from regreport.reading.survey import UnusableColumnError, tally
+from regreport.reading.survey import tally
 from regreport.sources.opening import open_source
 
 N = 200
@@ -222,7 +222,7 @@ def test_odd_columns_are_categories_or_set_aside(people):
     readings, set_aside = decided({"cylinders": cylinders, "family": family}, "auto")
     assert readings["cylinders"].levels == ("4", "6", "8", "rotary")
     assert set_aside["family"].startswith("`136A` among its numbers")
-    with pytest.raises(UnusableColumnError):
+    with pytest.raises(RegreportError, match="--na q=136A"):
         read(family)
     assert len(read(family, na=("q=136A",))[1]) == N - 1
 

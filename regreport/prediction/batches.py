@@ -74,10 +74,10 @@ def _plan(
     def work(chunk: Chunk[Any]) -> tuple[Ints, Floats, dict[str, Any]]:
         rows = typed(inputs(chunk))
         table = np.hstack([_predict(rule, part, interval) for part in rule.encode.split(rows)])
-        cells = {
-            title: _cells(to_text(chunk.columns[name]) if name in worded else chunk.columns[name])
-            for name, title in shown.items()
-        }
+        given = {**chunk.columns, **{name: to_text(chunk.columns[name]) for name in worded}}
+        if len(source.tables) > 1:  # one file may hold as integers what the next holds as fractions
+            given |= rows.select(numbers).columns
+        cells = {title: _cells(given[name]) for name, title in shown.items()}
         return chunk.positions, table, cells
 
     return raw, work

@@ -98,7 +98,7 @@ _LADDERS = [
     Ladder(
         [
             *("terrible|awful", "very poor|very bad", "poor|bad", "below average", "fair"),
-            "average|typical|ok|okay|acceptable|adequate|satisfactory|neutral|indifferent|neither good nor bad",
+            "average|typical|ok|okay|acceptable|adequate|satisfactory|neutral|neither good nor bad",
             *("above average", "good", "very good", "excellent", "outstanding"),
         ],
         [
