@@ -28,6 +28,11 @@ def chi2_p_value(statistic: float, df: float) -> float:
     return float(special.chdtrc(df, statistic))
 
 
+def simes(first: float, second: float, share: float) -> float:
+    """One p-value from two tests of the same hypothesis, of which the first has this share of the level."""
+    return min(first / share, second / (1 - share), max(first, second))
+
+
 def holm(p_values: Floats) -> Floats:
     """Holm's step-down adjustment. A missing p-value stays missing, and does not count."""
     tested = int(np.isfinite(p_values).sum())

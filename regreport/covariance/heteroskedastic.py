@@ -1,141 +1,259 @@
-"""HC0 to HC3: covariances for independent rows of unequal variance (MacKinnon and White, 1985)."""
+"""HC0 to HC3: covariances for independent rows of unequal variance (MacKinnon and White, 1985).
+
+A variance is Σdᵢeᵢ², and its degrees of freedom need Σdᵢdⱼ(I − H)ᵢⱼ². That costs p² a row. Σdᵢ²(1 − hᵢ)
+costs nothing, is never smaller, is equal for a category, and is within a factor of 1 − max h.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats, inner
-from regreport.covariance.sandwich import Parts, Sandwich, Spread, concentration, lone_rows
+from regreport.arrays import Floats, inner, squared_norms
+from regreport.covariance.sandwich import Robust, lone_rows
+from regreport.covariance.spread import LOAD_ALLOWANCE, Lines, Parts, caution
 from regreport.design.matrices import Block
+from regreport.engine.summaries import Span
 from regreport.fitting.solution import Solution
+from regreport.tolerances import ZERO_DIMENSION
 
+# Rows × columns³. Exact degrees of freedom are always worth the first, and never the second.
+TRIFLING_WORK, MOST_WORK = 2e7, 1e9
+NEGLIGIBLE_GAP = 1e-3  # in 1 / df; it widens a 95% interval by about a thousandth
+FEW_ROWS = 600  # a joint test can afford a matrix with an entry for each pair of them
 MOST_FORMS = 8  # about how many matrices the size of the covariance a pass may hold
+SAFE_LENGTH = 1e50  # its fourth power, and that of its reciprocal, can be summed
 
 
-class Heteroskedastic(Sandwich):
+class _Noise(NamedTuple):
+    """How rows estimate their own variances. It holds no rows."""
+
+    kind: str
+    solution: Solution
+    pooled: float
+
+    def of(self, block: Block, leverage: Floats, jointly: bool = False) -> tuple[Floats, Floats]:
+        """Each row's variance, and 1 − leverage. A lone row has none, and borrows the pooled one."""
+        solution = self.solution
+        squares, rest = np.square(solution.residuals(block)), 1 - leverage
+        lone = solution.is_lone(leverage)
+        rest[lone] = 1.0
+        if self.kind in ("HC0", "HC1"):
+            return squares * (solution.n / solution.df_resid if self.kind == "HC1" else 1.0), rest
+        squares[lone] = self.pooled
+        squares /= rest
+        if self.kind == "HC3":
+            squares *= caution(rest, solution.df_resid / solution.n) if jointly else 1 / rest
+        return squares, rest
+
+    def gram(self, block: Block, variances: Floats) -> Floats:
+        """Z'WZ if the design is well conditioned, and Q'WQ if it is not."""
+        if self.solution.is_well_conditioned:
+            return block.gram(np.sqrt(variances))
+        q = block.times(self.solution.basis) * np.sqrt(variances)
+        return np.asarray(inner(q, q))
+
+    def line_sums(self, block: Block, u: Floats, leverage: Floats, exact: bool) -> "_LineSums":
+        """From each direction's pull on each row, which this overwrites."""
+        variances, rest = self.of(block, leverage)
+        expected = 1 / rest if self.kind == "HC3" else np.ones(len(rest))
+        u *= u
+        variance, bias = inner(u, variances), inner(u, expected)
+        own = grams = None
+        if exact:
+            q, d = block.times(self.solution.basis), u * (expected / rest)
+            own = inner(d * d, np.array([rest * rest, leverage * leverage]))
+            grams = np.array([inner(q * row, q) for row in d])
+        u *= u
+        return _LineSums(variance, bias, inner(u, expected * expected / rest), Span.of(leverage), own, grams)
+
+
+class _LineSums(NamedTuple):
+    variance: Floats
+    bias: Floats
+    bound: Floats  # Σd²(1 − h)
+    leverage: Span
+    own: Floats | None  # Σd²(1 − h)² and Σd²h²
+    grams: Floats | None  # Q' diag(d) Q
+
+    def lines(self, lengths: Floats | float = 1.0) -> Lines:
+        squares = self.bound
+        if self.own is not None and self.grams is not None:
+            between = np.square(self.grams).sum(axis=(1, 2)) - self.own[:, 1]
+            squares = np.minimum(self.own[:, 0] + np.maximum(between, 0), squares)  # if h is nearly one
+        return Lines(self.variance / lengths**2, self.bias / lengths**2, self.bias**2 / squares)
+
+
+class _JointSums(NamedTuple):
+    """What the joint tests of all spaces share. No partial leverage exceeds the leverage h."""
+
+    gram: Floats
+    leverage: Span
+    squared_leverage: float
+    load: float  # Σ(hw)²
+    few: list[Floats]  # Q, then the variances and 1 − h, if there are few rows
+
+
+class Heteroskedastic(Robust):
     @cached_property
     def meat(self) -> Floats:
-        solution, kind, pooled = self.solution, self.errors.kind, self.quality.dispersion
-
-        def of(block: Block) -> Floats:
-            scales = np.sqrt(
-                _row_variances(kind, solution, pooled, solution.residuals(block), solution.leverages(block))
-            )
-            if solution.is_well_conditioned:
-                return block.gram(scales)
-            q = block.times(solution.basis) * scales
-            return np.asarray(inner(q, q))
-
-        total = self.design.fold(of, values=1 if solution.is_well_conditioned else None)
+        solution, noise = self.solution, self._noise
+        total = self.design.fold(
+            lambda block: noise.gram(block, noise.of(block, solution.leverages(block))[0]), self._gram_values
+        )
         return solution.basis @ total @ solution.basis.T if solution.is_well_conditioned else total
 
-    def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
-        """Most tests are of one coefficient, and all of those come from one pass that is kept."""
-        directions, known, blind = self._coefficients
-        parts: dict[int, Parts] = {}
-        if singles := [i for i, space in enumerate(spaces) if len(space) == 1]:
-            lines = np.vstack([spaces[i] for i in singles])
-            cosines = lines @ directions.T
-            nearest = np.abs(cosines).argmax(axis=1)
-            gaps = lines - np.sign(cosines[np.arange(len(lines)), nearest])[:, None] * directions[nearest]
-            parts = {
-                i: known[j] for i, j, gap in zip(singles, nearest, np.abs(gaps).max(axis=1)) if gap < 1e-13
-            }
-        others = {i: space.tobytes() for i, space in enumerate(spaces) if i not in parts}
-        if new := {key: spaces[i] for i, key in others.items() if key not in self._tested}:
-            self._tested.update(zip(new, self._parts(list(new.values()))))
-        parts |= {i: self._tested[key] for i, key in others.items()}
-        return [parts[i].spread(self.most_df) for i in range(len(spaces))], blind
+    def lines(self, units: Floats) -> Lines:
+        """A line is a combination of coefficients. If it takes only one, the table of those has it."""
+        solution, known = self.solution, np.array(self._coefficients[0])
+        kept, coordinates = solution.kept, solution.coordinates
+        weights = units @ coordinates[:, kept] + np.outer(units @ coordinates[:, 0], solution.shift[kept])
+        involved = np.abs(weights) * np.linalg.norm(solution.directions[kept], axis=1) > ZERO_DIMENSION
+        found = known[:, involved.argmax(axis=1)]
+        if (mixed := involved.sum(axis=1) != 1).any():
+            pulls = units[mixed] @ solution.basis
+            found[:, mixed] = self._refined(pulls, self._line_sums(pulls, self._work <= TRIFLING_WORK))
+        variance, bias, df = found
+        if self.errors.is_conventional:
+            return super().lines(units)._replace(variance=variance)
+        return Lines(variance, bias, np.clip(df, 1, self.most_df))
+
+    def parts(self, spaces: Sequence[Floats]) -> list[Parts]:
+        shared, solution = self._joint_sums, self.solution
+        sides = (space @ solution.basis if solution.is_well_conditioned else space for space in spaces)
+        matrices = [side @ shared.gram @ side.T for side in sides]
+        if shared.few:
+            return self._exact_parts(spaces, matrices)
+        highest, found = float(shared.leverage.high), []
+        for matrix in matrices:
+            squares = min(len(matrix) * highest, shared.squared_leverage)
+            bound = np.inf if solution.is_lone(np.array(highest)) else 2 * squares / (1 - highest)
+            found.append(self._skewed(Parts(matrix, bound, 0.0, bound, shared.load), squares))
+        scant = [i for i, parts in enumerate(found) if not parts.is_ample]
+        for i, (squares, bound, load) in zip(scant, self._concentrations([spaces[i] for i in scant])):
+            found[i] = self._skewed(Parts(matrices[i], 2 * bound, 2 * squares, 2 * bound, load), squares)
+        return found
+
+    @property
+    def _blind(self) -> Floats:
+        return self._coefficients[1]
+
+    @property
+    def _noise(self) -> _Noise:
+        return _Noise(self.errors.kind, self.solution, self.quality.dispersion)
+
+    @property
+    def _work(self) -> float:
+        return np.inf if self.errors.is_conventional else self.solution.n * self.solution.rank**3
+
+    @property
+    def _gram_values(self) -> int | None:
+        return 1 if self.solution.is_well_conditioned else None
 
     @cached_property
-    def _tested(self) -> dict[bytes, Parts]:
-        """A category is tested as a term and again as a predictor, but one pass will do."""
-        return {}
-
-    @cached_property
-    def _coefficients(self) -> tuple[Floats, list[Parts], Floats]:
-        """Each column's direction and the intercept's, their sums, and the blind directions.
+    def _coefficients(self) -> tuple[Lines, Floats]:
+        """The line of each coefficient that was kept, and the blind directions.
 
         The one large product, of the inverse with the block, serves for the leverages too.
         """
-        solution, kind, pooled = self.solution, self.errors.kind, self.quality.dispersion
+        solution, noise, exact = self.solution, self._noise, self._work <= TRIFLING_WORK
         directions = np.vstack([solution.basis.T, solution.directions[0]])
         lengths = np.linalg.norm(directions, axis=1)
+        places = np.where(solution.kept == 0, -1, solution.kept)  # the intercept is of the unshifted columns
         lengths[lengths == 0] = 1.0
         pulls = np.asfortranarray(directions @ solution.basis)
-        risky = not 1e-50 < lengths.min() <= lengths.max() < 1e50  # fourth powers could overflow
+        risky = not 1 / SAFE_LENGTH < lengths.min() <= lengths.max() < SAFE_LENGTH
 
-        def of(block: Block) -> tuple[Floats, Floats, list[Floats]]:
+        def of(block: Block) -> tuple[_LineSums, list[Floats]]:
             u = block.times(pulls)
             leverage = solution.leverages(block, u[:-1])
             if risky:
                 u /= lengths[:, None]
-            variances = _row_variances(kind, solution, pooled, solution.residuals(block), leverage)
-            return *_line_sums(u, variances), lone_rows(solution, block, leverage)
+            return noise.line_sums(block, u, leverage, exact), lone_rows(solution, block, leverage)
 
-        traces, squares, lone = self.design.fold(of)
-        scales = 1.0 if risky else lengths**2
-        parts = _line_parts(traces / scales, squares / scales / scales)
-        return directions / lengths[:, None], parts, np.array(lone).reshape(-1, solution.rank)
+        sums, lone = self.design.fold(of)
+        sums = _LineSums(*(part[places] if isinstance(part, np.ndarray) else part for part in sums))
+        lengths = lengths[places]
+        lines = self._refined(pulls[places] / lengths[:, None], sums, 1.0 if risky else lengths)
+        return lines, np.array(lone).reshape(-1, solution.rank)
 
-    def _parts(self, spaces: Sequence[Floats]) -> list[Parts]:
-        solution, kind, encode = self.solution, self.errors.kind, self.design.encode
-        pooled = self.quality.dispersion
-        joint_kind = "HC2" if kind == "HC3" else kind  # a sum over many directions needs no more caution
-        # A space wider than the block, which holds its dummies sparsely, is cheaper through Z'WZ.
-        widest = (
-            max(encode.cells, solution.rank // MOST_FORMS) if solution.is_well_conditioned else solution.rank
+    def _line_sums(self, pulls: Floats, exact: bool) -> _LineSums:
+        solution, noise, pulls = self.solution, self._noise, np.asfortranarray(pulls)
+        return self.design.fold(
+            lambda block: noise.line_sums(block, block.times(pulls), solution.leverages(block), exact),
+            values=None if exact else len(pulls),
         )
-        pulls = [np.asfortranarray(space @ solution.basis) for space in spaces]
-        lines = np.vstack([pulls[0][:0], *(rows for rows in pulls if len(rows) == 1)])
-        narrow = [rows for rows in pulls if 1 < len(rows) <= widest]
-        forms = [rows.T @ rows for rows in pulls if len(rows) > widest]
 
-        def of(block: Block) -> tuple[Any, ...]:
-            fit = solution.residuals(block), solution.leverages(block)
-            joint = _row_variances(joint_kind, solution, pooled, *fit)
-            return (
-                _line_sums(block.times(lines), _row_variances(kind, solution, pooled, *fit)),
-                tuple(Parts.of(block.times(rows), joint) for rows in narrow),
-                tuple(concentration(block.quadratic(form), joint) for form in forms),
-                block.gram(np.sqrt(joint)) if forms else None,
+    def _refined(self, pulls: Floats, sums: _LineSums, lengths: Floats | float = 1.0) -> Lines:
+        """With exact degrees of freedom, wherever their bound may be loose and they can be afforded."""
+        lines = sums.lines(lengths)
+        loose = sums.leverage.high / lines.df > NEGLIGIBLE_GAP
+        if TRIFLING_WORK < self._work <= MOST_WORK and loose.any():
+            lines.df[loose] = self._line_sums(pulls[loose], exact=True).lines().df
+        return lines
+
+    @cached_property
+    def _joint_sums(self) -> _JointSums:
+        solution, noise = self.solution, self._noise
+
+        def of(block: Block) -> _JointSums:
+            leverage = solution.leverages(block)
+            variances, rest = noise.of(block, leverage, jointly=True)
+            load = leverage * variances
+            few = (
+                [np.vstack([block.times(solution.basis), variances, rest])] if solution.n <= FEW_ROWS else []
             )
+            gram = noise.gram(block, variances)
+            return _JointSums(gram, Span.of(leverage), inner(leverage, leverage), inner(load, load), few)
 
-        line_sums, narrow_parts, wide_sums, gram = self.design.fold(
-            of, values=max(map(len, [lines, *narrow]))
-        )
-        single = iter(_line_parts(*line_sums))
-        several = iter(narrow_parts)
-        wide = iter(wide_sums)
+        return self.design.fold(of, self._gram_values)
+
+    def _exact_parts(self, spaces: Sequence[Floats], matrices: Sequence[Floats]) -> list[Parts]:
+        rows = np.hstack(self._joint_sums.few)
+        q, (variances, rest) = rows[:-2], rows[-2:]
+        pairs = np.square(np.eye(len(rest)) - q.T @ q) / np.outer(rest, rest)
+        found = []
+        for space, matrix in zip(spaces, matrices):
+            u = space @ q
+            leverage, shared = squared_norms(u), u.T @ u
+            wobble = 2 * float(np.vdot(np.square(shared, out=shared), pairs))
+            load = float(np.square(leverage * variances).sum())
+            parts = Parts(matrix, wobble, wobble, 2 * float(leverage @ pairs @ leverage), load)
+            found.append(self._skewed(parts, float(leverage @ leverage)))
+        return found
+
+    def _concentrations(self, spaces: Sequence[Floats]) -> list[Floats]:
+        """ΣP², ΣP²/(1 − h) and Σ(Pw)² for each space, where P is its partial leverage."""
+        solution, noise = self.solution, self._noise
+        # A space wider than the block, which holds its dummies sparsely, is cheaper as a quadratic form.
+        cells = self.design.encode.cells
+        widest = max(cells, solution.rank // MOST_FORMS) if solution.is_well_conditioned else solution.rank
+
+        def in_one_pass(batch: Sequence[Floats]) -> Floats:
+            pulls = (np.asfortranarray(space @ solution.basis) for space in batch)
+            maps = [(len(rows) > widest, rows.T @ rows if len(rows) > widest else rows) for rows in pulls]
+
+            def of(block: Block) -> Floats:
+                variances, rest = noise.of(block, solution.leverages(block), jointly=True)
+                weights = np.array([np.ones(len(rest)), 1 / rest, variances * variances])
+                leverages = (
+                    block.quadratic(m) if wide else squared_norms(block.times(m)) for wide, m in maps
+                )
+                return np.array([inner(weights, leverage * leverage) for leverage in leverages])
+
+            return self.design.fold(of, values=max(1 if wide else len(m) for wide, m in maps))
+
+        size = MOST_FORMS if any(len(space) > widest for space in spaces) else max(len(spaces), 1)
         return [
-            Parts(rows @ gram @ rows.T, *next(wide))
-            if len(rows) > widest
-            else next(single if len(rows) == 1 else several)
-            for rows in pulls
+            row for start in range(0, len(spaces), size) for row in in_one_pass(spaces[start : start + size])
         ]
 
-
-def _line_sums(u: Floats, variances: Floats) -> tuple[Floats, Floats]:
-    """`Parts.of` for many one-column spaces at once."""
-    u *= u
-    traces = inner(u, variances)
-    u *= u
-    return traces, inner(u, np.ones(len(variances)))
-
-
-def _line_parts(traces: Floats, squared_leverages: Floats) -> list[Parts]:
-    return [Parts(meat, squares, 0.0) for meat, squares in zip(traces[:, None, None], squared_leverages)]
-
-
-def _row_variances(
-    kind: str, solution: Solution, pooled: float, residuals: Floats, leverage: Floats
-) -> Floats:
-    """Each row's own estimate of its variance. A lone row has none, and borrows the pooled one."""
-    squares = residuals * residuals
-    if kind in ("HC0", "HC1"):
-        return squares * (solution.n / solution.df_resid if kind == "HC1" else 1.0)
-    lone, rest = solution.is_lone(leverage), 1 - leverage
-    rest[lone], squares[lone] = 1.0, pooled
-    return squares / (rest * rest if kind == "HC3" else rest)
+    def _skewed(self, parts: Parts, squared_leverage: float) -> Parts:
+        """Skewed noise has long tails, which make M uneven and load a few rows though no level is noisier."""
+        squares = self.skew * squared_leverage
+        return parts._replace(
+            skew=squares,
+            least_wobble=parts.least_wobble and parts.least_wobble + squares,
+            load=parts.load / (1 + self.skew / LOAD_ALLOWANCE),
+        )

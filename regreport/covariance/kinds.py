@@ -8,6 +8,7 @@ from regreport.covariance.clustered import Clustered
 from regreport.covariance.heteroskedastic import Heteroskedastic
 from regreport.covariance.sandwich import Sandwich
 from regreport.covariance.serial import Periodic, Serial
+from regreport.covariance.two_way import TwoWay
 from regreport.design.blocks import Design
 from regreport.engine.summaries import Steps
 from regreport.fitting.quality import Solved
@@ -17,6 +18,8 @@ MOST_PERIODS = 200_000
 
 
 def make_sandwich(solved: Solved, errors: Errors) -> Sandwich:
+    if errors.also_by:
+        return TwoWay(solved, errors)
     if errors.kind != "Newey-West":
         kinds = {"HC": Heteroskedastic, "CR": Clustered}
         return kinds.get(errors.kind[:2], Sandwich)(solved, errors)

@@ -1,51 +1,23 @@
 """The classical covariance of the fit, and what every robust one shares with it.
 
 In Q's coordinates the bread is the identity, so a covariance is only its meat. The robust meats are in
-`heteroskedastic`, `clustered` and `serial`.
+`heteroskedastic`, `clustered`, `two_way` and `serial`.
 """
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats, inner, squared_norms
+from regreport.arrays import Bools, Floats, squared_norms
+from regreport.covariance.spread import Lines, Parts, Spread, Wald, power_sums, squared_skewness
 from regreport.design.matrices import Block
 from regreport.fitting.quality import Solved
 from regreport.fitting.solution import Solution
+from regreport.fitting.spaces import orthogonal_part
 from regreport.results.errors import Errors
 
-
-class Spread(NamedTuple):
-    """The covariance M within a space, as far as a test needs it."""
-
-    trace: float
-    trace_of_square: float
-    df: float
-
-
-class Parts(NamedTuple):
-    """Sums over rows from which a Spread follows. P is the partial leverage, and w the row's variance."""
-
-    meat: Floats
-    squared_leverage: float  # ΣP²
-    squared_load: float  # Σ(Pw)²
-
-    @classmethod
-    def of(cls, u: Floats, variances: Floats) -> "Parts":
-        """From the rows of an orthonormal basis for the space, which this overwrites."""
-        leverage = squared_norms(u)
-        u *= np.sqrt(variances)
-        return cls(inner(u, u), *concentration(leverage, variances))
-
-    def spread(self, most_df: float) -> Spread:
-        """Degrees of freedom count the rows that carry the test (Kranz, arXiv 2411.14763)."""
-        size, trace = len(self.meat), float(self.meat.trace())
-        df = min(size**2 / self.squared_leverage - 1, most_df)
-        if size > 1 and self.squared_load:
-            df = min(df, trace**2 / self.squared_load)
-        return Spread(trace, float(np.square(self.meat).sum()), max(df, 1.0))
+BLIND = 1e-4  # a direction that leans on a blind one by more than this cannot be tested
 
 
 class Sandwich:
@@ -67,21 +39,54 @@ class Sandwich:
         """A function from a block to keys, such that rows with different keys are about independent."""
         return None
 
-    def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
-        """The spread in each space, and the blind directions: those whose noise no residual shows."""
-        variance, blind = self.quality.dispersion, np.zeros((0, self.solution.rank))
-        return [Spread(len(s) * variance, len(s) * variance**2, self.most_df) for s in spaces], blind
+    def left_out_press(self) -> float | None:
+        """The sum of squared errors in predicting each cluster from the others, if there are clusters."""
+        return None
+
+    def lines(self, units: Floats) -> Lines:
+        """The variance along each of these directions of length one."""
+        ones = np.ones(len(units))
+        return Lines(self.quality.dispersion * ones, ones, self.most_df * ones)
+
+    def spreads(self, spaces: Sequence[Floats]) -> list[Spread]:
+        """The spread in each testable space of several columns."""
+        return [Spread(len(space) * self.quality.dispersion, len(space), self.most_df) for space in spaces]
+
+    def can_test(self, units: Floats) -> Bools:
+        return np.asarray(np.linalg.norm(units @ self._blind.T, axis=1) <= BLIND)
+
+    def testable(self, space: Floats) -> Floats:
+        return orthogonal_part(space, self._blind, BLIND)
+
+    @property
+    def _blind(self) -> Floats:
+        """The directions whose noise no residual shows."""
+        return np.zeros((0, self.solution.rank))
 
 
-def concentration(leverage: Floats, variances: Floats) -> tuple[float, float]:
-    """ΣP² and Σ(Pw)²."""
-    load = leverage * variances
-    return inner(leverage, leverage), inner(load, load)
+class Robust(Sandwich):
+    """A covariance that is estimated from the residuals, and so has a sampling error of its own."""
+
+    def parts(self, spaces: Sequence[Floats]) -> list[Parts]:
+        raise NotImplementedError
+
+    def spreads(self, spaces: Sequence[Floats]) -> list[Spread]:
+        df = self.most_df
+        if not self.errors.is_conventional:
+            return [parts.spread(df) for parts in self.parts(spaces)]
+        matrices = (space @ self.meat @ space.T for space in spaces)
+        return [Spread.of(matrix, df)._replace(wald=Wald(matrix, 1.0, df, 1.0)) for matrix in matrices]
+
+    @cached_property
+    def skew(self) -> float:
+        """The squared skewness of the residuals."""
+        to_residual = self.solution.to_residual / (self.quality.dispersion**0.5 or 1.0)
+        return squared_skewness(*self.design.fold(lambda b: power_sums(b.times(to_residual)), values=1))
 
 
-def project(solution: Solution, block: Block) -> tuple[Floats, Floats, Floats]:
-    """A block's rows of Q (transposed), its residuals and its leverages."""
-    q = block.times(solution.basis)
+def project(solution: Solution, block: Block, basis: Floats) -> tuple[Floats, Floats, Floats]:
+    """A block's rows of Q (transposed) in this basis, its residuals and its leverages."""
+    q = block.times(basis)
     return q, solution.residuals(block), squared_norms(q)
 
 
@@ -91,13 +96,6 @@ def lone_rows(solution: Solution, block: Block, leverage: Floats) -> list[Floats
     return list((solution.basis @ block.z[:, lone]).T) if lone.any() else []
 
 
-def partial_leverages(solution: Solution, spaces: Sequence[Floats]) -> Callable[[Block], Floats]:
-    """A function from a block to its partial leverages, with one row per space."""
-    stacked = np.vstack(spaces) @ solution.basis
-    starts = np.cumsum([0, *map(len, spaces[:-1])])
-
-    def of(block: Block) -> Floats:
-        squares = np.square(block.times(stacked))
-        return squares if len(stacked) == len(starts) else np.add.reduceat(squares, starts)
-
-    return of
+def partial_leverages(block: Block, pulls: Sequence[Floats]) -> Floats:
+    """A row for each space, given as `space @ basis`: what each of the table's rows carries of its test."""
+    return np.array([squared_norms(block.times(rows)) for rows in pulls])

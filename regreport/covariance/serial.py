@@ -12,16 +12,10 @@ from functools import cached_property
 
 import numpy as np
 
-from regreport.arrays import Floats, inner
-from regreport.covariance.groups import Groups
-from regreport.covariance.sandwich import (
-    Parts,
-    Sandwich,
-    Spread,
-    lone_rows,
-    partial_leverages,
-    project,
-)
+from regreport.arrays import Floats, inner, squared_norms
+from regreport.covariance.groups import Groups, column_key
+from regreport.covariance.sandwich import Robust, lone_rows, partial_leverages, project
+from regreport.covariance.spread import Lines, Parts
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Totals, by_key
 from regreport.errors import RegreportError
@@ -35,7 +29,7 @@ MOST_HALF_WINDOWS = 1000
 MOST_PROBES = 24  # directions that stand for a larger space
 
 
-class Serial(Sandwich):
+class Serial(Robust):
     """Each row is a period, in the order of the table."""
 
     def __init__(self, solved: Solved, errors: Errors) -> None:
@@ -57,24 +51,42 @@ class Serial(Sandwich):
     def meat(self) -> Floats:
         return self._long_run[0] * self.solution.n / self.solution.df_resid
 
-    def spreads(self, spaces: Sequence[Floats]) -> tuple[list[Spread], Floats]:
+    def lines(self, units: Floats) -> Lines:
         """One column keeps its conventional standard error; its few degrees of freedom protect it."""
-        half_of = self._half_windows()
-        leverages = partial_leverages(self.solution, spaces)
-        totals = self.design.fold(lambda block: Totals.of(half_of(block), leverages(block)), grouped=True)
-        keys, sums = totals.compact()
-        concentration = _squared_by_window(keys, sums.T).sum(axis=0) / self._df_per_window
-        several = [space for space in spaces if len(space) > 1]
-        retained = iter(self._retained(several))
-        meats = (space @ self.meat @ space.T / (next(retained) if len(space) > 1 else 1) for space in spaces)
-        spreads = [
-            Parts(meat, squares, 0.0).spread(self.most_df) for meat, squares in zip(meats, concentration)
-        ]
-        return spreads, self._long_run[1]
+        pulls = units @ self.solution.basis
+        by_window, _ = self._concentration(lambda block: np.square(block.times(pulls)))
+        df = np.clip(1 / by_window - 1, 1, max(self.most_df, 1))
+        return Lines(np.vecdot(units @ self.meat, units), np.ones(len(units)), df)
+
+    def parts(self, spaces: Sequence[Floats]) -> list[Parts]:
+        pulls = [space @ self.solution.basis for space in spaces]
+        concentrations = self._concentration(lambda block: partial_leverages(block, pulls))
+        found = []
+        for space, retained, by_window, by_row in zip(spaces, self._retained(spaces), *concentrations):
+            wobble = 2 * len(space) ** 2 / max(len(space) ** 2 / by_window - 1, 1)
+            matrix = space @ self.meat @ space.T / retained
+            found.append(Parts(matrix, wobble, 0.0, wobble, skew=self.skew * by_row))
+        return found
 
     def grouping(self) -> Callable[[Block], Floats]:
         half_of = self._half_windows()
         return lambda block: half_of(block) // 2
+
+    @property
+    def _blind(self) -> Floats:
+        return self._long_run[1]
+
+    def _concentration(self, leverages_of: Callable[[Block], Floats]) -> tuple[Floats, Floats]:
+        """The sums of squared partial leverages: of windows, each for its degrees of freedom, and of rows."""
+        half_of = self._half_windows()
+
+        def of(block: Block) -> tuple[Totals, Floats]:
+            leverages = leverages_of(block)
+            return Totals.of(half_of(block), leverages), squared_norms(leverages.T)
+
+        totals, by_row = self.design.fold(of, grouped=True)
+        keys, sums = totals.compact()
+        return _squared_by_window(keys, sums.T).sum(axis=0) / self._df_per_window, by_row
 
     def _count_periods(self, solution: Solution) -> int:
         return solution.n
@@ -97,8 +109,6 @@ class Serial(Sandwich):
 
     def _retained(self, spaces: Sequence[Floats]) -> list[float]:
         """The share of each space's variance that the Bartlett sum would show, were the noise independent."""
-        if not spaces:
-            return []
         random = np.random.default_rng(0)
         basis = self.solution.basis
         half_of = self._half_windows()
@@ -125,7 +135,7 @@ class Serial(Sandwich):
         solution, lags = self.solution, self.lags
 
         def of(block: Block) -> tuple[_Run, list[Floats]]:
-            q, residuals, leverage = project(solution, block)
+            q, residuals, leverage = project(solution, block, solution.basis)
             return _Run.of(q * residuals, lags), lone_rows(solution, block, leverage)
 
         run, lone = self.design.fold(of)
@@ -136,15 +146,16 @@ class Periodic(Serial):
     """Rows that share a time are one period, in whatever order they come (Driscoll and Kraay, 1998)."""
 
     def __init__(self, solved: Solved, errors: Errors) -> None:
-        self.groups = Groups.of(solved.design, solved.solution, str(errors.by))
+        design, solution, by = solved.design, solved.solution, str(errors.by)
+        self.groups = Groups.of(design, solution, solution.basis, column_key(by), by)
         super().__init__(solved, errors)
 
     def _count_periods(self, solution: Solution) -> int:
         return len(self.groups.keys)
 
     def _period_of(self) -> Callable[[Block], Floats]:
-        times, by = self.groups.keys, self.groups.by
-        return lambda block: np.searchsorted(times, block.rows.columns[by]) * 1.0
+        times, time_of = self.groups.keys, self.groups.key_of
+        return lambda block: np.searchsorted(times, time_of(block)) * 1.0
 
     @cached_property
     def _long_run(self) -> tuple[Floats, Floats]:

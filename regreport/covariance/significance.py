@@ -4,42 +4,52 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from regreport.arrays import Floats, ratio
-from regreport.covariance.sandwich import Sandwich, Spread
-from regreport.distributions import f_p_value, t_critical, t_p_value
-from regreport.fitting.spaces import orthogonal_part, unit
-from regreport.tolerances import ZERO_VARIANCE
+from regreport.covariance.sandwich import Sandwich
+from regreport.covariance.spread import Spread
+from regreport.distributions import f_p_value, simes, t_critical, t_p_value
+from regreport.fitting.spaces import unit
+from regreport.tolerances import ROUNDING, ZERO_VARIANCE
 
-BLIND = 1e-4  # a direction that leans on a blind one by more than this cannot be tested
+
+class WaldTest(NamedTuple):
+    f: float
+    df: float
+    share: float  # of the level; the trace test has the rest
 
 
 class Test(NamedTuple):
-    """The sum of squares over tr M, against an F distribution with Box's degrees of freedom.
+    """The trace test and the Wald test of a space, combined as `spread` describes.
 
-    The usual Wald test inverts M, and with many columns rejects a true null far too often. With one
-    column this is the t test, and with classical errors the F test.
+    With one column this is the t test, and with classical errors the F test.
     """
 
     space: Floats  # the part that could be tested
     sum_sq: float = np.nan
     spread: Spread = Spread(np.nan, np.nan, np.nan)
+    wald: WaldTest | None = None
 
     @property
     def f(self) -> float:
+        """The sum of squares over tr M, or the Wald statistic where that alone decides."""
+        if self.wald and self.wald.share == 1:
+            return self.wald.f
         return self.sum_sq / self.spread.trace if self.spread.trace > 0 else np.nan
 
     @property
     def p_value(self) -> float:
-        trace, trace_of_square, df = self.spread
-        return float(f_p_value(self.f, trace**2 / trace_of_square, df)) if trace > 0 else np.nan
+        by_trace = float(f_p_value(self.f, self.spread.columns, self.spread.df))
+        if not self.wald:
+            return by_trace
+        by_wald = float(f_p_value(self.wald.f, len(self.space), self.wald.df))
+        return by_wald if self.wald.share == 1 else simes(by_wald, by_trace, self.wald.share)
 
-
-def covariance(sandwich: Sandwich, test: Test, directions: Floats) -> Floats:
-    """The meat along `directions`, enlarged by whatever correction the test of their space needed."""
-    plain = np.vecdot(test.space @ sandwich.meat, test.space).sum()
-    correction = test.spread.trace / plain if test.spread.trace > plain > 0 else 1.0
-    return np.asarray(directions @ sandwich.meat @ directions.T * correction)
+    def scaled(self, factor: float) -> "Test":
+        """The same test, had the effect's sum of squares been `factor` times as large."""
+        wald = self.wald._replace(f=self.wald.f * factor) if self.wald else None
+        return self._replace(sum_sq=self.sum_sq * factor, wald=wald)
 
 
 class Estimates(NamedTuple):
@@ -54,37 +64,69 @@ class Estimates(NamedTuple):
 def test_spaces(sandwich: Sandwich, spaces: Sequence[Floats], projection: Floats | None = None) -> list[Test]:
     """Test that `projection`, by default the fit itself, has no part in each space."""
     projection = sandwich.solution.projection if projection is None else projection
-    real = [i for i, space in enumerate(spaces) if len(space)]
-    if not real:
-        return [Test(space) for space in spaces]
-    found, blind = sandwich.spreads([spaces[i] for i in real])
-    spreads = dict(zip(real, found))
-    testable = [orthogonal_part(space, blind, BLIND) for space in spaces]
-    if shrunk := [i for i in real if 0 < len(testable[i]) < len(spaces[i])]:
-        spreads |= zip(shrunk, sandwich.spreads([testable[i] for i in shrunk])[0])
-    floor = (
-        ZERO_VARIANCE * sandwich.quality.dispersion
-    )  # residuals that are all zero say nothing about the noise
+    testable = [sandwich.testable(space) if len(space) else space for space in spaces]
+    spreads: dict[int, Spread] = {}
+    if single := [i for i, space in enumerate(testable) if len(space) == 1]:
+        variance, bias, df = sandwich.lines(np.vstack([testable[i] for i in single]))
+        spreads |= {i: Spread(float(v), 1.0, float(d)) for i, v, d in zip(single, variance / bias, df)}
+    if several := [i for i, space in enumerate(testable) if len(space) > 1]:
+        spreads |= zip(several, sandwich.spreads([testable[i] for i in several]))
+    floor = ZERO_VARIANCE * sandwich.quality.dispersion  # residuals of zero say nothing about the noise
     return [
-        Test(space, float(np.square(space @ projection).sum()), spreads[i])
+        _test(space, space @ projection, spreads[i])
         if len(space) and spreads[i].trace > floor
         else Test(space)
         for i, space in enumerate(testable)
     ]
 
 
+def trace_test(space: Floats, values: Floats, matrix: Floats, df: float) -> Test:
+    """Test a problem held in memory: `values` in the space's coordinates, and their covariance `matrix`."""
+    return _test(space, values, Spread.of(matrix, max(df, 1.0)))
+
+
+def _test(space: Floats, values: Floats, spread: Spread) -> Test:
+    test = Test(space, float(values @ values), spread._replace(wald=None))
+    if not spread.wald:
+        return test
+    matrix, scale, df, share = spread.wald
+    f = scale * _inverse_form(matrix, values) / len(values)
+    return test._replace(wald=WaldTest(f, df, share)) if np.isfinite(f) or share == 1 else test
+
+
+def _inverse_form(matrix: Floats, values: Floats) -> float:
+    """values' matrix⁻¹ values, which is missing if the matrix is singular."""
+    try:
+        root = np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return np.nan
+    if root.diagonal().min() ** 2 < ROUNDING * matrix.trace():
+        return np.nan
+    return float(np.square(solve_triangular(root, values, lower=True, check_finite=False)).sum())
+
+
+def covariance(sandwich: Sandwich, test: Test, directions: Floats) -> Floats:
+    """The meat along `directions`, enlarged by whatever correction the test of their space needed."""
+    plain = np.vecdot(test.space @ sandwich.meat, test.space).sum()
+    correction = test.spread.trace / plain if test.spread.trace > plain > 0 else 1.0
+    return np.asarray(directions @ sandwich.meat @ directions.T * correction)
+
+
 def estimate(sandwich: Sandwich, values: Floats, directions: Floats, level: float | Floats) -> Estimates:
-    """Inference for linear functions of the coefficients, given their values and directions."""
-    lengths, units = np.linalg.norm(directions, axis=1), unit(directions)
+    """Inference for linear functions of the coefficients, given their values and directions.
+
+    The standard error is the one that other programs report. Its bias leaves the p-value and interval.
+    """
+    lengths = np.linalg.norm(directions, axis=1)
     real = lengths > 0
-    variance = np.full(len(values), np.nan)
-    df = np.full(len(values), np.nan)
+    variance, bias, df = np.full((3, len(values)), np.nan)
     if real.any():
-        spreads, blind = sandwich.spreads(list(units[real, None]))
-        variance[real], _, df[real] = np.array(spreads).T
-        df[np.linalg.norm(units @ blind.T, axis=1) > BLIND] = np.nan
+        units = unit(directions[real])
+        variance[real], bias[real], known = sandwich.lines(units)
+        df[real] = np.where(sandwich.can_test(units), known, np.nan)
         df[variance < ZERO_VARIANCE * sandwich.quality.dispersion] = np.nan
-    return intervals(values, lengths * np.sqrt(np.maximum(variance, 0)), df, level)
+    std_error = lengths * np.sqrt(np.maximum(variance, 0))
+    return intervals(values, std_error / np.sqrt(bias), df, level)._replace(std_error=std_error)
 
 
 def intervals(values: Floats, std_error: Floats, df: Floats, level: float | Floats) -> Estimates:

@@ -172,6 +172,7 @@ class _Witness:
                 sandwich, fit.solution.estimates[columns], fit.solution.directions[columns], 0.95
             ).std_error
         theirs = np.vecdot(self.back @ self._covariance(kind), self.back)[self.known]
+        theirs = np.maximum(theirs, 0)  # two-way clusters can make it negative
         # Compared as variances: the root of one that is zero but for rounding is not small.
         return gap(ours**2, theirs, 2 * np.maximum(theirs, self.errors**2))
 
@@ -183,6 +184,10 @@ class _Witness:
             return np.asarray(getattr(self.result, f"cov_{kind}"))
         keys: Any = self.rows.columns[errors.by] if errors.by else self.rows.positions
         groups = np.unique(keys, return_inverse=True)[1]
+        if errors.also_by:
+            others = np.unique(self.rows.columns[errors.also_by], return_inverse=True)[1]
+            both = sandwich_covariance.cov_cluster_2groups(self.result, groups, others, kind == "CR1")
+            return np.asarray(both[0])
         if kind.startswith("CR"):
             return np.asarray(
                 sandwich_covariance.cov_cluster(self.result, groups, use_correction=kind == "CR1")

@@ -23,17 +23,36 @@ def prepare_arrays(
     given = list(map(str, getattr(X, "columns", []) if names is None else names))
     if given and len(given) != width:
         raise RegreportError(f"There are {len(given)} names for the {width} columns of X.")
-    extras = {k: np.asarray(options[k]) for k in ("weights", "cluster", "time") if options.get(k) is not None}
-    for key, values in extras.items():
-        if values.shape != (rows,):
-            raise RegreportError(f"`{key}` must be an array with one value for each of the {rows:,} rows.")
+    extras, named = _extras(options, rows)
     predictors = given or [f"x{place}" for place in range(width)]
     response = "response" if "y" in predictors else "y"
     frame = pd.DataFrame(table, columns=[*predictors, response], copy=False).assign(**extras)
     text = f"{response} ~ {'.' if intercept else '0 + .'}"
     formula = Formula(text, column(response), [(column(name),) for name in predictors], intercept)
-    source = open_source(frame, Options.of({**options, **{key: key for key in extras}}))
+    source = open_source(frame, Options.of({**options, **named}))
     return prepare_parsed([formula], source, {})[0]
+
+
+def _extras(options: Mapping[str, Any], rows: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options that were given as arrays: their columns, and the options that name those."""
+    columns: dict[str, Any] = {}
+    named: dict[str, Any] = {}
+    for key in ("weights", "cluster", "time"):
+        if options.get(key) is None:
+            continue
+        values = np.asarray(options[key])
+        if key == "cluster" and values.shape == (rows, 2):
+            pair = pd.DataFrame(options[key])  # which keeps each column's own type
+            named[key] = ("cluster", "cluster2")
+            columns |= {name: pair.iloc[:, place].to_numpy() for place, name in enumerate(named[key])}
+        elif values.shape == (rows,):
+            named[key], columns[key] = key, values
+        else:
+            either = ", or two columns of them" if key == "cluster" else ""
+            raise RegreportError(
+                f"`{key}` must be an array with one value for each of the {rows:,} rows{either}."
+            )
+    return columns, named
 
 
 def _stacked(X: Any, y: Any) -> Floats:

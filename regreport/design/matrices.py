@@ -35,6 +35,13 @@ class Block:
         """z @ values"""
         return np.asarray(inner(self.z, values))
 
+    def sums(self, groups: Ints, count: int) -> csr_array:
+        """The weighted sums of the shifted columns, with a row for each of `count` groups."""
+        return csr_array(self._members(groups, count) @ self.z.T)
+
+    def _members(self, groups: Ints, count: int) -> csr_array:
+        return csr_array((self.root_weights, (groups, np.arange(len(groups)))), (count, len(groups)))
+
     def gram(self, scales: Floats | None = None) -> Floats:
         """The cross-products of z, after each of the table's rows is multiplied by its scale."""
         z = self.dense if scales is None else self.dense * scales
@@ -80,6 +87,11 @@ class SparseBlock(Block):
         product: Floats = values @ self.sparse
         product[self.places] += inner(self.dense, values)
         return product
+
+    def sums(self, groups: Ints, count: int) -> csr_array:
+        members, dense = self._members(groups, count), len(self.places)
+        placing = csr_array((np.ones(dense), (np.arange(dense), self.places)), (dense, self.sparse.shape[1]))
+        return members @ self.sparse + csr_array(members @ self.dense.T) @ placing
 
     def gram(self, scales: Floats | None = None) -> Floats:
         dense = self.dense if scales is None else self.dense * scales

@@ -7,8 +7,7 @@ from itertools import islice
 import numpy as np
 
 from regreport.arrays import Floats, squared_norms
-from regreport.covariance.sandwich import Parts
-from regreport.covariance.significance import Test
+from regreport.covariance.significance import trace_test
 from regreport.diagnostics.missed_terms import Candidate, MissedTerm, curves, interactions
 from regreport.engine.threads import in_threads
 from regreport.fitting.spaces import beside
@@ -118,10 +117,10 @@ class _Refit:
         residuals = self.residuals - along @ u
         rest = 1 - self.leverage - squared_norms(u)
         own = residuals**2 / np.maximum(rest, SLACK) ** (1 + (len(u) == 1)) + ZERO_VARIANCE * self.variance
-        parts = Parts.of(u.copy(), np.where(rest > SLACK, own, self.variance))
+        matrix = (u * np.where(rest > SLACK, own, self.variance)) @ u.T
         # Misfit makes the end rows' residuals large, so capping the df by those would hide what is sought.
-        spread = parts._replace(squared_load=0.0).spread(df)
-        test = Test(u, float(along @ along) / self.design_effect, spread)
+        carrying = len(u) ** 2 / float(np.square(squared_norms(u)).sum())
+        test = trace_test(u, along, matrix * self.design_effect, min(carrying - 1, df))
         share = max(1 - float(residuals @ residuals) / df / self.variance, 0.0)
         gain = share * self.variance * self.r_squared_per_variance
         return replace(addition, columns=len(u), f=test.f, p_value=test.p_value, share=share, gain=gain)

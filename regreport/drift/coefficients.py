@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.covariance.sandwich import Spread
-from regreport.covariance.significance import Test, covariance, test_spaces
+from regreport.covariance.significance import Test, covariance, test_spaces, trace_test
 from regreport.design.blocks import Design
 from regreport.design.factors import Category
 from regreport.design.recipe import Recipe
@@ -105,8 +104,7 @@ def _p_value(
         both, df = max(now + earlier, pooled, key=np.trace), CAUTIOUS_DF
     if not both.any():
         return 0.0  # two perfect fits have no sampling error to hide behind
-    spread = Spread(float(both.trace()), float(np.square(both).sum()), df)
-    return Test(space, float(np.square(space @ change).sum()), spread).p_value
+    return trace_test(space, space @ change, both, df).p_value
 
 
 def _recast(rows: Rows, recipe: Recipe) -> Rows:

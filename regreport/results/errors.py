@@ -14,3 +14,8 @@ class Errors:
     automatic: bool = False  # `by` was found, not asked for
     also_by: str | None = None  # the second column of two-way clusters
     also_groups: int | None = None
+
+    @property
+    def is_conventional(self) -> bool:
+        """These are asked for to reproduce other programs, so they get those programs' tests."""
+        return self.kind in ("HC0", "HC1", "CR0", "CR1")
