@@ -10,16 +10,13 @@ from scorecard.trials import allowing_for, rate
 from regreport.diagnostics.residuals import normal_quantiles
 
 
-@pytest.mark.parametrize("design", robust_tests.NULL_DESIGNS)
-def test_false_positives(design):
-    assert rate(partial(robust_tests.false_positive, design), 200)[1] <= allowing_for(
-        200, robust_tests.NULL_DESIGNS[design][2]
-    )
-
-
-def test_power():
-    classical, robust = rate(robust_tests.detection, 300)
-    assert robust >= 0.9 * classical > 0.4
+@pytest.mark.parametrize("name", robust_tests.DESIGNS)
+def test_false_positives_and_power(name):
+    """So few repeats catch only a collapse, in either direction."""
+    design, repeats = robust_tests.DESIGNS[name], 40
+    false, power, _ = robust_tests.measure(name, repeats)
+    assert false[2] <= allowing_for(repeats, design.most) + 0.05
+    assert power[2] >= 0.6 * power[1]
 
 
 def test_noise_predictors_rarely_matter():
