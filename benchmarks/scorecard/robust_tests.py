@@ -19,7 +19,7 @@ from regreport.distributions import f_p_value
 from regreport.importance.players import Place, players_of
 from scorecard.trials import allowing_for, heading, line, percentages, rate, row
 
-REPEATS = 500
+REPEATS = 400
 PILOT_REPEATS = 15
 ALPHA = 0.05
 FIRM = {"cluster": "firm"}
@@ -177,6 +177,8 @@ UNEQUAL = [5, 5, 10, 10, 20, 20, 30, 40, 60, 100]
 DESIGNS = {
     "10 pairs": blocked(10, 2, least=0.9),
     "n = 20": line_among(20, 0, least=0.9),
+    "two groups of 10": factor([10, 10], least=0.9),
+    "n = 40": line_among(40, 0, least=0.9),
     "n = 30, 10 other predictors": line_among(30, 10, least=0.9),
     "3 treated rows in 1,000": factor([997, 3], raised=1, most=0.10, least=None),
     "noise grows with x, n = 200": line_among(200, 0, EXPONENTIAL, growing=True),
@@ -185,6 +187,7 @@ DESIGNS = {
     "levels of 8, 15, 40, 90; noise 4, 2, 1, 1": factor([8, 15, 40, 90], [4, 2, 1, 1], raised=2),
     "four levels of 50, one of 5 with triple noise": factor([50] * 4 + [5], [1] * 4 + [3], raised=2),
     "40 levels of 5": factor([5] * 40),
+    "150 levels of 5": factor([5] * 150),
     "30 levels of 3": factor([3] * 30, most=0.10),
     "3 levels of 7": factor([7] * 3),
     "unbalanced levels, even noise": factor(UNBALANCED),
@@ -245,13 +248,15 @@ def _plain_parts(fit, space):
 @cache
 def effect_size(name):
     """One that a good test finds about two times in three."""
-    sizes = []
+    inflations, strengths = [], []
     for seed in range(PILOT_REPEATS):
         fit, space, shape = _draw(DESIGNS[name], np.random.default_rng([1, seed]))
-        wanted = 5 + 3 * len(space) ** 0.5 + 12 * len(space) / fit.solution.df_resid
-        values = space @ shape
-        sizes.append(wanted / (values @ np.linalg.pinv(_plain_parts(fit, space).matrix) @ values))
-    return float(np.median(sizes)) ** 0.5
+        parts, values = _plain_parts(fit, space), space @ shape
+        # The inverse of an estimated covariance is too large, by about this much.
+        inflations.append(1 / max(1 - len(space) / parts.matrix_df, 0.25))
+        strengths.append(values @ np.linalg.pinv(parts.matrix) @ values)
+    wanted = 5 + 3 * len(space) ** 0.5 + 6 * len(space) / fit.solution.df_resid
+    return float(wanted * np.median(inflations) / np.median(strengths)) ** 0.5
 
 
 def rejections(name, size, rng):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats, inner, squared_norms
+from regreport.arrays import Floats, inner, ratio, squared_norms
 from regreport.covariance.sandwich import Robust, lone_rows
-from regreport.covariance.spread import LOAD_ALLOWANCE, Lines, Parts, caution
+from regreport.covariance.spread import Lines, Parts, caution
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Span
 from regreport.fitting.solution import Solution
@@ -23,6 +23,7 @@ TRIFLING_WORK, MOST_WORK = 2e7, 1e9
 NEGLIGIBLE_GAP = 1e-3  # in 1 / df; it widens a 95% interval by about a thousandth
 FEW_ROWS = 600  # a joint test can afford a matrix with an entry for each pair of them
 MOST_FORMS = 8  # about how many matrices the size of the covariance a pass may hold
+SKEW_KURTOSIS = 1.5  # excess kurtosis over squared skewness, as in any gamma distribution
 SAFE_LENGTH = 1e50  # its fourth power, and that of its reciprocal, can be summed
 
 
@@ -33,19 +34,19 @@ class _Noise(NamedTuple):
     solution: Solution
     pooled: float
 
-    def of(self, block: Block, leverage: Floats, jointly: bool = False) -> tuple[Floats, Floats]:
-        """Each row's variance, and 1 − leverage. A lone row has none, and borrows the pooled one."""
-        solution = self.solution
-        squares, rest = np.square(solution.residuals(block)), 1 - leverage
-        lone = solution.is_lone(leverage)
-        rest[lone] = 1.0
-        if self.kind in ("HC0", "HC1"):
-            return squares * (solution.n / solution.df_resid if self.kind == "HC1" else 1.0), rest
-        squares[lone] = self.pooled
-        squares /= rest
+    def of(self, residuals: Floats, leverage: Floats, jointly: bool = False) -> tuple[Floats, Floats]:
+        """Each row's variance, and 1 / (1 − leverage). A lone row has none, and borrows the pooled one."""
+        solution, squares, rest = self.solution, residuals * residuals, 1 - leverage
+        conventional = self.kind in ("HC0", "HC1")
+        if (lone := solution.is_lone(leverage)).any():
+            rest[lone], squares[lone] = 1.0, 0.0 if conventional else self.pooled
+        stretch = 1 / rest
+        if conventional:
+            return squares * (solution.n / solution.df_resid if self.kind == "HC1" else 1.0), stretch
+        squares *= stretch
         if self.kind == "HC3":
-            squares *= caution(rest, solution.df_resid / solution.n) if jointly else 1 / rest
-        return squares, rest
+            squares *= caution(rest, solution.df_resid / solution.n) if jointly else stretch
+        return squares, stretch
 
     def gram(self, block: Block, variances: Floats) -> Floats:
         """Z'WZ if the design is well conditioned, and Q'WQ if it is not."""
@@ -54,19 +55,24 @@ class _Noise(NamedTuple):
         q = block.times(self.solution.basis) * np.sqrt(variances)
         return np.asarray(inner(q, q))
 
-    def line_sums(self, block: Block, u: Floats, leverage: Floats, exact: bool) -> "_LineSums":
+    def line_sums(
+        self, block: Block, u: Floats, residuals: Floats, leverage: Floats, exact: bool
+    ) -> "_LineSums":
         """From each direction's pull on each row, which this overwrites."""
-        variances, rest = self.of(block, leverage)
-        expected = 1 / rest if self.kind == "HC3" else np.ones(len(rest))
+        variances, stretch = self.of(residuals, leverage)
+        expected = stretch if self.kind == "HC3" else np.ones(len(stretch))
         u *= u
         variance, bias = inner(u, variances), inner(u, expected)
         own = grams = None
         if exact:
-            q, d = block.times(self.solution.basis), u * (expected / rest)
-            own = inner(d * d, np.array([rest * rest, leverage * leverage]))
+            q, d = block.times(self.solution.basis), u * (expected * stretch)
+            own = inner(d * d, np.square([1 / stretch, leverage]))
             grams = np.array([inner(q * row, q) for row in d])
         u *= u
-        return _LineSums(variance, bias, inner(u, expected * expected / rest), Span.of(leverage), own, grams)
+        highest = leverage.max()
+        return _LineSums(
+            variance, bias, inner(u, expected * expected * stretch), Span(highest, highest), own, grams
+        )
 
 
 class _LineSums(NamedTuple):
@@ -82,7 +88,7 @@ class _LineSums(NamedTuple):
         if self.own is not None and self.grams is not None:
             between = np.square(self.grams).sum(axis=(1, 2)) - self.own[:, 1]
             squares = np.minimum(self.own[:, 0] + np.maximum(between, 0), squares)  # if h is nearly one
-        return Lines(self.variance / lengths**2, self.bias / lengths**2, self.bias**2 / squares)
+        return Lines(self.variance / lengths**2, self.bias / lengths**2, ratio(self.bias**2, squares))
 
 
 class _JointSums(NamedTuple):
@@ -92,16 +98,18 @@ class _JointSums(NamedTuple):
     leverage: Span
     squared_leverage: float
     load: float  # Σ(hw)²
-    few: list[Floats]  # Q, then the variances and 1 − h, if there are few rows
+    few: list[Floats]  # Q, then the variances and 1 / (1 − h), if there are few rows
 
 
 class Heteroskedastic(Robust):
     @cached_property
     def meat(self) -> Floats:
         solution, noise = self.solution, self._noise
-        total = self.design.fold(
-            lambda block: noise.gram(block, noise.of(block, solution.leverages(block))[0]), self._gram_values
-        )
+
+        def of(block: Block) -> Floats:
+            return noise.gram(block, noise.of(solution.residuals(block), solution.leverages(block))[0])
+
+        total = self.design.fold(of, self._gram_values)
         return solution.basis @ total @ solution.basis.T if solution.is_well_conditioned else total
 
     def lines(self, units: Floats) -> Lines:
@@ -113,7 +121,8 @@ class Heteroskedastic(Robust):
         found = known[:, involved.argmax(axis=1)]
         if (mixed := involved.sum(axis=1) != 1).any():
             pulls = units[mixed] @ solution.basis
-            found[:, mixed] = self._refined(pulls, self._line_sums(pulls, self._work <= TRIFLING_WORK))
+            sums = self._line_sums(pulls, self._work <= TRIFLING_WORK)
+            found[:, mixed] = self._refined(pulls, sums.lines(), sums.leverage.high)
         variance, bias, df = found
         if self.errors.is_conventional:
             return super().lines(units)._replace(variance=variance)
@@ -155,7 +164,7 @@ class Heteroskedastic(Robust):
     def _coefficients(self) -> tuple[Lines, Floats]:
         """The line of each coefficient that was kept, and the blind directions.
 
-        The one large product, of the inverse with the block, serves for the leverages too.
+        The one large product, of the inverse with the block, serves for the leverages and residuals too.
         """
         solution, noise, exact = self.solution, self._noise, self._work <= TRIFLING_WORK
         directions = np.vstack([solution.basis.T, solution.directions[0]])
@@ -163,32 +172,34 @@ class Heteroskedastic(Robust):
         places = np.where(solution.kept == 0, -1, solution.kept)  # the intercept is of the unshifted columns
         lengths[lengths == 0] = 1.0
         pulls = np.asfortranarray(directions @ solution.basis)
+        pulls[-2] = solution.to_residual  # the response's row is free
         risky = not 1 / SAFE_LENGTH < lengths.min() <= lengths.max() < SAFE_LENGTH
 
         def of(block: Block) -> tuple[_LineSums, list[Floats]]:
             u = block.times(pulls)
+            residuals, u[-2] = u[-2].copy(), 0.0
             leverage = solution.leverages(block, u[:-1])
             if risky:
                 u /= lengths[:, None]
-            return noise.line_sums(block, u, leverage, exact), lone_rows(solution, block, leverage)
+            return noise.line_sums(block, u, residuals, leverage, exact), lone_rows(solution, block, leverage)
 
         sums, lone = self.design.fold(of)
-        sums = _LineSums(*(part[places] if isinstance(part, np.ndarray) else part for part in sums))
-        lengths = lengths[places]
-        lines = self._refined(pulls[places] / lengths[:, None], sums, 1.0 if risky else lengths)
+        lines = Lines(*(column[places] for column in sums.lines(1.0 if risky else lengths)))
+        lines = self._refined(pulls[places] / lengths[places, None], lines, sums.leverage.high)
         return lines, np.array(lone).reshape(-1, solution.rank)
 
     def _line_sums(self, pulls: Floats, exact: bool) -> _LineSums:
         solution, noise, pulls = self.solution, self._noise, np.asfortranarray(pulls)
-        return self.design.fold(
-            lambda block: noise.line_sums(block, block.times(pulls), solution.leverages(block), exact),
-            values=None if exact else len(pulls),
-        )
 
-    def _refined(self, pulls: Floats, sums: _LineSums, lengths: Floats | float = 1.0) -> Lines:
+        def of(block: Block) -> _LineSums:
+            fit = solution.residuals(block), solution.leverages(block)
+            return noise.line_sums(block, block.times(pulls), *fit, exact)
+
+        return self.design.fold(of, values=None if exact else len(pulls))
+
+    def _refined(self, pulls: Floats, lines: Lines, highest_leverage: float) -> Lines:
         """With exact degrees of freedom, wherever their bound may be loose and they can be afforded."""
-        lines = sums.lines(lengths)
-        loose = sums.leverage.high / lines.df > NEGLIGIBLE_GAP
+        loose = highest_leverage / lines.df > NEGLIGIBLE_GAP
         if TRIFLING_WORK < self._work <= MOST_WORK and loose.any():
             lines.df[loose] = self._line_sums(pulls[loose], exact=True).lines().df
         return lines
@@ -199,10 +210,12 @@ class Heteroskedastic(Robust):
 
         def of(block: Block) -> _JointSums:
             leverage = solution.leverages(block)
-            variances, rest = noise.of(block, leverage, jointly=True)
+            variances, stretch = noise.of(solution.residuals(block), leverage, jointly=True)
             load = leverage * variances
             few = (
-                [np.vstack([block.times(solution.basis), variances, rest])] if solution.n <= FEW_ROWS else []
+                [np.vstack([block.times(solution.basis), variances, stretch])]
+                if solution.n <= FEW_ROWS
+                else []
             )
             gram = noise.gram(block, variances)
             return _JointSums(gram, Span.of(leverage), inner(leverage, leverage), inner(load, load), few)
@@ -211,8 +224,8 @@ class Heteroskedastic(Robust):
 
     def _exact_parts(self, spaces: Sequence[Floats], matrices: Sequence[Floats]) -> list[Parts]:
         rows = np.hstack(self._joint_sums.few)
-        q, (variances, rest) = rows[:-2], rows[-2:]
-        pairs = np.square(np.eye(len(rest)) - q.T @ q) / np.outer(rest, rest)
+        q, (variances, stretch) = rows[:-2], rows[-2:]
+        pairs = np.square(np.eye(len(stretch)) - q.T @ q) * np.outer(stretch, stretch)
         found = []
         for space, matrix in zip(spaces, matrices):
             u = space @ q
@@ -235,8 +248,10 @@ class Heteroskedastic(Robust):
             maps = [(len(rows) > widest, rows.T @ rows if len(rows) > widest else rows) for rows in pulls]
 
             def of(block: Block) -> Floats:
-                variances, rest = noise.of(block, solution.leverages(block), jointly=True)
-                weights = np.array([np.ones(len(rest)), 1 / rest, variances * variances])
+                variances, stretch = noise.of(
+                    solution.residuals(block), solution.leverages(block), jointly=True
+                )
+                weights = np.array([np.ones(len(stretch)), stretch, variances * variances])
                 leverages = (
                     block.quadratic(m) if wide else squared_norms(block.times(m)) for wide, m in maps
                 )
@@ -254,6 +269,6 @@ class Heteroskedastic(Robust):
         squares = self.skew * squared_leverage
         return parts._replace(
             skew=squares,
-            least_wobble=parts.least_wobble and parts.least_wobble + squares,
-            load=parts.load / (1 + self.skew / LOAD_ALLOWANCE),
+            least_wobble=parts.least_wobble and parts.least_wobble + SKEW_KURTOSIS * squares,
+            load=parts.load / (1 + SKEW_KURTOSIS * self.skew / 3),
         )

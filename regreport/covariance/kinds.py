@@ -21,7 +21,7 @@ def make_sandwich(solved: Solved, errors: Errors) -> Sandwich:
     if errors.also_by:
         return TwoWay(solved, errors)
     if errors.kind != "Newey-West":
-        kinds = {"HC": Heteroskedastic, "CR": Clustered}
+        kinds: dict[str, type[Sandwich]] = {"HC": Heteroskedastic, "CR": Clustered}
         return kinds.get(errors.kind[:2], Sandwich)(solved, errors)
     # A sum for each period takes memory, which a long series that is in order can do without.
     in_row_order = not errors.by or (

@@ -62,10 +62,13 @@ class Serial(Robust):
         pulls = [space @ self.solution.basis for space in spaces]
         concentrations = self._concentration(lambda block: partial_leverages(block, pulls))
         found = []
-        for space, retained, by_window, by_row in zip(spaces, self._retained(spaces), *concentrations):
-            wobble = 2 * len(space) ** 2 / max(len(space) ** 2 / by_window - 1, 1)
+        for space, (retained, overlap), by_window, by_row in zip(
+            spaces, self._windows(spaces), *concentrations
+        ):
+            trace_wobble = 2 * len(space) ** 2 / max(len(space) ** 2 / by_window - 1, 1)
+            wobble = trace_wobble * (1 + min(overlap / by_window, 1)) / 2
             matrix = space @ self.meat @ space.T / retained
-            found.append(Parts(matrix, wobble, 0.0, wobble, skew=self.skew * by_row))
+            found.append(Parts(matrix, wobble, 0.0, trace_wobble, skew=self.skew * by_row))
         return found
 
     def grouping(self) -> Callable[[Block], Floats]:
@@ -107,8 +110,11 @@ class Serial(Robust):
         length = self.lags + 1
         return 3 * length**2 / (2 * length**2 + 1)
 
-    def _retained(self, spaces: Sequence[Floats]) -> list[float]:
-        """The share of each space's variance that the Bartlett sum would show, were the noise independent."""
+    def _windows(self, spaces: Sequence[Floats]) -> list[tuple[float, float]]:
+        """The share of each space's variance that the Bartlett sum would show, were the noise independent.
+
+        With it comes Σ‖U'U‖² over windows, which is ΣP² if each bears on one direction, and less if on more.
+        """
         random = np.random.default_rng(0)
         basis = self.solution.basis
         half_of = self._half_windows()
@@ -125,9 +131,13 @@ class Serial(Robust):
             }
 
         keys, sums = zip(*sorted(self.design.fold(of, grouped=True).items(), key=lambda item: item[0]))
-        absorbed = _squared_by_window(np.array(keys), np.array(sums)).sum(axis=(0, 2))
-        parts = np.split(absorbed, np.cumsum(list(map(len, probes)))[:-1])
-        return [max(1 - float(part.mean()), 0.02) for part in parts]
+        places, found = np.array(keys), []
+        parts = np.split(np.array(sums), np.cumsum(list(map(len, probes)))[:-1], axis=1)
+        for space, rows, part in zip(spaces, probes, parts):
+            absorbed = float(_squared_by_window(places, part).sum()) / len(rows)
+            overlap = float(_squared_by_window(places, part @ rows.T).sum()) / self._df_per_window
+            found.append((max(1 - absorbed, 0.02), overlap if rows is space else np.inf))
+        return found
 
     @cached_property
     def _long_run(self) -> tuple[Floats, Floats]:

@@ -13,7 +13,9 @@ import numpy as np
 from regreport.arrays import Floats
 
 MOST_WALD_SHARE = 0.6
-WALD_RAMP = (1.0, 3.5)  # M's degrees of freedom per column, from where HTZ has no share to where it has most
+# HTZ has no share until M has columns ** WALD_GROWTH degrees of freedom for each column, because its small
+# errors add up over many columns. It has the most with WALD_RAMP more for each.
+WALD_GROWTH, WALD_RAMP = 1 / 6, 2.5
 LOAD_ALLOWANCE = 2.0  # (tr M)²/Σ(Pw)² is a third of the degrees of freedom when the noise is normal
 SKEW_WOBBLE = 3.0  # skewed noise makes a low mean look precise, which costs HTZ this many times γ² ΣP²
 ORDINARY_REST = 0.9  # of the typical 1 − leverage; a row or cluster with less is remote
@@ -90,7 +92,8 @@ class Parts(NamedTuple):
         size, matrix_df = len(self.matrix), min(self.skewed_matrix_df, most_df)
         excess = max((size + self.least_wobble) / (size**2 + self.trace_wobble) - 1 / size, 0.0)
         spread = Spread.of(self.matrix, max(min(self.trace_df, most_df), 1.0), excess)
-        if not (share := float(np.interp(matrix_df / size, WALD_RAMP, (0.0, MOST_WALD_SHARE)))):
+        share = MOST_WALD_SHARE * min((matrix_df / size - size**WALD_GROWTH) / WALD_RAMP, 1.0)
+        if share <= 0:
             return spread
         df = matrix_df - size + 1
         return spread._replace(wald=Wald(self.matrix, df / matrix_df, df, share))
@@ -101,7 +104,7 @@ def caution(rest: Floats, typical_rest: float) -> Floats:
 
     HC2 is unbiased for even noise, but too small when the remote rows are also the noisy ones.
     """
-    return np.maximum(ORDINARY_REST * typical_rest / rest, 1.0)
+    return np.asarray(np.maximum(ORDINARY_REST * typical_rest / rest, 1.0))
 
 
 def squared_skewness(count: int, squares: float, cubes: float, sixths: float) -> float:
