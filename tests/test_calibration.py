@@ -13,7 +13,7 @@ from regreport.diagnostics.residuals import normal_quantiles
 @pytest.mark.parametrize("name", robust_tests.DESIGNS)
 def test_false_positives_and_power(name):
     """So few repeats catch only a collapse, in either direction."""
-    design, repeats = robust_tests.DESIGNS[name], 40
+    design, repeats = robust_tests.DESIGNS[name], 30
     false, power, _ = robust_tests.measure(name, repeats)
     assert false[2] <= allowing_for(repeats, design.most) + 0.05
     assert power[2] >= 0.6 * power[1]

@@ -119,7 +119,8 @@ def policy(firms, treated, years=8):
 
     def generate(rng):
         x = 1.0 * (firm < treated) * (year >= rng.integers(2, years - 1, firms)[firm])
-        return {"x": x, "firm": firm, "year": year, "y": autoregressive(rng, len(firm), 0.8)}
+        y = np.concatenate([autoregressive(rng, years, 0.8) for _ in range(firms)])
+        return {"x": x, "firm": firm, "year": year, "y": y}
 
     return Design(generate, "y ~ x + C(firm) + C(year)", FIRM)
 
@@ -280,8 +281,8 @@ def rejections(name, size, rng):
 def measure(name, repeats, parallel=False):
     """False positives and power, as `rejections` has them, and our power over the best valid test's."""
     false, power = rate(partial(rejections, name, effect_size(name)), repeats, parallel)
-    valid = false[:2] <= allowing_for(repeats, 0.06)
-    return false, power, power[2] / power[:2][valid].max() if power[:2][valid].any() else np.nan
+    useful = (false[:2] <= allowing_for(repeats, 0.06)) & (power[:2] > 2 * ALPHA)
+    return false, power, power[2] / power[:2][useful].max() if useful.any() else np.nan
 
 
 def anything_matters(rng):

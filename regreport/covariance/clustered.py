@@ -104,15 +104,14 @@ class Clustered(Robust):
 
     def parts(self, spaces: Sequence[Floats]) -> list[Parts]:
         groups, spaces = self.groups, [self._within(space) for space in spaces]
-        highest, found = float(groups.leverages.max()), []
+        highest, found, loads = float(groups.leverages.max()), [], []
         for space in spaces:
             scores = space @ self._joint_scores
             squares = min(len(space) * highest, float(groups.leverages @ groups.leverages))
             bound = 2 * squares / (1 - highest) if highest <= HEAVY else np.inf
-            parts = Parts(
-                inner(scores, scores), bound, 0.0, bound, float(np.square(squared_norms(scores)).sum())
-            )
-            found.append(parts._replace(skew=(self.skew + self._cluster_skew) * squares))
+            loads.append(float(np.square(squared_norms(scores)).sum()))
+            parts = Parts(inner(scores, scores), bound, 0.0, bound, loads[-1], self.skew * squares)
+            found.append(parts.skewed(self._cluster_skew, squares))
         if not (scant := [i for i, parts in enumerate(found) if not parts.is_ample]):
             return found
         key_of, pulls = groups.key_of, [spaces[i] @ groups.basis for i in scant]
@@ -123,8 +122,10 @@ class Clustered(Robust):
 
         totals, by_row = groups.fold(of)
         for i, leverages, squares in zip(scant, totals.compact()[1], by_row):
-            skew = self.skew * squares + self._cluster_skew * float(leverages @ leverages)
-            found[i] = Parts(found[i].matrix, *self._wobbles(spaces[i], leverages), found[i].load, skew)
+            plain = Parts(
+                found[i].matrix, *self._wobbles(spaces[i], leverages), loads[i], self.skew * squares
+            )
+            found[i] = plain.skewed(self._cluster_skew, float(leverages @ leverages))
         return found
 
     def _within(self, directions: Floats) -> Floats:

@@ -23,7 +23,6 @@ TRIFLING_WORK, MOST_WORK = 2e7, 1e9
 NEGLIGIBLE_GAP = 1e-3  # in 1 / df; it widens a 95% interval by about a thousandth
 FEW_ROWS = 600  # a joint test can afford a matrix with an entry for each pair of them
 MOST_FORMS = 8  # about how many matrices the size of the covariance a pass may hold
-SKEW_KURTOSIS = 1.5  # excess kurtosis over squared skewness, as in any gamma distribution
 SAFE_LENGTH = 1e50  # its fourth power, and that of its reciprocal, can be summed
 
 
@@ -138,10 +137,10 @@ class Heteroskedastic(Robust):
         for matrix in matrices:
             squares = min(len(matrix) * highest, shared.squared_leverage)
             bound = np.inf if solution.is_lone(np.array(highest)) else 2 * squares / (1 - highest)
-            found.append(self._skewed(Parts(matrix, bound, 0.0, bound, shared.load), squares))
+            found.append(Parts(matrix, bound, 0.0, bound, shared.load).skewed(self.skew, squares))
         scant = [i for i, parts in enumerate(found) if not parts.is_ample]
         for i, (squares, bound, load) in zip(scant, self._concentrations([spaces[i] for i in scant])):
-            found[i] = self._skewed(Parts(matrices[i], 2 * bound, 2 * squares, 2 * bound, load), squares)
+            found[i] = Parts(matrices[i], 2 * bound, 2 * squares, 2 * bound, load).skewed(self.skew, squares)
         return found
 
     @property
@@ -233,7 +232,7 @@ class Heteroskedastic(Robust):
             wobble = 2 * float(np.vdot(np.square(shared, out=shared), pairs))
             load = float(np.square(leverage * variances).sum())
             parts = Parts(matrix, wobble, wobble, 2 * float(leverage @ pairs @ leverage), load)
-            found.append(self._skewed(parts, float(leverage @ leverage)))
+            found.append(parts.skewed(self.skew, float(leverage @ leverage)))
         return found
 
     def _concentrations(self, spaces: Sequence[Floats]) -> list[Floats]:
@@ -263,12 +262,3 @@ class Heteroskedastic(Robust):
         return [
             row for start in range(0, len(spaces), size) for row in in_one_pass(spaces[start : start + size])
         ]
-
-    def _skewed(self, parts: Parts, squared_leverage: float) -> Parts:
-        """Skewed noise has long tails, which make M uneven and load a few rows though no level is noisier."""
-        squares = self.skew * squared_leverage
-        return parts._replace(
-            skew=squares,
-            least_wobble=parts.least_wobble and parts.least_wobble + SKEW_KURTOSIS * squares,
-            load=parts.load / (1 + SKEW_KURTOSIS * self.skew / 3),
-        )

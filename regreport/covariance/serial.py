@@ -123,17 +123,18 @@ class Serial(Robust):
             return span(unit(random.normal(size=(MOST_PROBES, space.shape[1])) @ space.T @ space))
 
         probes = [space if len(space) <= MOST_PROBES else probe(space) for space in spaces]
-        stacked = np.vstack(probes)
+        # Many spaces have more directions among them than the model has, so a basis for those stands in.
+        shared = span(np.vstack(probes))
 
         def of(block: Block) -> dict[float, Floats]:
             return {
-                key: inner(stacked @ q, q) for key, q in by_key(half_of(block), block.times(basis)).items()
+                key: inner(shared @ q, q) for key, q in by_key(half_of(block), block.times(basis)).items()
             }
 
         keys, sums = zip(*sorted(self.design.fold(of, grouped=True).items(), key=lambda item: item[0]))
-        places, found = np.array(keys), []
-        parts = np.split(np.array(sums), np.cumsum(list(map(len, probes)))[:-1], axis=1)
-        for space, rows, part in zip(spaces, probes, parts):
+        places, products, found = np.array(keys), np.array(sums), []
+        for space, rows in zip(spaces, probes):
+            part = (rows @ shared.T) @ products
             absorbed = float(_squared_by_window(places, part).sum()) / len(rows)
             overlap = float(_squared_by_window(places, part @ rows.T).sum()) / self._df_per_window
             found.append((max(1 - absorbed, 0.02), overlap if rows is space else np.inf))

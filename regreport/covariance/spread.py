@@ -18,6 +18,7 @@ MOST_WALD_SHARE = 0.6
 WALD_GROWTH, WALD_RAMP = 1 / 6, 2.5
 LOAD_ALLOWANCE = 2.0  # (tr M)²/Σ(Pw)² is a third of the degrees of freedom when the noise is normal
 SKEW_WOBBLE = 3.0  # skewed noise makes a low mean look precise, which costs HTZ this many times γ² ΣP²
+SKEW_KURTOSIS = 1.5  # excess kurtosis over squared skewness, as in any gamma distribution
 ORDINARY_REST = 0.9  # of the typical 1 − leverage; a row or cluster with less is remote
 # With this many degrees of freedom, in all and for each column, more would change no conclusion.
 AMPLE_DF, AMPLE_DF_PER_COLUMN = 1000, 100
@@ -65,6 +66,15 @@ class Parts(NamedTuple):
     trace_wobble: float  # the variance of its trace, or an upper bound
     load: float = 0.0  # Σ(Pw)²: the squares of what each row or cluster adds to the trace
     skew: float = 0.0  # γ² ΣP²: the noise's squared skewness times the squared partial leverages
+
+    def skewed(self, skew: float, squared_leverage: float) -> "Parts":
+        """Skewed noise has long tails too, which make M uneven and load a few rows though none is noisier."""
+        kurtosis = SKEW_KURTOSIS * skew
+        return self._replace(
+            skew=self.skew + skew * squared_leverage,
+            least_wobble=self.least_wobble and self.least_wobble + kurtosis * squared_leverage,
+            load=self.load / (1 + kurtosis / 3),
+        )
 
     @property
     def matrix_df(self) -> float:
