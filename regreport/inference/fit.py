@@ -5,7 +5,8 @@ from functools import cached_property
 
 from regreport.covariance.kinds import make_sandwich
 from regreport.covariance.sandwich import Sandwich
-from regreport.dependence.choice import choose_errors
+from regreport.dependence.choice import asked_errors, choose_errors
+from regreport.dependence.finding import find_structure
 from regreport.design.blocks import Design
 from regreport.design.preparation import Problem
 from regreport.design.recipe import Recipe
@@ -18,6 +19,7 @@ from regreport.inference.influence import Diagnostics, diagnose
 from regreport.inference.sample import Sample, draw_sample
 from regreport.options import Options
 from regreport.results.errors import Errors
+from regreport.results.structure import Structure
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,11 @@ class Fit:
     problem: Problem
     family: Family
     solved: Solved
+    told: Structure | None = None  # an earlier fit's, to replay in place of choosing again
 
     @classmethod
-    def of(cls, problem: Problem, family: Family = GAUSSIAN) -> "Fit":
-        fit = cls(problem, family, family.fit(problem.design, problem.options))
+    def of(cls, problem: Problem, family: Family = GAUSSIAN, told: Structure | None = None) -> "Fit":
+        fit = cls(problem, family, family.fit(problem.design, problem.options), told)
         if problem.options.aliased == "raise" and fit.redundant:
             name, others = next(iter(fit.redundant.items()))
             raise RegreportError(
@@ -73,8 +76,12 @@ class Fit:
         return {names[j]: [names[k] for k in others] for j, others in self.aliasing.duplicated().items()}
 
     @cached_property
+    def structure(self) -> Structure:
+        return find_structure(self.solved, self.options, self.told)
+
+    @cached_property
     def sandwich(self) -> Sandwich:
-        return make_sandwich(self.solved, choose_errors(self.solved, self.options))
+        return make_sandwich(self.solved, asked_errors(self.options) or choose_errors(self.structure))
 
     @cached_property
     def classical(self) -> Sandwich:

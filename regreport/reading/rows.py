@@ -1,6 +1,7 @@
 """The rows that a model uses, and the account of how they were read and what was left out."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,9 +11,19 @@ from regreport.engine.chunks import Typed, concatenate
 from regreport.engine.stream import Stream, scatter
 from regreport.errors import RegreportError, listing
 from regreport.reading import screening, traps
-from regreport.reading.calendars import read_calendars, spare_calendars
+from regreport.reading.calendars import Calendar, find_calendars, named_part
 from regreport.reading.profile import PILOT_ROWS, Profile, complete_rows, profile
-from regreport.reading.readings import Reading, convert, widen
+from regreport.reading.readings import Reading, widen
+from regreport.reading.spares import (
+    Grouping,
+    Spares,
+    convert_with_keys,
+    find_spares,
+    groupings_among,
+    read_times,
+    seeks_time,
+    seeks_units,
+)
 from regreport.reading.survey import Role, Tally, decide, refuse_twin_levels, tally
 from regreport.sources.opening import Source
 from regreport.sources.reader import Loaded
@@ -45,8 +56,9 @@ class Rows:
     pilot: Typed
     readings: Mapping[str, Reading]
     account: Account
-    calendars: Sequence[str] = ()  # date columns that could order the rows; they may have gaps
+    calendars: Sequence[Calendar] = ()  # ways to tell the rows' time; they may have gaps
     source: Source | None = None  # holds the caller's frame, so that copy-on-write guards our views of it
+    groupings: Sequence[Grouping] = ()  # columns that could hold the rows' units; they have no gaps
 
     def sample(self, size: int, seed: int = 0) -> Typed:
         """About `size` rows, or all if there are no more. The choice depends on row positions alone."""
@@ -67,10 +79,9 @@ class Rows:
 
 def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[str] = ()) -> Rows:
     """Read the columns in `roles`. Those in `optional` are set aside if they are no use as predictors."""
-    options, spare = source.options, spare_calendars(source, roles)
-    as_text = [name for name, role in roles.items() if role == "category"]
-    raw, loaded = source.stream([*roles, *spare], as_text)
-    tallies = _survey(source, raw, loaded, {**roles, **dict.fromkeys(spare, "date")})
+    options = source.options
+    raw, loaded, spares = _load(source, roles)
+    tallies = _survey(source, raw, loaded, {**roles, **spares.times})
     readings = {
         name: decide(name, role, tallies[name], source.first, options) for name, role in roles.items()
     }
@@ -79,11 +90,17 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
         for name in optional
         if (reason := screening.unusable_text(readings[name], sum(tallies[name].labels.values())))
     }
+    times, time_notes = read_times(source, spares.times, tallies)
+    times |= {name: replace(readings[name], lenient=True) for name in set_aside if named_part(name)}
+    keyed = [*spares.groupings]
+    if seeks_units(options):
+        labels = (name for name, reason in set_aside.items() if reason != "free text" and name not in times)
+        keyed += [Grouping(name, is_text=True) for name in labels]
     readings = {name: reading for name, reading in readings.items() if name not in set_aside}
     for reading in readings.values():
         refuse_twin_levels(reading, options)
-    calendars, calendar_notes = read_calendars(source, {name: tallies[name] for name in spare})
-    typed = raw.then(partial(convert, readings | calendars)).settled().then(widen)
+    keys = [grouping.name for grouping in keyed]
+    typed = raw.then(partial(convert_with_keys, readings | times, keys, options)).settled().then(widen)
 
     while True:  # setting a column aside gives back the rows that it cost, so look again
         found = typed.fold(partial(profile, list(readings), options.weights))
@@ -92,10 +109,11 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
         if not unusable:
             break
         set_aside |= unusable
+        times |= {name: readings[name] for name in unusable if named_part(name)}  # `t` numbers the rows
         readings = {name: reading for name, reading in readings.items() if name not in unusable}
     _refuse_traps(typed, found, columns, roles, options.keep)
 
-    names = [*readings, *calendars]
+    names = [*readings, *times, *keys]
     stream = typed.then(lambda chunk: chunk.select(names)) if set_aside else typed
     if gappy := [name for name, column in columns.items() if column.missing]:
         stream = stream.then(partial(complete_rows, gappy, options.weights))
@@ -105,10 +123,25 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
         if name in set_aside and not _is_padding(name, set_aside[name])
     }
     account = Account(
-        source.name, found.total, columns, in_order, list(dict.fromkeys(loaded.notes + calendar_notes))
+        source.name, found.total, columns, in_order, list(dict.fromkeys(loaded.notes + time_notes))
     )
-    dated = [name for name, reading in (readings | calendars).items() if reading.kind == "date"]
-    return Rows(stream, found.complete, found.pilot.rows, readings, account, dated, source)
+    pilot = found.pilot.rows
+    calendars = find_calendars(readings | times, pilot) if seeks_time(options) else []
+    for calendar in calendars:
+        if len(calendar.readings) > 1:
+            stream = stream.then(calendar.added_to)
+    groupings = [*groupings_among(readings, pilot), *keyed] if seeks_units(options) else []
+    return Rows(stream, found.complete, pilot, readings, account, calendars, source, groupings)
+
+
+def _load(source: Source, roles: Mapping[str, Role]) -> tuple[Stream, Loaded, Spares]:
+    as_text = [name for name, role in roles.items() if role == "category"]
+    spares = find_spares(source, roles)
+    if spares.names:
+        labels = [grouping.name for grouping in spares.groupings if grouping.is_text]
+        with suppress(RegreportError):  # the fault may lie in a spare column, as a wrong encoding can
+            return *source.stream([*roles, *spares.names], [*as_text, *labels]), spares
+    return *source.stream([*roles], as_text), Spares()
 
 
 def _survey(source: Source, raw: Stream, loaded: Loaded, roles: Mapping[str, Role]) -> dict[str, Tally]:

@@ -1,7 +1,8 @@
-"""Which columns `.` leaves out, and which numbers look like category codes."""
+"""Which columns `.` leaves out, which numbers look like category codes, and which names like units."""
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -19,6 +20,49 @@ _CODED = re.compile(
 )
 # Times in steps of five minutes are more likely slots in a day.
 _AMOUNT = re.compile(r"[-+]?[$€£]?\d+[.,]\d+ ?([kKmMB]|bn)|(\d+:)+\d[1-46-9]([.,]\d+)?")
+
+FEWEST_UNITS = 10  # fewer groups are more likely a factor, and give clustered errors little to go on
+FEWEST_IN_PANEL = 5
+MOST_RANGES = 40
+_UNIT = re.compile(
+    "(|sub)id|nr|code|key|unit|cluster|panel|entity|subj(ect)?|person|individual|participant|respondent|patient"
+    "|child|student|pupil|teacher|worker|employee|customer|client|user|player|rater|mother|twin|pair|couple"
+    "|family|household|hh|school|class(room)?|college|firm|company|store|shop|branch|plant|bank|ticker|team"
+    "|hospital|clinic|cent(er|re)|site|lab|country|nation|state|province|county|district|region|city|town"
+    "|village|municipality|zip|animal|litter|herd|farm|plot|batch"
+)
+_NO_UNIT = re.compile(
+    "treat(ment)?|trt|arm|condition|dose|dosage|variety|band|bin|bracket|decile|percentile|quantile|rank|rating"
+    "|score|age|educ(ation)?|exper(ience)?|tenure|income|salary|price|size|count|total|weight|height|length"
+    "|years|hours|minutes|pct|percent|rate|temp(erature)?"
+)
+_RANGE = re.compile(r"[(\[].*\d.*,.*[)\]]|\D{0,3}\d[\d.,]*k? ?(-|–|to) ?\D?\d[\d.,]*\D{0,8}")
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """`schoolID` and `school_id` both give `school` and `id`."""
+    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
+def names_a_unit(name: str) -> bool:
+    """By its last word, so that `firm` and `firm_name` do and `firm_size` does not."""
+    said = [word for word in words(name) if word not in ("name", "no", "num", "number")]
+    joined = bool(said) and _UNIT.fullmatch(re.sub("^id|(id|code|name|num|no)$", "", said[-1]))
+    return bool(said and (_UNIT.fullmatch(said[-1]) or joined or said[0] == "id")) and said[0] != "n"
+
+
+def names_no_unit(name: str) -> bool:
+    """Whether it names a treatment, a band or a measurement."""
+    said = [word for word in words(name) if word not in ("group", "level", "code", "id", "class")]
+    return bool(said and _NO_UNIT.fullmatch(said[-1]))
+
+
+def are_ranges(name: str, labels: Sequence[str]) -> bool:
+    """Whether the labels are bands of an amount, such as `20-24` or `(0.5, 1]`."""
+    if len(labels) > MOST_RANGES or names_a_unit(name):
+        return False
+    return 2 * sum(bool(_RANGE.fullmatch(label)) for label in labels) > len(labels)
 
 
 def unusable_text(reading: Reading, present: int) -> str | None:

@@ -38,6 +38,10 @@ class PandasReader(Reader):
         }
         return _split(columns, len(self.frame))
 
+    def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
+        head = self.frame.iloc[:PREVIEW_ROWS]
+        return {name: to_raw(from_pandas(head.iloc[:, place])) for name, place in self.places(wanted).items()}
+
 
 class ArrowReader(Reader):
     def __init__(self, table: pa.Table) -> None:
@@ -51,6 +55,9 @@ class ArrowReader(Reader):
     def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store) -> Loaded:
         columns = {name: self.table.column(place) for name, place in self.places(wanted).items()}
         return _split(columns, len(self.table))
+
+    def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
+        return {name: to_raw(self.table[place][:PREVIEW_ROWS]) for name, place in self.places(wanted).items()}
 
 
 def is_number(kind: pa.DataType) -> bool:

@@ -100,6 +100,10 @@ class GridReader(Reader):
         loaded.totals += [(passed + place, label) for place, label in summary_rows.closing_statistics(rows)]
         yield rows
 
+    def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
+        head, places = self.body[:PREVIEW_ROWS], self.places(wanted).items()
+        return {name: to_raw(pa.array([row[place] for row in head], pa.string())) for name, place in places}
+
 
 def usual_width(rows: Sequence[Sized]) -> int:
     return Counter(map(len, rows)).most_common(1)[0][0] if rows else 0

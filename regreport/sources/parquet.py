@@ -49,6 +49,12 @@ class ParquetReader(Reader):
             loaded.sizes += map(len, chunks)
         return loaded
 
+    def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
+        stored = [self.fields[place].name for place in self.places(wanted).values()]
+        with reading_file(self.path), pq.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as file:
+            head = next(file.iter_batches(PREVIEW_ROWS, columns=stored), None)
+        return ArrowReader(pa.table(head)).peek(wanted) if head else {}
+
 
 def _row_group(
     path: Path, before: tuple[int, int], stored: Mapping[str, str], group: int

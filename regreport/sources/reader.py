@@ -56,6 +56,10 @@ class Reader(ABC):
     def places(self, wanted: Sequence[str]) -> dict[str, int]:
         return {name: self.names.place(name, self.title) for name in wanted}
 
+    def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
+        """The first rows of these columns, numbers and all. A source that cannot tell gives none."""
+        return {}
+
 
 @contextmanager
 def reading_file(path: Path) -> Iterator[None]:

@@ -35,6 +35,11 @@ class DaskReader(Reader):
         pieces = self.engine.calls(lambda frame: _load(PandasReader(frame), wanted, as_text), partitions)
         return _describe(self.engine, pieces)
 
+    def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
+        chosen = self.frame[[self.frame.columns[place] for place in self.places(wanted).values()]]
+        head = chosen.partitions[0].map_partitions(lambda rows: rows.iloc[:PREVIEW_ROWS], meta=chosen._meta)
+        return PandasReader(head.compute(scheduler=self.engine.scheduler)).peek(wanted)
+
 
 def load_on_workers(
     engine: Dask, tables: Sequence[Reader], wanted: Sequence[str], as_text: Collection[str]

@@ -1,0 +1,83 @@
+"""The rows' structure: as the options name it, as an earlier fit found it, or as the data show it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regreport.dependence.periods import Timeline, find_timeline, time_of, trace
+from regreport.dependence.units import Units, find_units, is_panel
+from regreport.engine.summaries import Totals
+from regreport.errors import RegreportError
+from regreport.fitting.quality import Solved
+from regreport.options import Options
+from regreport.reading.calendars import Calendar, named_part
+from regreport.reading.rows import Rows
+from regreport.results.structure import Structure
+
+
+def find_structure(solved: Solved, options: Options, told: Structure | None = None) -> Structure:
+    """If `told`, its choices stand, and only what describes these rows is counted again."""
+    if told is not None:
+        return _replay(solved, told)
+    rows = solved.design.rows
+    if options.time:
+        reading = rows.readings[options.time]
+        part = "date" if reading.kind == "date" else named_part(options.time) or "count"
+        line: Timeline | None = trace(solved, Calendar.of([reading], [part]))
+    else:
+        line = find_timeline(solved) if options.auto_time else None
+    is_asked = bool(options.time) or options.lags is not None
+    units = None
+    if options.cluster:
+        unit, also_by = (*options.cluster, None)[:2]
+        units = Units(str(unit), bool(line and is_panel(solved, str(unit), line)), True, also_by)
+    elif (
+        options.auto_cluster and solved.quality.deviance and (units := find_units(solved, line)) and is_asked
+    ):
+        units = replace(units, is_dependent=False, also_by=None)
+    is_found = line is not None and line.is_correlated and not (is_asked or (units and units.is_dependent))
+    return _describe(rows, units, line, serial=bool(options.time) or is_found)
+
+
+def _describe(rows: Rows, units: Units | None, line: Timeline | None, serial: bool) -> Structure:
+    found = Structure()
+    if line:
+        found = Structure(time=line.calendar.time, periods=line.periods, seasons=line.seasons, serial=serial)
+    if not units:
+        return found
+    name = units.name
+    keys, _ = rows.stream.fold(
+        lambda chunk: Totals.of(chunk.columns[name], np.ones((1, len(chunk))))
+    ).compact()
+    return replace(
+        found,
+        unit=name,
+        units=len(keys),
+        is_panel=units.is_panel,
+        clustered=units.is_dependent,
+        also_by=units.also_by,
+    )
+
+
+def _replay(solved: Solved, told: Structure) -> Structure:
+    rows = solved.design.rows
+    at_hand = {*rows.readings, *(g.name for g in rows.groupings), *(c.time.name for c in rows.calendars)}
+    line = units = None
+    if told.time and (told.time.name in rows.readings or told.time in (c.time for c in rows.calendars)):
+        line = trace(solved, time_of(rows, told.time))
+    if told.unit and told.unit in at_hand:
+        units = Units(told.unit, told.is_panel, told.clustered, told.also_by)
+    needed = [
+        told.unit if told.clustered else None,
+        told.also_by,
+        told.time.name if told.serial and told.time else None,
+    ]
+    if told.time and not (line and line.is_complete):
+        at_hand.discard(told.time.name)
+    for name in needed:
+        if name and name not in at_hand:
+            raise RegreportError(
+                f"The earlier fit's errors were by `{name}`, which is missing here, has gaps, or holds "
+                "other kinds of values. Restore it, or make a new baseline."
+            )
+    return _describe(rows, units, line, told.serial)

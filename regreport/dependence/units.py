@@ -1,0 +1,263 @@
+"""Which grouping of the rows, if any, is a unit whose rows depend on each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regreport.arrays import Bools, Floats, Ints
+from regreport.dependence.periods import FEWEST_PERIODS, Timeline
+from regreport.dependence.scores import Scores, draw_scores, excess, persistence, sums
+from regreport.fitting.quality import Solved
+from regreport.reading.screening import FEWEST_IN_PANEL, FEWEST_UNITS, names_a_unit
+from regreport.reading.spares import Grouping
+from regreport.tolerances import SLACK
+
+# How often independent rows may be taken for dependent ones.
+LIKELY_ALPHA = 0.02  # over all the groupings that are named as units, or make a panel
+OTHER_ALPHA = 0.005  # over all the rest
+COARSER_ALPHA = 0.1  # for a level above one that is dependent
+ASSIGNED_ALPHA = 0.4  # where a predictor is constant within groups, since a miss then costs the most
+
+MATERIAL_RATIO = 1.1  # of variances; up to here a test at 5% errs 6% of the time
+MATERIAL_PERSISTENCE = 0.1
+SECOND_WAY = 0.5  # of a variance clustered one way, which the second must add
+NEARLY_ALL = 0.95
+# A category in the formula that has fewer levels, or fuller ones, is a factor unless it shows otherwise.
+FEWEST_LEVELS, MOST_ROWS_A_LEVEL = 20, 500
+
+
+@dataclass(frozen=True)
+class Units:
+    name: str
+    is_panel: bool
+    is_dependent: bool
+    also_by: str | None = None
+
+
+@dataclass(frozen=True)
+class Candidate:
+    grouping: Grouping
+    sample: Scores
+    has_dummies: bool
+    line: Timeline | None
+
+    @property
+    def name(self) -> str:
+        return self.grouping.name
+
+    @cached_property
+    def groups(self) -> Ints:
+        return self.sample.groups(self.name)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.groups)
+
+    @property
+    def is_likely(self) -> bool:
+        return self.is_panel or names_a_unit(self.name)
+
+    @cached_property
+    def is_panel(self) -> bool:
+        """Whether it and the time identify the rows, as they would not by chance."""
+        if not self.line:
+            return False
+        periods = self.sample.groups(self.line.calendar.time.name)
+        cells = np.unique(self.groups * (periods.max() + 1) + periods, return_counts=True)[1]
+        by_chance = _pairs(self.sizes) * _pairs(np.bincount(periods)) / _pairs(np.array([len(periods)]))
+        return by_chance >= FEWEST_UNITS and _pairs(cells) <= (1 - NEARLY_ALL) * by_chance
+
+    @cached_property
+    def assigned(self) -> Bools:
+        """The watched columns that vary between its groups only."""
+        shared = self.sizes[self.groups] > 1
+        values = self.sample.values
+        means = (sums(self.groups, values) / self.sizes)[:, self.groups]
+        within, total = (values - means)[:, shared].var(axis=1), values[:, shared].var(axis=1)
+        return np.asarray((within < SLACK * total) & self.sample.apart_from([self.name]))
+
+    @cached_property
+    def could_be_unit(self) -> bool:
+        repeated = self.sizes[self.sizes > 1]
+        if len(repeated) < (FEWEST_IN_PANEL if self.is_panel else FEWEST_UNITS):
+            return False
+        if self.sizes.max() > len(self.groups) / 2:  # one value that most rows share is a default
+            return False
+        if self.is_panel:
+            return True
+        if self.line and self.line.is_correlated and self._slices(self.line.calendar.time.name):
+            return False
+        if self.is_likely:
+            return True
+        if repeated.sum() < len(self.groups) / 2 or _are_bands(self.groups, self.sample.response):
+            return False
+        return self.grouping.is_text or self._are_codes()
+
+    @cached_property
+    def p_value(self) -> float:
+        """That its rows are independent. Half the level goes to the residuals, and half to the scores."""
+        sample = self.sample
+        scores = sample.scores[sample.apart_from([self.name])]
+        of_residuals = [] if self.has_dummies else [_material(self.groups, sample.residuals[None])]
+        if self.is_panel and self.line and len(self.sizes) >= FEWEST_UNITS:
+            times = sample.keys[self.line.calendar.time.name]
+            size, p_value = persistence(self.groups, times, sample.residuals, self.has_dummies)
+            of_residuals.append(p_value if size > MATERIAL_PERSISTENCE else 1.0)
+        of_scores = _material(self.groups, scores)
+        return min(2 * min(of_residuals, default=1) * max(len(of_residuals), 1), 2 * of_scores, 1)
+
+    def is_dependent(self, alpha: float) -> bool:
+        is_long = self.line is not None and self.line.periods >= FEWEST_PERIODS
+        if len(self.sizes) < FEWEST_UNITS and is_long and self.has_dummies:
+            return False  # many periods say more than a few units
+        if self.p_value < alpha:
+            return True
+        is_assigned = self.assigned.any() and not self.has_dummies
+        return bool(
+            is_assigned and excess(self.groups, self.sample.residuals[None]).p_value.min() < ASSIGNED_ALPHA
+        )
+
+    def contains(self, finer: "Candidate") -> bool:
+        """Whether nearly all the other's groups lie each within one of these, and are more."""
+        parts = self.sample.groups(finer.name)
+        count, cells = parts.max() + 1, len(np.unique(parts * len(self.sizes) + self.groups))
+        return bool(count > len(self.sizes) and count >= NEARLY_ALL * cells)
+
+    def adds_to(self, finer: "Candidate") -> bool:
+        """Whether the sums of the finer groups still depend on each other within these."""
+        cells = self.sample.groups(finer.name) * len(self.sizes) + self.groups
+        distinct, parts = np.unique(cells, return_inverse=True)
+        groups = distinct % len(self.sizes)
+        if self.assigned.any() and not self.has_dummies:
+            return bool(
+                excess(groups, sums(parts, self.sample.residuals[None])).p_value.min() < ASSIGNED_ALPHA
+            )
+        scores = np.vstack([self.sample.residuals, self.sample.scores])[int(self.has_dummies) :]
+        return _material(groups, sums(parts, scores)) < COARSER_ALPHA
+
+    def needs_also(self, name: str, own: Sequence[str]) -> bool:
+        """Whether a crossed grouping adds much to the variance of a column that is not made of `own`."""
+        others = self.sample.groups(name)
+        scores = self.sample.scores[self.sample.apart_from([*own, self.name])]
+        if others.max() + 1 < FEWEST_UNITS or not len(scores):
+            return False
+        cells = np.unique(others * len(self.sizes) + self.groups, return_inverse=True)
+        first, second = (
+            excess(self.groups, scores),
+            excess(cells[0] // len(self.sizes), sums(cells[1], scores)),
+        )
+        added = (second.ratio - 1) * excess(cells[1], scores).ratio
+        return bool(
+            ((added > SECOND_WAY * first.ratio) & (second.p_value < LIKELY_ALPHA / len(scores))).any()
+        )
+
+    def _slices(self, column: str) -> bool:
+        return _are_bands(self.groups, self.sample.keys[column])
+
+    def _are_codes(self) -> bool:
+        """Whether numbers are labels. A measurement heaps on its middle values, and has a smooth effect."""
+        in_runs = np.count_nonzero(np.diff(self.groups)) < len(self.sizes) / NEARLY_ALL
+        is_flat = self.sizes.var() <= 2 * self.sizes.mean()
+        if not (in_runs or is_flat or self.assigned.any()):
+            return False
+        levels = np.bincount(self.groups, self.sample.residuals) / np.sqrt(self.sizes)
+        between = levels @ levels - len(levels) * np.square(self.sample.residuals).mean()
+        return self.has_dummies or bool(levels[1:] @ levels[:-1] < between / 2)
+
+
+def find_units(solved: Solved, line: Timeline | None) -> Units | None:
+    candidates = [c for c in _candidates(solved, line) if c.could_be_unit]
+    likely = sum(c.is_likely for c in candidates)
+    dependent = [
+        c
+        for c in candidates
+        if c.is_dependent(LIKELY_ALPHA / likely if c.is_likely else OTHER_ALPHA / (len(candidates) - likely))
+    ]
+    if not dependent:
+        evident = (c for c in candidates if c.is_panel or (c.is_likely and c.has_dummies))
+        idle = min(evident, key=_preference, default=None)
+        return Units(idle.name, idle.is_panel, is_dependent=False) if idle else None
+    dependent.sort(key=_preference)
+    best = _right_level(dependent)
+    seconds: list[tuple[str, Sequence[str]]] = [
+        (c.name, (c.name,)) for c in dependent if c is not best and c.is_likely
+    ]
+    if line and line.is_complete:
+        seconds.insert(0, (line.calendar.time.name, line.calendar.time.columns))
+    coarser = {c.name for c in dependent if c.contains(best)}
+    also_by = next(
+        (name for name, own in seconds if name not in coarser and best.needs_also(name, own)), None
+    )
+    return Units(best.name, best.is_panel, is_dependent=True, also_by=also_by)
+
+
+def is_panel(solved: Solved, unit: str, line: Timeline) -> bool:
+    sample = draw_scores(solved, [unit], [line.calendar.time.name]).get(unit)
+    return sample is not None and Candidate(Grouping(unit, True), sample, False, line).is_panel
+
+
+def _candidates(solved: Solved, line: Timeline | None) -> list[Candidate]:
+    design, solution, _ = solved
+    recipe = design.recipe
+
+    def is_worth_a_look(name: str) -> bool:
+        if name in recipe.response.columns or name == design.encode.weights:
+            return False
+        if not (category := recipe.category(name)):
+            return True
+        levels = len(category.levels)
+        is_fine = levels >= FEWEST_LEVELS and solution.n <= MOST_ROWS_A_LEVEL * levels
+        return levels >= FEWEST_IN_PANEL and (is_fine or names_a_unit(name) or line is not None)
+
+    groupings = [grouping for grouping in design.rows.groupings if is_worth_a_look(grouping.name)]
+    if not groupings:
+        return []
+    samples = draw_scores(solved, [g.name for g in groupings], [line.calendar.time.name] if line else [])
+    found = (
+        Candidate(grouping, samples[grouping.name], recipe.category(grouping.name) is not None, line)
+        for grouping in groupings
+        if grouping.name in samples
+    )
+    return [c for c in found if not c.has_dummies or len(c.sizes) >= FEWEST_LEVELS or c.is_likely]
+
+
+def _preference(candidate: Candidate) -> tuple[bool, bool, bool, float, int]:
+    """Least first. P-values are rounded so that ties do not turn on the order of a sum."""
+    strength = round(float(np.log10(max(candidate.p_value, 1e-100))), 3)
+    named, is_text = names_a_unit(candidate.name), candidate.grouping.is_text
+    return not candidate.is_panel, not named, not is_text, strength, -len(candidate.sizes)
+
+
+def _right_level(dependent: Sequence[Candidate]) -> Candidate:
+    """From the finest level within the first, up through each that adds dependence of its own."""
+    first = dependent[0]
+    within = [c for c in dependent if first.contains(c) and c.is_likely >= first.is_likely]
+    chain = sorted(within, key=lambda c: -first.sample.groups(c.name).max())
+    best = chain[0] if chain else first
+    for coarser in sorted(dependent, key=lambda c: -len(c.sizes)):
+        is_label = coarser.grouping.is_text or coarser.is_likely or coarser is first
+        is_enough = len(coarser.sizes) >= FEWEST_UNITS
+        if is_label and is_enough and coarser.contains(best) and coarser.adds_to(best):
+            best = coarser
+    return best
+
+
+def _material(groups: Ints, scores: Floats) -> float:
+    """The least p-value among the material excesses, by Bonferroni."""
+    found = excess(groups, scores)
+    return float(found.p_value[found.ratio > MATERIAL_RATIO].min(initial=1) * max(len(scores), 1))
+
+
+def _are_bands(groups: Ints, values: Floats) -> bool:
+    """Whether the groups' ranges follow one another without overlapping."""
+    low, high = np.full((2, groups.max() + 1), np.nan)
+    np.fmin.at(low, groups, values)
+    np.fmax.at(high, groups, values)
+    order = np.lexsort((high, low))
+    return bool((high[order[:-1]] <= low[order[1:]]).mean() >= NEARLY_ALL)
+
+
+def _pairs(sizes: Ints) -> float:
+    return float(sizes @ (sizes - 1.0)) / 2
