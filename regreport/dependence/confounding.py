@@ -1,38 +1,29 @@
 """Whether an effect is more than a shared trend, a shared season, or two series that both wander."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats
-from regreport.covariance.kinds import make_sandwich
-from regreport.covariance.significance import test_spaces
-from regreport.dependence import refits
+from regreport.arrays import Floats, Ints
 from regreport.dependence.choice import choose_errors
 from regreport.dependence.periods import time_of
-from regreport.dependence.seasons import season_columns
+from regreport.dependence.refits import Effect, Predictors, effects, period_keys, within_periods
+from regreport.dependence.series import ALPHA, Finding, Series, along_series
 from regreport.design.matrices import Block
 from regreport.distributions import f_p_value
 from regreport.engine.summaries import Span, Totals
 from regreport.fitting.quality import Solved
-from regreport.fitting.spaces import unique_space
 from regreport.reading.calendars import Calendar, named_part
 from regreport.results.errors import Errors
 from regreport.results.structure import Season, Structure, Time
 from regreport.tolerances import SLACK
 
-ALPHA = 0.01  # for a trend, a season or period effects to be allowed for
-FEWEST_SPARE = 5  # periods beyond the coefficients
 MOST_CELLS = 4_000_000  # periods times columns; a longer series is judged by its latest stretch
-SEASONAL_COLUMNS = 100  # at most, near enough
+SEASON_COLUMNS = 30  # that each season adds, near enough
 WITHIN = 0.05  # of a column's variance, for it to be judged within periods
-FULL_PERIOD = 20  # rows, from which the degrees of freedom that its mean takes do not count
-SEASONAL = 0.1  # of a predictor's variance about its trend, for the season to be named as the cause
-DETERMINED = 1e-3  # a predictor with less of its variance left is itself the trend or the season
-
-Predictors = Mapping[str, Sequence[int]]
+FULL_PERIOD = 20  # rows, from which the degree of freedom that its mean takes does not count
 
 
 @dataclass(frozen=True)
@@ -41,16 +32,17 @@ class TimeCheck:
 
     cause: Literal["time", "season"]  # what it is entangled with, if it fails
     p_value: float
-    estimate: float  # if it has one column
+    estimate: float  # NaN for several columns
     reverses: bool  # the estimate has the other sign than in the model
-    seasons: tuple[Season, ...] = ()  # that were allowed for
-    decides: bool = False  # the model leaves out a season, which can hide an effect as well as feign one
+    decides: bool  # this test is sound by itself, so it can show an effect that time hides from the model's
+    within_periods: bool = False  # the fit has an effect for each period, and not a trend
+    seasons: tuple[Season, ...] = ()  # that the fit allows for
 
     def verdict_p_value(self, robust_p_value: float) -> float:
         """The p-value on which the verdict rests, given the model's own."""
-        if self.decides and not (self.reverses and robust_p_value < self.p_value):
-            return self.p_value
-        return 1.0 if self.reverses else max(robust_p_value, self.p_value)
+        if self.reverses:
+            return 1.0
+        return self.p_value if self.decides else max(robust_p_value, self.p_value)
 
 
 class Periods(NamedTuple):
@@ -83,39 +75,46 @@ def confounded_by_time(solved: Solved, structure: Structure, predictors: Predict
     if not asked:
         return {}
     calendar = time_of(rows, time)
-    periods, is_whole = _by_period(solved, calendar, structure.periods)
+    periods, is_whole = _by_period(solved, calendar, structure)
     columns = solved.solution.kept[solved.solution.kept > 0]
     if periods.rows.mean() < 2 or not is_whole:
-        return _along_series(solved, periods, time, structure.seasons, columns, asked)
+        findings = _on_means(solved, periods, time, structure.seasons, columns, asked)
+        return {name: _of_series(solved, asked[name], finding) for name, finding in findings.items()}
+
     total = periods.squares - np.square(periods.sums.sum(axis=1)) / periods.sums[0].sum()
     within = periods.squares - (periods.sums * periods.means).sum(axis=1)
     varies = within > WITHIN * total
     inside = {name: own for name, own in asked.items() if varies[list(own)].any()}
     common = {name: own for name, own in asked.items() if name not in inside}
-    found = _along_series(solved, periods, time, structure.seasons, columns[~varies[columns]], common)
-    if inside and _periods_differ(solved, periods, total[-1], within[-1]):
+    findings = _on_means(solved, periods, time, structure.seasons, columns[~varies[columns]], common)
+    if structure.serial:  # with few units, each one's own wandering survives the periods' effects
+        on_means = _on_means(solved, periods, time, structure.seasons, columns, inside)
+        findings |= {name: finding for name, finding in on_means.items() if finding.wanders}
+    checks = {name: _of_series(solved, asked[name], finding) for name, finding in findings.items()}
+    inside = {name: own for name, own in inside.items() if name not in checks}
+    if inside and _periods_differ(solved, structure, periods, total[-1], within[-1]):
         means = periods.means + solved.design.encode.shift[:, None]
-        refit = refits.within_periods(solved.design, calendar, periods.times, means, within > SLACK * total)
-        for name, result in _effects(refit, [_errors_within(structure, time, periods)], inside).items():
-            found[name] = TimeCheck("time", *result, _reverses(solved, inside[name], result[1]))
-    return found
+        refit = within_periods(solved.design, calendar, periods.times, means, within > SLACK * total)
+        for name, effect in effects(refit, _errors_within(structure, time, periods), inside).items():
+            reverses = _reverses(solved, inside[name], effect)
+            checks[name] = TimeCheck("time", *effect, reverses, decides=True, within_periods=True)
+    return checks
 
 
-def _by_period(solved: Solved, calendar: Calendar, count: int) -> tuple[Periods, bool]:
+def _by_period(solved: Solved, calendar: Calendar, structure: Structure) -> tuple[Periods, bool]:
+    """With whether all the periods are there."""
     design, start = solved.design, -np.inf
-    share = MOST_CELLS / (count * (len(design.encode.shift) + SEASONAL_COLUMNS * (count > 10_000) // 10))
-    if share < 1:
+    width = len(design.encode.shift) + SEASON_COLUMNS * len(structure.seasons)
+    if (share := MOST_CELLS / ((structure.periods or 1) * width)) < 1:
         span = design.rows.stream.fold(lambda chunk: Span.of(calendar(chunk)))
         start = span.high - share * (span.high - span.low)
 
     def of(block: Block) -> tuple[Totals | None, Floats]:
-        times = refits.period_keys(calendar, block.rows)
-        late = times >= start
+        times = period_keys(calendar, block.rows)
+        if not (late := times >= start).any():
+            return None, np.zeros(len(block.z))
         z, weights = block.z[:, late], block.root_weights[late]
-        totals = (
-            Totals.of(times[late], np.vstack([z * weights, np.ones(len(weights))])) if late.any() else None
-        )
-        return totals, np.square(z).sum(axis=1)
+        return Totals.of(times[late], np.vstack([z * weights, np.ones(len(weights))])), np.vecdot(z, z)
 
     totals, squares = design.fold(of)
     assert totals is not None  # the last period is always among them
@@ -123,7 +122,9 @@ def _by_period(solved: Solved, calendar: Calendar, count: int) -> tuple[Periods,
     return Periods(times, sums[:-1], sums[-1], squares), share >= 1
 
 
-def _periods_differ(solved: Solved, periods: Periods, total: float, within: float) -> bool:
+def _periods_differ(
+    solved: Solved, structure: Structure, periods: Periods, total: float, within: float
+) -> bool:
     """Whether the response or the residuals differ between periods, and the model has no effects for them."""
     count, rest = len(periods.times), solved.solution.n - len(periods.times)
     deviance = solved.quality.deviance
@@ -131,6 +132,8 @@ def _periods_differ(solved: Solved, periods: Periods, total: float, within: floa
     left = float(sums @ (sums / periods.sums[0]))
     if count < 2 or left < SLACK * deviance:
         return False
+    if structure.is_panel and structure.clustered:
+        return True  # the differences between units would mask those between periods
     shares = ((total - within, within), (left, deviance - left))
     return any(b <= 0 or f_p_value(a / b * rest / (count - 1), count - 1, rest) < ALPHA for a, b in shares)
 
@@ -143,81 +146,29 @@ def _errors_within(structure: Structure, time: Time, periods: Periods) -> Errors
     return Errors("CR3", time.name) if is_thin and not structure.serial else errors
 
 
-def _along_series(
-    solved: Solved,
-    periods: Periods,
-    time: Time,
-    seasons: Sequence[Season],
-    columns: Floats,
-    asked: Predictors,
-) -> dict[str, TimeCheck]:
-    """On the periods' means. Columns other than these keep the slopes that the model gave them."""
+def _on_means(
+    solved: Solved, periods: Periods, time: Time, seasons: Sequence[Season], columns: Ints, asked: Predictors
+) -> dict[str, Finding]:
+    """Along the periods' means. Columns other than these keep the slopes that the model gave them."""
     dated = np.isfinite(periods.times)
-    times, means = periods.times[dated], periods.means[:, dated]
-    if not asked or len(times) < len(columns) + 2 + FEWEST_SPARE:
-        return {}
+    means, roots = periods.means[:, dated], np.sqrt(periods.sums[0] / periods.rows)[dated]
     slopes = solved.solution.slopes.copy()
     slopes[columns] = 0.0
-    scales = np.sqrt(periods.sums[0] / periods.rows)[dated]
-    x, y = means[columns] * scales, (means[-1] - slopes @ means) * scales
-    trend = np.vstack([scales, scales * (times - times.mean()) / times.std()])
+    x, y = means[columns] * roots, (means[-1] - slopes @ means) * roots
+    places = {name: np.flatnonzero(np.isin(columns, own)) for name, own in asked.items()}
+    return along_series(Series(periods.times[dated], time.scale, roots, x, y), seasons, places)
 
-    controls, allowed, omitted = trend, list[Season](), False
-    for season in seasons:
-        for extra in season_columns(times, time.scale, season):
-            if len(y) < 1.4 * (len(controls) + len(extra)) + len(x) + FEWEST_SPARE:
-                continue
-            extra = extra * scales
-            in_noise = _improves(np.vstack([controls, x]), extra, y)
-            if in_noise or _improves(controls, extra, y):
-                controls, omitted = np.vstack([controls, extra]), omitted or in_noise
-                allowed.append(season)
-    rho = refits.autocorrelation(np.vstack([controls, x]), y)
-    wanders = rho > 1.5 / len(y) ** 0.5
-    if not (allowed or wanders or refits.gain(trend[:1], trend[1:], y, 0.0) < ALPHA):
-        return {}
 
-    centred, detrended, left = (
-        np.square(refits.left_by(known, x)).sum(axis=1) for known in (trend[:1], trend, controls)
+def _of_series(solved: Solved, columns: Sequence[int], finding: Finding) -> TimeCheck:
+    effect = finding.effect if len(columns) == 1 else finding.effect._replace(estimate=np.nan)
+    return TimeCheck(
+        "season" if finding.is_seasonal else "time",
+        *effect,
+        _reverses(solved, columns, effect),
+        decides=finding.season_omitted or not finding.wanders,
+        seasons=finding.seasons,
     )
-    left_per_df, detrended_per_df = left / (len(y) - len(controls)), detrended / (len(y) - len(trend))
-    places = {
-        name: np.flatnonzero(np.isin(columns, own) & (left > DETERMINED * centred))
-        for name, own in asked.items()
-    }
-    places = {name: own for name, own in places.items() if len(own)}
-    refit = refits.solve(
-        refits.quasi_difference(np.vstack([controls, x]), rho), refits.quasi_difference(y, rho)
-    )
-    shifted = {name: (own + len(controls) + 1).tolist() for name, own in places.items()}
-    found = {}
-    for name, (p_value, estimate) in _effects(refit, [Errors("HC3")], shifted).items():
-        is_seasonal = (left_per_df < (1 - SEASONAL) * detrended_per_df)[places[name]].any()
-        estimate = estimate if len(asked[name]) == 1 else np.nan
-        reverses = _reverses(solved, asked[name], estimate)
-        cause: Literal["time", "season"] = "season" if is_seasonal else "time"
-        found[name] = TimeCheck(cause, p_value, estimate, reverses, tuple(dict.fromkeys(allowed)), omitted)
-    return found
 
 
-def _improves(x: Floats, extra: Floats, y: Floats) -> bool:
-    return refits.gain(x, extra, y, refits.autocorrelation(np.vstack([x, extra]), y)) < ALPHA
-
-
-def _effects(refit: Solved, errors: Sequence[Errors], asked: Predictors) -> dict[str, tuple[float, float]]:
-    """The largest p-value under these errors, and the estimate, of each predictor that can be tested."""
-    solution = refit.solution
-    if not asked or not refit.quality.deviance:
-        return {}
-    spaces = [unique_space(solution, own, range(1, len(solution.shift) - 1)) for own in asked.values()]
-    tests = [test_spaces(make_sandwich(refit, kind), spaces) for kind in errors]
-    p_values = np.max([[test.p_value for test in each] for each in tests], axis=0)
-    return {
-        name: (float(p_value), float(solution.estimates[own[0]]) if len(own) == 1 else np.nan)
-        for (name, own), p_value in zip(asked.items(), p_values)
-        if np.isfinite(p_value)
-    }
-
-
-def _reverses(solved: Solved, columns: Sequence[int], estimate: float) -> bool:
-    return bool(estimate * solved.solution.estimates[columns[0]] < 0)
+def _reverses(solved: Solved, columns: Sequence[int], effect: Effect) -> bool:
+    return bool(effect.estimate * solved.solution.estimates[columns[0]] < 0)

@@ -19,8 +19,14 @@ MOST_UNDATED = 0.1  # of the rows
 REGULAR = 0.8  # of a counter's steps are of one length
 EVEN = 1.5  # times the usual count of rows, in a counter's fullest period
 DAYS: dict[Part, float] = {
-    "date": 1, "year": 365.25, "quarter": 365.25 / 4, "month": 365.25 / 12, "week": 7, "day": 1, "hour": 1 / 24,
-}  # fmt: skip
+    "date": 1,
+    "year": 365.25,
+    "quarter": 365.25 / 4,
+    "month": 365.25 / 12,
+    "week": 7,
+    "day": 1,
+    "hour": 1 / 24,
+}
 # In days: the shortest span that repeats a season, and the widest mean spacing that still shows it.
 SEASONS: dict[Season, tuple[float, float]] = {"year": (630, 100), "week": (20, 2), "day": (3, 0.34)}
 

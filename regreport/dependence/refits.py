@@ -1,76 +1,49 @@
-"""Fits that allow for time: a quasi-differenced one for a series, and one within periods."""
+"""Fits that allow for time: one to a whitened series, and one within periods."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import orth
 
 from regreport.arrays import Bools, Floats
+from regreport.covariance.kinds import make_sandwich
+from regreport.covariance.significance import test_spaces
 from regreport.design.blocks import Design, Values
 from regreport.design.building import learn_recipe
-from regreport.distributions import f_p_value
 from regreport.engine.chunks import Chunk
 from regreport.engine.stream import Stream
 from regreport.fitting.families import GAUSSIAN
 from regreport.fitting.quality import Solved
+from regreport.fitting.spaces import unique_space
 from regreport.formula.expressions import column
 from regreport.formula.parsing import Formula
 from regreport.options import DEFAULTS
 from regreport.reading.calendars import Calendar
 from regreport.reading.readings import Reading
 from regreport.reading.rows import Account, Rows
-from regreport.tolerances import ZERO_LOAD
+from regreport.results.errors import Errors
 
-# Closer together towards one, where a small step changes the fit the most.
-CORRELATIONS = 1 - np.linspace(0.03, 1.3, 64) ** 2
-
-
-def basis_of(columns: Floats) -> Floats:
-    """Orthonormal rows with the same span as these."""
-    norms = np.linalg.norm(columns, axis=1)
-    return np.asarray(orth((columns[norms > 0] / norms[norms > 0, None]).T, ZERO_LOAD).T)
+Predictors = Mapping[str, Sequence[int]]  # each one's design columns
 
 
-def left_by(columns: Floats, values: Floats) -> Floats:
-    basis = basis_of(columns)
-    return np.asarray(values - values @ basis.T @ basis)
+class Effect(NamedTuple):
+    p_value: float
+    estimate: float  # NaN for several columns
 
 
-def quasi_difference(values: Floats, rho: float) -> Floats:
-    """Prais and Winsten's: the first period is kept, and scaled to the others' variance."""
-    return np.concatenate(
-        [values[..., :1] * (1 - rho**2) ** 0.5, values[..., 1:] - rho * values[..., :-1]], -1
-    )
-
-
-def autocorrelation(x: Floats, y: Floats) -> float:
-    """Of the noise, by restricted likelihood, which allows for what the fit takes out of the residuals."""
-    basis = basis_of(x)
-    residuals = y - y @ basis.T @ basis
-    if not (size := np.linalg.norm(residuals)) > ZERO_LOAD * np.linalg.norm(y):
-        return 0.0
-    z = np.vstack([basis, residuals / size])
-    lagged, inside = z[:, 1:] @ z[:, :-1].T, z[:, 1:-1] @ z[:, 1:-1].T
-
-    def likelihood(rho: float) -> float:
-        logs = np.log(
-            np.linalg.cholesky(np.eye(len(z)) - rho * (lagged + lagged.T) + rho**2 * inside).diagonal()
-        )
-        return float(np.log1p(-(rho**2)) / 2 - logs[:-1].sum() - (len(y) - len(basis)) * logs[-1])
-
-    return float(max(CORRELATIONS, key=likelihood))
-
-
-def gain(x: Floats, extra: Floats, y: Floats, rho: float) -> float:
-    """The p-value of the F test that `extra` adds nothing to `x`."""
-    x, extra, y = (quasi_difference(values, rho) for values in (x, extra, y))
-    small, large = basis_of(x), basis_of(np.vstack([x, extra]))
-    before, after = (float(np.square(y - y @ basis.T @ basis).sum()) for basis in (small, large))
-    added, df = len(large) - len(small), len(y) - len(large)
-    if added < 1 or df < 1 or before <= ZERO_LOAD**2 * (y @ y):
-        return 1.0
-    return float(f_p_value(max(before - after, 0) / added / (after / df), added, df)) if after else 0.0
+def effects(refit: Solved, errors: Errors, predictors: Predictors) -> dict[str, Effect]:
+    """Of each predictor that can be tested."""
+    solution = refit.solution
+    if not predictors or not refit.quality.deviance:
+        return {}
+    spaces = [unique_space(solution, own, range(1, len(solution.shift) - 1)) for own in predictors.values()]
+    return {
+        name: Effect(test.p_value, float(solution.estimates[own[0]]) if len(own) == 1 else np.nan)
+        for (name, own), test in zip(predictors.items(), test_spaces(make_sandwich(refit, errors), spaces))
+        if np.isfinite(test.p_value)
+    }
 
 
 def solve(x: Floats, y: Floats) -> Solved:

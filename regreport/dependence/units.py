@@ -22,7 +22,9 @@ ASSIGNED_ALPHA = 0.4  # where a predictor is constant within groups, since a mis
 
 MATERIAL_RATIO = 1.1  # of variances; up to here a test at 5% errs 6% of the time
 MATERIAL_PERSISTENCE = 0.1
+WANDERING = 0.7  # a persistence that Newey-West errors cannot follow
 SECOND_WAY = 0.5  # of a variance clustered one way, which the second must add
+SMOOTH = 0.4  # of the variance between values, which each shares with the next
 NEARLY_ALL = 0.95
 # A category in the formula that has fewer levels, or fuller ones, is a factor unless it shows otherwise.
 FEWEST_LEVELS, MOST_ROWS_A_LEVEL = 20, 500
@@ -89,11 +91,11 @@ class Candidate:
             return True
         if self.line and self.line.is_correlated and self._slices(self.line.calendar.time.name):
             return False
-        if self.is_likely:
-            return True
+        if self.is_likely:  # but `school` can be years of schooling
+            return self.grouping.is_text or self._is_laid_out or not self._is_smooth
         if repeated.sum() < len(self.groups) / 2 or _are_bands(self.groups, self.sample.response):
             return False
-        return self.grouping.is_text or self._are_codes()
+        return self.grouping.is_text or ((self._is_laid_out or self.assigned.any()) and not self._is_smooth)
 
     @cached_property
     def p_value(self) -> float:
@@ -101,17 +103,15 @@ class Candidate:
         sample = self.sample
         scores = sample.scores[sample.apart_from([self.name])]
         of_residuals = [] if self.has_dummies else [_material(self.groups, sample.residuals[None])]
-        if self.is_panel and self.line and len(self.sizes) >= FEWEST_UNITS:
+        if self.is_panel and self.line:
             times = sample.keys[self.line.calendar.time.name]
             size, p_value = persistence(self.groups, times, sample.residuals, self.has_dummies)
-            of_residuals.append(p_value if size > MATERIAL_PERSISTENCE else 1.0)
-        of_scores = _material(self.groups, scores)
+            least = WANDERING if self._is_few_and_long else MATERIAL_PERSISTENCE
+            of_residuals.append(p_value if size > least else 1.0)
+        of_scores = 1.0 if self._is_few_and_long else _material(self.groups, scores)
         return min(2 * min(of_residuals, default=1) * max(len(of_residuals), 1), 2 * of_scores, 1)
 
     def is_dependent(self, alpha: float) -> bool:
-        is_long = self.line is not None and self.line.periods >= FEWEST_PERIODS
-        if len(self.sizes) < FEWEST_UNITS and is_long and self.has_dummies:
-            return False  # many periods say more than a few units
         if self.p_value < alpha:
             return True
         is_assigned = self.assigned.any() and not self.has_dummies
@@ -153,18 +153,27 @@ class Candidate:
             ((added > SECOND_WAY * first.ratio) & (second.p_value < LIKELY_ALPHA / len(scores))).any()
         )
 
+    @property
+    def _is_few_and_long(self) -> bool:
+        """Many periods say more of dependence along time than a few units do."""
+        return len(self.sizes) < FEWEST_UNITS and bool(self.line and self.line.periods >= FEWEST_PERIODS)
+
     def _slices(self, column: str) -> bool:
         return _are_bands(self.groups, self.sample.keys[column])
 
-    def _are_codes(self) -> bool:
-        """Whether numbers are labels. A measurement heaps on its middle values, and has a smooth effect."""
+    @property
+    def _is_laid_out(self) -> bool:
+        """Whether its groups come in runs or in equal sizes. A measurement heaps on its middle values."""
         in_runs = np.count_nonzero(np.diff(self.groups)) < len(self.sizes) / NEARLY_ALL
-        is_flat = self.sizes.var() <= 2 * self.sizes.mean()
-        if not (in_runs or is_flat or self.assigned.any()):
-            return False
-        levels = np.bincount(self.groups, self.sample.residuals) / np.sqrt(self.sizes)
-        between = levels @ levels - len(levels) * np.square(self.sample.residuals).mean()
-        return self.has_dummies or bool(levels[1:] @ levels[:-1] < between / 2)
+        return bool(in_runs or self.sizes.var() <= 2 * self.sizes.mean())
+
+    @property
+    def _is_smooth(self) -> bool:
+        """Whether neighbouring values have like residuals, as a measurement's do and a label's do not."""
+        residuals = self.sample.residuals
+        levels = np.bincount(self.groups, residuals) / np.sqrt(self.sizes)
+        between = levels @ levels - len(levels) * np.square(residuals).mean()
+        return not self.has_dummies and bool(levels[1:] @ levels[:-1] > max(between, 0) * SMOOTH)
 
 
 def find_units(solved: Solved, line: Timeline | None) -> Units | None:
@@ -181,9 +190,7 @@ def find_units(solved: Solved, line: Timeline | None) -> Units | None:
         return Units(idle.name, idle.is_panel, is_dependent=False) if idle else None
     dependent.sort(key=_preference)
     best = _right_level(dependent)
-    seconds: list[tuple[str, Sequence[str]]] = [
-        (c.name, (c.name,)) for c in dependent if c is not best and c.is_likely
-    ]
+    seconds: list[tuple[str, Sequence[str]]] = [(c.name, (c.name,)) for c in dependent if c is not best]
     if line and line.is_complete:
         seconds.insert(0, (line.calendar.time.name, line.calendar.time.columns))
     coarser = {c.name for c in dependent if c.contains(best)}

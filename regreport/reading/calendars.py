@@ -26,6 +26,7 @@ _NAMES: dict[Part, str] = {
 _PARTS = {word: part for part, names in _NAMES.items() for word in names.split()}
 _FILLERS = {"no", "nr", "num", "number", "id", "index", "idx", "of", "point"}
 _FILLERS |= {"calendar", "fiscal", "financial", "survey", "school", "study", "iso", "obs", "sale", "sold"}
+_DURATIONS = ("months", "weeks", "days")  # these can count periods, but are no part of a date
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _IN_A_YEAR: dict[Part, int] = {"quarter": 4, "month": 12, "week": 53}
 _BOUNDS: dict[Part, tuple[int, int]] = {
@@ -92,7 +93,7 @@ def find_calendars(readings: Mapping[str, Reading], pilot: Typed) -> list[Calend
             named.setdefault(part, []).append(reading)
 
     def fits(part: Part, is_first: bool) -> bool:
-        if part not in named:
+        if part not in named or words(named[part][0].name)[-1] in _DURATIONS:
             return False
         values = _known(named[part][0], pilot)
         low, high = (0, YEARS[1]) if is_first else _BOUNDS[part]

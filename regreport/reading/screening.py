@@ -29,13 +29,15 @@ _UNIT = re.compile(
     "|child|student|pupil|teacher|worker|employee|customer|client|user|player|rater|mother|twin|pair|couple"
     "|family|household|hh|school|class(room)?|college|firm|company|store|shop|branch|plant|bank|ticker|team"
     "|hospital|clinic|cent(er|re)|site|lab|country|nation|state|province|county|district|region|city|town"
-    "|village|municipality|zip|animal|litter|herd|farm|plot|batch"
+    "|village|municipality|neighbou?rhood|location|zip|farm|plot|block|replicate|batch"
+    "|animal|litter|brood|herd|cage|mouse|rat|dog|pig|cow|chick|bird|tree"
 )
 _NO_UNIT = re.compile(
     "treat(ment)?|trt|arm|condition|dose|dosage|variety|band|bin|bracket|decile|percentile|quantile|rank|rating"
     "|score|age|educ(ation)?|exper(ience)?|tenure|income|salary|price|size|count|total|weight|height|length"
     "|years|hours|minutes|pct|percent|rate|temp(erature)?"
 )
+_OF_A_UNIT = {"n", "at", "in", "per", "with", "since", "years", "total", "same", "is", "has"}
 _RANGE = re.compile(r"[(\[].*\d.*,.*[)\]]|\D{0,3}\d[\d.,]*k? ?(-|–|to) ?\D?\d[\d.,]*\D{0,8}")
 
 
@@ -46,10 +48,11 @@ def words(name: str) -> tuple[str, ...]:
 
 
 def names_a_unit(name: str) -> bool:
-    """By its last word, so that `firm` and `firm_name` do and `firm_size` does not."""
+    """By its last word, so that `firm` and `firm_name` do and `firm_size` and `years_at_firm` do not."""
     said = [word for word in words(name) if word not in ("name", "no", "num", "number")]
     joined = bool(said) and _UNIT.fullmatch(re.sub("^id|(id|code|name|num|no)$", "", said[-1]))
-    return bool(said and (_UNIT.fullmatch(said[-1]) or joined or said[0] == "id")) and said[0] != "n"
+    is_named = said and (_UNIT.fullmatch(said[-1]) or joined or said[0] == "id")
+    return bool(is_named) and _OF_A_UNIT.isdisjoint(said[:-1])
 
 
 def names_no_unit(name: str) -> bool:

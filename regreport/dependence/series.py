@@ -1,0 +1,94 @@
+"""A predictor's effect along one series, beside a trend, the seasons and noise that wanders."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from regreport.arrays import Floats, Ints
+from regreport.dependence.noise import Noise, estimate_noise, first_period, gain, left_by
+from regreport.dependence.refits import Effect, effects, solve
+from regreport.dependence.seasons import season_columns
+from regreport.results.errors import Errors
+from regreport.results.structure import Part, Season
+from regreport.tolerances import TINY
+
+ALPHA = 0.01  # for a trend or a season to be allowed for
+CORRELATED = 1.3  # standard errors of the residuals' correlation with the period before
+FEWEST_SPARE = 5  # periods beyond the coefficients
+PERIODS_A_CONTROL = 1.4  # so that two rounds of a season, or nearly, are enough
+SEASONAL = 0.1  # of a predictor's variance about its trend
+WANDERS = 0.4  # a predictor's correlation with the period before, about its trend and season
+DETERMINED = 1e-3  # a predictor with less of its variance left is itself the trend or the season
+
+
+class Series(NamedTuple):
+    """`x` has a row for each column. `constant` holds the roots of the weights, which `x` and `y` carry."""
+
+    times: Floats
+    scale: Part
+    constant: Floats
+    x: Floats
+    y: Floats
+
+
+class Finding(NamedTuple):
+    effect: Effect
+    is_seasonal: bool  # the predictor is
+    wanders: bool  # the predictor does
+    seasons: tuple[Season, ...]  # that were allowed for
+    season_omitted: bool  # the model's residuals follow one of them
+
+
+def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str, Ints]) -> dict[str, Finding]:
+    """`places` are each predictor's rows of `x`. There are no findings if time makes no difference."""
+    times, _, constant, x, y = series
+    if not places or len(y) < len(x) + 2 + FEWEST_SPARE:
+        return {}
+    trend = np.vstack([constant, constant * (times - times.mean()) / times.std()])
+    controls, allowed, omitted = _with_seasons(series, trend, seasons)
+    is_correlated = _lagged(left_by(np.vstack([constant, x]), y)) > CORRELATED / len(y) ** 0.5
+    if not (allowed or is_correlated or gain(trend[:1], trend[1:], y, Noise(0.0)) < ALPHA):
+        return {}
+
+    rest = left_by(controls, x)
+    centred, detrended = (np.square(left_by(known, x)).sum(axis=1) for known in (trend[:1], trend))
+    left = np.square(rest).sum(axis=1)
+    is_seasonal = left / (len(y) - len(controls)) < (1 - SEASONAL) * detrended / (len(y) - len(trend))
+    wanders = _lagged(rest) > WANDERS
+    free = {name: own for name, own in places.items() if (left > DETERMINED * centred)[own].any()}
+
+    noise = estimate_noise(np.vstack([controls, x]), y, with_theta=True)
+    start = first_period(len(y))[: bool(noise.theta)]
+    refit = solve(noise.whiten(np.vstack([controls, x, start])), noise.whiten(y))
+    columns = {name: (own + len(controls) + 1).tolist() for name, own in free.items()}
+    return {
+        name: Finding(effect, is_seasonal[free[name]].any(), wanders[free[name]].any(), allowed, omitted)
+        for name, effect in effects(refit, Errors("HC3"), columns).items()
+    }
+
+
+def _with_seasons(
+    series: Series, controls: Floats, seasons: Sequence[Season]
+) -> tuple[Floats, tuple[Season, ...], bool]:
+    """Adds the seasons that the response follows. A predictor may have absorbed one, so look without too."""
+    times, scale, constant, x, y = series
+    allowed: dict[Season, bool] = {}
+    for season in seasons:
+        for extra in season_columns(times, scale, season):
+            if len(y) < PERIODS_A_CONTROL * (len(controls) + len(extra)) + len(x) + FEWEST_SPARE:
+                continue
+            is_omitted = _improves(np.vstack([controls, x]), extra * constant, y)
+            if is_omitted or _improves(controls, extra * constant, y):
+                controls = np.vstack([controls, extra * constant])
+                allowed[season] = is_omitted or allowed.get(season, False)
+    return controls, tuple(allowed), any(allowed.values())
+
+
+def _improves(x: Floats, extra: Floats, y: Floats) -> bool:
+    return gain(x, extra, y, estimate_noise(np.vstack([x, extra]), y)) < ALPHA
+
+
+def _lagged(values: Floats) -> Floats:
+    """The correlation of centred values with those one period before."""
+    return np.asarray(np.vecdot(values[..., 1:], values[..., :-1]) / (np.vecdot(values, values) + TINY))
