@@ -113,8 +113,8 @@ def designs():
         "Quarters in fractional years, n = 48": seasonal(
             {"time": 2000 + np.arange(48) / 4}, np.tile([0.0, 1, 3, 1], 12)
         ),
-        "Season of the year, 730 days": seasonal({"date": days}, np.cos(days.dayofyear.to_numpy() / 58.1)),
-        "Weekends, 90 days": seasonal({"date": days[:90]}, 2.0 * (days[:90].dayofweek > 4)),
+        "Season of the year, 730 days": seasonal({"date": days}, np.cos(days.day_of_year.to_numpy() / 58.1)),
+        "Weekends, 90 days": seasonal({"date": days[:90]}, 2.0 * (days[:90].day_of_week > 4)),
         "Office hours, 14 days": seasonal({"date": hours}, 2.0 * ((hours.hour > 8) & (hours.hour < 18)), 0.5),
     }
 

@@ -91,11 +91,11 @@ def trace(solved: Solved, calendar: Calendar) -> Timeline:
         if len(times) < 2:
             return Timeline(calendar, len(times), 0.0, not undated, is_likely=False, is_correlated=False)
         steps, periods, span, squares = Steps.of(sums), len(times), times[-1] - times[0], float(sums @ sums)
-        are_years = calendar.time.scale == "year" and YEARS[0] <= np.median(times) <= YEARS[1]
+        are_years = calendar.time.scale == "year" and YEARS[0] <= float(np.median(times)) <= YEARS[1]
         is_likely = not counts_itself or are_years or len(calendar.readings) > 1 or _counts(times, counts)
-    is_likely = is_likely and undated <= MOST_UNDATED * solution.n
+    is_likely = is_likely and bool(undated <= MOST_UNDATED * solution.n)
     is_correlated = not undated and _is_correlated(periods, steps, squares, quality.deviance)
-    return Timeline(calendar, periods, float(span), not undated, bool(is_likely), is_correlated)
+    return Timeline(calendar, periods, float(span), not undated, is_likely, is_correlated)
 
 
 def _counts(times: Floats, rows: Floats) -> bool:

@@ -108,7 +108,9 @@ def _measure(
 
 def sums(groups: Ints, values: Floats) -> Floats:
     """Of each row of `values`, within groups."""
-    return np.array([np.bincount(groups, row) for row in values]).reshape(len(values), groups.max() + 1)
+    return np.array([np.bincount(groups, row) for row in values], float).reshape(
+        len(values), groups.max() + 1
+    )
 
 
 def excess(groups: Ints, scores: Floats) -> Excess:

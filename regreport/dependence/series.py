@@ -63,7 +63,7 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
     refit = solve(noise.whiten(np.vstack([controls, x, start])), noise.whiten(y))
     columns = {name: (own + len(controls) + 1).tolist() for name, own in free.items()}
     return {
-        name: Finding(effect, is_seasonal[free[name]].any(), wanders[free[name]].any(), allowed, omitted)
+        name: Finding(effect, any(is_seasonal[free[name]]), any(wanders[free[name]]), allowed, omitted)
         for name, effect in effects(refit, Errors("HC3"), columns).items()
     }
 

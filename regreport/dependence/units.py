@@ -95,7 +95,9 @@ class Candidate:
             return self.grouping.is_text or self._is_laid_out or not self._is_smooth
         if repeated.sum() < len(self.groups) / 2 or _are_bands(self.groups, self.sample.response):
             return False
-        return self.grouping.is_text or ((self._is_laid_out or self.assigned.any()) and not self._is_smooth)
+        return self.grouping.is_text or (
+            (self._is_laid_out or bool(self.assigned.any())) and not self._is_smooth
+        )
 
     @cached_property
     def p_value(self) -> float:

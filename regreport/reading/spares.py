@@ -84,7 +84,8 @@ def read_times(
     readings, notes = {}, []
     for name, role in roles.items():
         try:
-            reading = decide(name, role, tallies[name], source.first, source.options)
+            with np.errstate(invalid="ignore"):  # an infinite value
+                reading = decide(name, role, tallies[name], source.first, source.options)
             readings[name] = replace(reading, lenient=True)
         except RegreportError as error:
             notes += [f"Correlation along `{name}` was not checked. {error}"] * (role == "date")
@@ -171,7 +172,7 @@ def _is_few(values: Floats, fewest: int) -> bool:
 
 
 def _runs(values: Floats) -> int:
-    return int(np.count_nonzero(np.diff(values))) + 1
+    return int(np.count_nonzero(values[1:] != values[:-1])) + 1
 
 
 def _holds_dates(head: Raw) -> bool:
