@@ -154,7 +154,8 @@ class TestUnits:
         plain = grouped[["x", "y"]]
         odd = plain.assign(
             id=np.inf, firm=None, year=[2001, "?", np.inf, None] * 80, month=["Jan", 77] * 160, t=np.nan,
-            key=[[1], {"a": 2}] * 160, date=["03/04/2020", "04/05/2020"] * 160, z=1j, wait=pd.Timedelta(1), day=True,
+            key=[[1], {"a": 2}] * 160, date=["03/04/2020", "04/05/2020"] * 160, z=1j,
+            wait=pd.Timedelta(1), day=True,
         )  # fmt: skip
         odd = pd.concat([odd, grouped[["g", "g"]]], axis=1)
         odd.to_csv(tmp_path / "odd.csv", index=False)
@@ -165,8 +166,10 @@ class TestUnits:
 
     def test_a_bad_byte_far_down_a_spare_column(self, rng, tmp_path):
         frame = pd.DataFrame(rng.normal(size=(30_000, 2)), columns=["x", "y"]).assign(firm="ab")
-        (tmp_path / "a.csv").write_bytes(b"\xff".join(frame.to_csv(index=False).encode().rsplit(b"b", 9)))
-        assert regreport.fit("y ~ x", tmp_path / "a.csv").stats.n == 30_000
+        (tmp_path / "a.csv").write_bytes(
+            b"\xff".join(frame.to_csv(index=False).encode().rsplit(b"b", 1)) + b"1,2,ab\n"
+        )
+        assert regreport.fit("y ~ x", tmp_path / "a.csv").stats.n == 30_001
 
     def test_idle_columns_seldom_fire(self):
         def fires(rng):

@@ -21,9 +21,7 @@ def find_structure(solved: Solved, options: Options, told: Structure | None = No
         return _replay(solved, told)
     rows = solved.design.rows
     if options.time:
-        reading = rows.readings[options.time]
-        part = "date" if reading.kind == "date" else named_part(options.time) or "count"
-        line: Timeline | None = trace(solved, Calendar.of([reading], [part]))
+        line: Timeline | None = trace(solved, _named_calendar(rows, options.time))
     else:
         line = find_timeline(solved) if options.auto_time else None
     is_asked = bool(options.time) or options.lags is not None
@@ -37,6 +35,13 @@ def find_structure(solved: Solved, options: Options, told: Structure | None = No
         units = replace(units, is_dependent=False, also_by=None)
     is_found = line is not None and line.is_correlated and not (is_asked or (units and units.is_dependent))
     return _describe(rows, units, line, serial=bool(options.time) or is_found)
+
+
+def _named_calendar(rows: Rows, name: str) -> Calendar:
+    if found := [calendar for calendar in rows.calendars if calendar.time.name == name]:
+        return found[0]
+    reading = rows.readings[name]
+    return Calendar.of([reading], ["date" if reading.kind == "date" else named_part(name) or "count"])
 
 
 def _describe(rows: Rows, units: Units | None, line: Timeline | None, serial: bool) -> Structure:

@@ -75,18 +75,22 @@ def draw_scores(solved: Solved, names: Sequence[str], also: Sequence[str]) -> di
         return dict.fromkeys(names, scores(stream.fold(measure)))
     most = int(SAMPLE_GROUPS / share)
     seen = stream.fold(lambda chunk: {n: Distinct.of(pd.unique(chunk.columns[n]), most) for n in names})
-    rates = {name: min(max(share, SAMPLE_GROUPS / len(seen[name].values)), 1) for name in names}
-    drawn = stream.fold(partial(_draw, measure, rates, share))
-    return {name: scores(pieces) for name, pieces in drawn.items() if pieces}
+    rates = {name: max(share, SAMPLE_GROUPS / len(seen[name].values)) for name in names}
+    # Those that keep every group can share one sample.
+    draws = {name: (name, rate) if rate < 1 else (None, 1.0) for name, rate in rates.items()}
+    drawn = stream.fold(partial(_draw, measure, dict(draws.values()), share))
+    samples = {by: scores(pieces) for by, pieces in drawn.items() if pieces}
+    return {name: samples[by] for name, (by, _) in draws.items() if by in samples}
 
 
 def _draw(
-    measure: Callable[[Typed], list[Floats]], rates: Mapping[str, float], share: float, chunk: Typed
-) -> dict[str, list[Floats]]:
+    measure: Callable[[Typed], list[Floats]], rates: Mapping[str | None, float], share: float, chunk: Typed
+) -> dict[str | None, list[Floats]]:
+    """A `share` of the rows, from groups of each column that are taken at its rate."""
     luck, drawn = scatter(chunk.positions, seed=3), {}
     for name, rate in rates.items():
         chosen = luck < share / rate
-        if rate < 1:
+        if name:
             chosen &= scatter((chunk.columns[name] + 0.0).view(np.int64)) < rate
         drawn[name] = measure(chunk[chosen]) if chosen.any() else []
     return drawn

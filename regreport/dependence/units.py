@@ -192,7 +192,11 @@ def find_units(solved: Solved, line: Timeline | None) -> Units | None:
         return Units(idle.name, idle.is_panel, is_dependent=False) if idle else None
     dependent.sort(key=_preference)
     best = _right_level(dependent)
-    seconds: list[tuple[str, Sequence[str]]] = [(c.name, (c.name,)) for c in dependent if c is not best]
+    seconds: list[tuple[str, Sequence[str]]] = [
+        (c.name, (c.name,))
+        for c in dependent
+        if c is not best and (c.is_likely or len(c.sizes) >= FEWEST_LEVELS)
+    ]
     if line and line.is_complete:
         seconds.insert(0, (line.calendar.time.name, line.calendar.time.columns))
     coarser = {c.name for c in dependent if c.contains(best)}

@@ -99,8 +99,7 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
     readings = {name: reading for name, reading in readings.items() if name not in set_aside}
     for reading in readings.values():
         refuse_twin_levels(reading, options)
-    keys = [grouping.name for grouping in keyed]
-    typed = raw.then(partial(convert_with_keys, readings | times, keys, options)).settled().then(widen)
+    typed = raw.then(partial(convert_with_keys, readings | times, keyed, options)).settled().then(widen)
 
     while True:  # setting a column aside gives back the rows that it cost, so look again
         found = typed.fold(partial(profile, list(readings), options.weights))
@@ -113,7 +112,7 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
         readings = {name: reading for name, reading in readings.items() if name not in unusable}
     _refuse_traps(typed, found, columns, roles, options.keep)
 
-    names = [*readings, *times, *keys]
+    names = [*readings, *times, *(grouping.name for grouping in keyed)]
     stream = typed.then(lambda chunk: chunk.select(names)) if set_aside else typed
     if gappy := [name for name, column in columns.items() if column.missing]:
         stream = stream.then(partial(complete_rows, gappy, options.weights))

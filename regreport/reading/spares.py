@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Floats
 from regreport.engine.chunks import Chunk, Typed
 from regreport.errors import RegreportError
 from regreport.options import Options
@@ -21,7 +21,7 @@ from regreport.reading.calendars import named_part
 from regreport.reading.readings import Reading, convert
 from regreport.reading.survey import Role, Tally, decide, declared_missing
 from regreport.sources.opening import Source
-from regreport.sources.raw import Raw, Text
+from regreport.sources.raw import Raw, Text, to_text
 from regreport.spelling import dates, numerals
 
 MOST_GROUPINGS = 12  # the likeliest are read, so that a wide table costs no more than a narrow one
@@ -109,30 +109,39 @@ def groupings_among(readings: Mapping[str, Reading], pilot: Typed) -> list[Group
 
 
 def convert_with_keys(
-    readings: Mapping[str, Reading], keyed: Sequence[str], options: Options, chunk: Chunk[Any]
+    readings: Mapping[str, Reading], keyed: Sequence[Grouping], options: Options, chunk: Chunk[Any]
 ) -> Typed:
-    """The `keyed` columns need only tell rows apart, which spares a survey of their labels."""
-    keys = {
-        name: _keys(chunk.columns[name], chunk.positions, declared_missing(name, options)) for name in keyed
-    }
-    return Chunk(chunk.positions, {**convert(readings, chunk).columns, **keys})
+    """The `keyed` columns need only tell rows apart, which spares a survey of their labels.
+
+    A row that has no value is a group of its own.
+    """
+    columns = dict(convert(readings, chunk).columns)
+    for grouping in keyed:
+        raw, missing = chunk.columns[grouping.name], declared_missing(grouping.name, options)
+        keys = _hashed(to_text(raw), missing) if grouping.is_text else _numbered(raw, missing)
+        known = np.isfinite(keys)
+        columns[grouping.name] = keys if known.all() else np.where(known, keys, -0.5 - chunk.positions)
+    return Chunk(chunk.positions, columns)
 
 
-def _keys(raw: Raw, positions: Ints, missing: Sequence[str] = ()) -> Floats:
-    """A number stands for itself and a label for its hash. A row with neither is a group of its own."""
-    codes = pa.array(missing, pa.string())
+def _hashed(text: Text, missing: Sequence[str]) -> Floats:
+    labels = pc.utf8_trim_whitespace(text.labels)
+    hashes = pd.util.hash_array(labels.to_numpy(zero_copy_only=False), categorize=False) % EXACT
+    blank = pc.or_(
+        pc.is_in(pc.ascii_lower(labels), pa.array(numerals.NEVER_LEVELS)),
+        pc.is_in(labels, pa.array(missing, pa.string())),
+    )
+    return text.spread(np.where(np.asarray(blank), np.nan, hashes), np.nan)
+
+
+def _numbered(raw: Raw, missing: Sequence[str]) -> Floats:
+    """A number stands for itself, and a word among numbers for its hash."""
     if isinstance(raw, Text):
-        labels = pc.utf8_trim_whitespace(raw.labels)
-        values = numerals.parse(labels, ".")
-        hashes = pd.util.hash_array(labels.to_numpy(zero_copy_only=False), categorize=False) % EXACT
-        blank = numerals.is_missing(labels) | np.asarray(pc.is_in(labels, codes))
-        keys = raw.spread(np.where(blank, np.nan, np.where(np.abs(values) < EXACT, values, hashes)), np.nan)
-    elif raw.dtype.kind == "M":
-        keys = dates.to_days(raw)
+        values = raw.spread(numerals.parse(raw.labels, "."), np.nan)
+        keys = np.where(np.abs(values) < EXACT, values, _hashed(raw, missing))
     else:
         keys = np.asarray(raw % EXACT if raw.dtype.kind in "iu" and raw.itemsize == 8 else raw, float)
-    known = np.isfinite(keys) & ~np.isin(keys, numerals.parse(codes, ".")) if missing else np.isfinite(keys)
-    return keys if known.all() else np.where(known, keys, -0.5 - positions)
+    return np.where(np.isin(keys, numerals.parse(pa.array(missing), ".")), np.nan, keys) if missing else keys
 
 
 def _as_grouping(name: str, head: Raw) -> tuple[Grouping, bool] | None:
