@@ -40,6 +40,10 @@ class PandasReader(Reader):
         }
         return _split(columns, len(self.frame), dict.fromkeys(columns, hold))
 
+    def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
+        head = self.frame.iloc[:PREVIEW_ROWS]
+        return {name: to_raw(from_pandas(head.iloc[:, place])) for name, place in self.places(wanted).items()}
+
 
 class ArrowReader(Reader):
     def __init__(self, table: pa.Table, borrowed: bool = False) -> None:
@@ -61,6 +65,9 @@ class ArrowReader(Reader):
             for name, place in places.items()
         }
         return _split(columns, len(self.table), holds)
+
+    def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
+        return {name: to_raw(self.table[place][:PREVIEW_ROWS]) for name, place in self.places(wanted).items()}
 
 
 def _own(column: pa.ChunkedArray) -> Any:

@@ -64,6 +64,10 @@ class Reader(ABC):
     def places(self, wanted: Sequence[str]) -> dict[str, int]:
         return {name: self.names.place(name, self.title) for name in wanted}
 
+    def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
+        """The first rows of these columns, numbers and all. A source that cannot tell gives none."""
+        return {}
+
 
 def unpacked(path: Path) -> pa.NativeFile:
     return pa.input_stream(path, compression=COMPRESSIONS.get(path.suffix.lower()))
