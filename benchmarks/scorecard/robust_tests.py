@@ -19,7 +19,7 @@ from regreport.distributions import f_p_value
 from regreport.importance.players import Place, players_of
 from scorecard.trials import allowing_for, heading, line, percentages, rate, row
 
-REPEATS = 400
+REPEATS = 600
 PILOT_REPEATS = 15
 ALPHA = 0.05
 FIRM = {"cluster": "firm"}
