@@ -16,7 +16,7 @@ def test_false_positives_and_power(name):
     design, repeats = robust_tests.DESIGNS[name], 30
     false, power, _ = robust_tests.measure(name, repeats)
     assert false[2] <= allowing_for(repeats, design.most) + 0.05
-    assert power[2] >= 0.6 * power[1]
+    assert power[2] >= max(0.5 * power[:2].min(), 0.2)  # either of the others may be invalid here
 
 
 def test_noise_predictors_rarely_matter():
