@@ -95,9 +95,7 @@ class Candidate:
             return self.grouping.is_text or self._is_laid_out or not self._is_smooth
         if repeated.sum() < len(self.groups) / 2 or _are_bands(self.groups, self.sample.response):
             return False
-        return self.grouping.is_text or (
-            (self._is_laid_out or bool(self.assigned.any())) and not self._is_smooth
-        )
+        return self.grouping.is_text or ((self._is_laid_out or self._has_traits) and not self._is_smooth)
 
     @cached_property
     def p_value(self) -> float:
@@ -168,6 +166,13 @@ class Candidate:
         """Whether its groups come in runs or in equal sizes. A measurement heaps on its middle values."""
         in_runs = np.count_nonzero(np.diff(self.groups)) < len(self.sizes) / NEARLY_ALL
         return bool(in_runs or self.sizes.var() <= 2 * self.sizes.mean())
+
+    @property
+    def _has_traits(self) -> bool:
+        """Whether a predictor is constant within its groups, and is no mere square or band of its values."""
+        steps = np.diff(sums(self.groups, self.sample.values[self.assigned]) / self.sizes, axis=1)
+        least = SLACK * np.abs(steps).max(axis=1, keepdims=True)
+        return bool(((steps > least).any(axis=1) & (steps < -least).any(axis=1)).any())
 
     @property
     def _is_smooth(self) -> bool:
