@@ -17,7 +17,7 @@ from regreport.covariance.groups import Groups, column_key
 from regreport.covariance.sandwich import Robust, lone_rows, partial_leverages, project
 from regreport.covariance.spread import Lines, Parts
 from regreport.design.matrices import Block
-from regreport.engine.summaries import Totals, by_key
+from regreport.engine.summaries import Span, Totals, by_key
 from regreport.errors import RegreportError
 from regreport.fitting.quality import Solved
 from regreport.fitting.solution import Solution
@@ -95,9 +95,16 @@ class Serial(Robust):
         return solution.n
 
     def _period_of(self) -> Callable[[Block], Floats]:
-        """Each row's period, counted from zero. Rows that were dropped count as evenly spread."""
-        stretch = self.solution.n / self.design.rows.account.total
-        return lambda block: block.rows.positions * stretch
+        """Each row's period, counted from zero. Rows that were left out count as evenly spread."""
+        first, stretch = (
+            self._positions.low,
+            self.solution.n / (self._positions.high - self._positions.low + 1),
+        )
+        return lambda block: (block.rows.positions - first) * stretch
+
+    @cached_property
+    def _positions(self) -> Span:
+        return self.design.rows.stream.fold(lambda chunk: Span.of(chunk.positions[[0, -1]] * 1.0))
 
     def _half_windows(self) -> Callable[[Block], Floats]:
         period_of = self._period_of()

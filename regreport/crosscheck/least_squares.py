@@ -39,12 +39,12 @@ def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
     if full or solution.n <= max(2 * most, min(FULL_ROWS, FULL_WORK / solution.rank**2)):
         return _compare(analysis)
     rows, errors = fit.design.rows, fit.sandwich.errors
-    options = replace(fit.options, auto_time=False, aliased="drop")
+    options = replace(fit.options, aliased="drop")
     if errors.lags is not None:
         options = replace(options, time=errors.by, lags=min(errors.lags, MOST_LAGS))
     try:
         sample = replace(fit.problem, options=options).on(rows.only(rows.sample(most, seed=2)))
-        result = _compare(Analysis(Fit.of(sample)))
+        result = _compare(Analysis(Fit.of(sample, fit.family, fit.structure)))
     except RegreportError as error:
         result = CrossCheck(
             0, 0, LEAST_TOLERANCE, {}, {"refit": f"A sample cannot stand for the data: {error}"}

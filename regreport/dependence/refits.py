@@ -53,7 +53,7 @@ def solve(x: Floats, y: Floats) -> Solved:
     readings = {name: Reading(name) for name in chunk.columns}
     rows = Rows(Stream.of([chunk]), len(y), chunk, readings, Account(None, len(y), {}, {}, []))
     formula = Formula("y ~ 0 + .", column("y"), [(column(name),) for name in names], False)
-    return GAUSSIAN.fit(Design.of(rows, learn_recipe(formula, rows, {}, len(x)), None), DEFAULTS)
+    return GAUSSIAN.fit(Design.of(rows, learn_recipe(formula, rows, {}, len(x), {}), None), DEFAULTS)
 
 
 def within_periods(design: Design, calendar: Calendar, times: Floats, means: Floats, varies: Bools) -> Solved:

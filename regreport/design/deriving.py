@@ -26,7 +26,8 @@ from regreport.formula.parsing import parse_rowwise, roles_in
 from regreport.reading.readings import Reading, convert, widen
 from regreport.reading.survey import Role, decide, tally
 from regreport.sources.opening import Source
-from regreport.sources.reader import Loaded
+from regreport.sources.raw import to_raw
+from regreport.sources.reader import Hold, Loaded
 
 GIVEN_WEIGHTS = "(weights)"  # the column of weights that came as an array, named as in R
 
@@ -54,12 +55,14 @@ class Derived(Source):
     def offers(self, name: str) -> bool:
         return self._adds(name) or name in self.first.names
 
-    def stream(self, wanted: Sequence[str], as_text: Collection[str]) -> tuple[Stream, Loaded]:
+    def stream(
+        self, wanted: Sequence[str], as_text: Collection[str], hold: Hold = to_raw
+    ) -> tuple[Stream, Loaded]:
         roles = self._roles()
         if not roles and not self.given:
-            return super().stream(wanted, as_text)
+            return super().stream(wanted, as_text, hold)
         own = list(dict.fromkeys(name for name in (*wanted, *roles) if not self._adds(name)))
-        raw, loaded = super().stream(own, as_text)
+        raw, loaded = super().stream(own, as_text, hold)
         total = sum(loaded.sizes)
         if not (tallies := raw.fold(partial(tally, roles))) and roles:
             return raw, loaded  # there are no rows

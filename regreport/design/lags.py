@@ -139,4 +139,4 @@ def _date_columns(source: Source) -> list[str]:
             return bool(2 * dates.look_like_dates(head.labels).sum() > len(head.labels))
         return head.dtype.kind == "M"
 
-    return [name for name, head in source.first.preview().items() if holds_dates(head)]
+    return [name for name, head in source.first.peek(source.first.names.all).items() if holds_dates(head)]

@@ -12,6 +12,7 @@ from regreport.engine.stream import Stream, scatter
 from regreport.errors import RegreportError, listing
 from regreport.reading import screening, traps
 from regreport.reading.calendars import Calendar, find_calendars, named_part
+from regreport.reading.deciding import decide_all
 from regreport.reading.profile import PILOT_ROWS, Profile, complete_rows, profile
 from regreport.reading.readings import Reading, widen
 from regreport.reading.spares import (
@@ -24,7 +25,7 @@ from regreport.reading.spares import (
     seeks_time,
     seeks_units,
 )
-from regreport.reading.survey import Role, Tally, decide, refuse_twin_levels, tally
+from regreport.reading.survey import Role, Tally, tally
 from regreport.sources.opening import Source
 from regreport.sources.reader import Loaded
 
@@ -82,23 +83,13 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
     options = source.options
     raw, loaded, spares = _load(source, roles)
     tallies = _survey(source, raw, loaded, {**roles, **spares.times})
-    readings = {
-        name: decide(name, role, tallies[name], source.first, options) for name, role in roles.items()
-    }
-    set_aside = {
-        name: reason
-        for name in optional
-        if (reason := screening.unusable_text(readings[name], sum(tallies[name].labels.values())))
-    }
-    times, time_notes = read_times(source, spares.times, tallies)
-    times |= {name: replace(readings[name], lenient=True) for name in set_aside if named_part(name)}
+    readings, set_aside = decide_all(source, raw, roles, tallies, optional)
+    aside: dict[str, Role] = {name: "any" for name in set_aside if named_part(name)}
+    times, time_notes = read_times(source, {**spares.times, **aside}, tallies)
     keyed = [*spares.groupings]
     if seeks_units(options):
         labels = (name for name, reason in set_aside.items() if reason != "free text" and name not in times)
         keyed += [Grouping(name, is_text=True) for name in labels]
-    readings = {name: reading for name, reading in readings.items() if name not in set_aside}
-    for reading in readings.values():
-        refuse_twin_levels(reading, options)
     typed = raw.then(partial(convert_with_keys, readings | times, keyed, options)).settled().then(widen)
 
     while True:  # setting a column aside gives back the rows that it cost, so look again

@@ -26,13 +26,6 @@ class PandasReader(Reader):
         self.index = frame.index
         self.labelled = labelled or {}
 
-    def preview(self) -> dict[str, Raw]:
-        return {
-            self.names.all[place]: to_raw(from_pandas(self.frame.iloc[:PREVIEW_ROWS, place]))
-            for place, dtype in enumerate(self.frame.dtypes)
-            if dtype.kind not in "fiub"
-        }
-
     def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         columns = {
             name: self.labelled.get(place) or from_pandas(self.frame.iloc[:, place], self.decimal)
@@ -50,10 +43,6 @@ class ArrowReader(Reader):
         self.table = table.select(data_fields(table.schema))
         self.names = Names(self.table.column_names)
         self.borrowed = borrowed  # its numbers may be a view of a NumPy array that the caller goes on to edit
-
-    def preview(self) -> dict[str, Raw]:
-        columns = zip(self.names.all, self.table.slice(0, PREVIEW_ROWS).columns)
-        return {name: to_raw(column) for name, column in columns if not is_number(column.type)}
 
     def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         places, declared = self.places(wanted), categoricals(self.table.schema)

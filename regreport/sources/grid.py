@@ -15,7 +15,7 @@ from regreport.engine.runners import Threads
 from regreport.errors import RegreportError
 from regreport.options import Options
 from regreport.sources import summary_rows
-from regreport.sources.headers import NUMBER, Grid, Header, filled, find_header
+from regreport.sources.headers import Grid, Header, filled, find_header
 from regreport.sources.raw import Raw, is_text, to_raw
 from regreport.sources.reader import PREVIEW_ROWS, Hold, Loaded, Reader
 from regreport.sources.store import Store
@@ -58,10 +58,6 @@ class GridReader(Reader):
     def first_cells(self) -> Iterable[object]:
         """The cells of the first rows below the header, as the file stores them."""
         return chain(*self.body)
-
-    def preview(self) -> dict[str, Raw]:
-        columns = zip(self.names.all, zip(*self.body[:PREVIEW_ROWS]))
-        return {name: to_raw(pa.array(cells)) for name, cells in columns if not NUMBER.match(cells[0])}
 
     def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         places, loaded = self.places(wanted), Loaded()

@@ -40,13 +40,6 @@ class ParquetReader(Reader):
             self.sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
         self.names = Names(field.name for field in self.fields)
 
-    def preview(self) -> dict[str, Raw]:
-        others = [field.name for field in self.fields if not is_number(field.type)]
-        if not others or not sum(self.sizes):
-            return {}
-        with reading_file(self.path), _open(self.path) as file:
-            return ArrowReader(pa.table(next(file.iter_batches(PREVIEW_ROWS, columns=others)))).preview()
-
     def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         stored = {name: self.fields[place].name for name, place in self.places(wanted).items()}
         holds = {

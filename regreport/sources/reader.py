@@ -54,10 +54,6 @@ class Reader(ABC):
     bookkeeping: Collection[str] = ()  # columns that a survey tool adds to the answers
 
     @abstractmethod
-    def preview(self) -> dict[str, Raw]:
-        """The first rows of the columns that are not plainly numbers."""
-
-    @abstractmethod
     def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         """The wanted columns, under the names they were asked for by."""
 

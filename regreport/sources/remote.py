@@ -22,13 +22,6 @@ class DaskReader(Reader):
         self.empty = PandasReader(frame._meta)
         self.names = self.empty.names
 
-    def preview(self) -> dict[str, Raw]:
-        others = [self.frame.columns[self.names.place(name)] for name in self.empty.preview()]
-        if not others:
-            return {}
-        head = self.frame[others].head(PREVIEW_ROWS, compute=False).compute(scheduler=self.engine.scheduler)
-        return PandasReader(head).preview()
-
     def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         chosen = self.frame[[self.frame.columns[place] for place in sorted({*self.places(wanted).values()})]]
         partitions = [(partition,) for partition in chosen.to_delayed()]
