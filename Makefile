@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel-check lowest benchmark simulation
+.PHONY: demo test lint wheel-check lowest benchmark simulation tables
 
 demo: .venv/.installed
 	$(BIN)/regreport report examples/crops.csv "yield ~ nitrogen * soil + log(rain) + slope" -o report.html
@@ -32,6 +32,10 @@ benchmark: .venv/.with-benchmark
 
 simulation: .venv/.with-test
 	$(BIN)/python benchmarks/simulation.py
+
+SEED ?= 0
+tables: .venv/.with-test
+	$(BIN)/python benchmarks/tables.py $(SEED)
 
 .venv/.installed: pyproject.toml | .venv
 	$(BIN)/pip install --quiet --editable .

@@ -159,7 +159,7 @@ def features():
     forward = SequentialFeatureSelector(LinearRegression(), n_features_to_select=9, cv=10)
     race(
         "Simplify, 100k × 10",
-        lambda: regreport.fit("y", data).simplify(),
+        lambda: regreport.fit("y ~ .", data).simplify(),
         {"forward selection": lambda: forward.fit(data.drop(columns="y"), data.y)},
     )
 
@@ -185,7 +185,7 @@ def solvers():
 
 def shares():
     def ours(data):
-        fit = regreport.fit("y", data).analysis.fit
+        fit = regreport.fit("y ~ .", data).analysis.fit
         return Game(fit, players_of(fit.recipe, {})).shares()
 
     twelve, twenty, hundred = numeric(1000, 12), numeric(1000, 20), numeric(10_000, 100)

@@ -5,17 +5,21 @@ from typing import Any, overload
 
 from regreport.analysis.inferential import Analysis
 from regreport.analysis.penalised import PenalisedAnalysis
+from regreport.building.model import build
 from regreport.design.from_arrays import prepare_arrays
 from regreport.design.preparation import Problem, prepare
 from regreport.formula.functions import Functions
+from regreport.formula.parsing import is_bare
 from regreport.importance.players import players_of
+from regreport.importance.roles import require_known
 from regreport.inference.fit import Fit
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.models.penalised import PenalisedModel
 from regreport.options import Options
+from regreport.results.structure import Structure
 from regreport.saved import document
-from regreport.sources.opening import open_source
+from regreport.sources.opening import Source, open_source
 from regreport.writing import Destination
 
 
@@ -32,7 +36,7 @@ def fit(
     data: Any,
     *,
     weights: Any = None,
-    robust: str | None = "HC3",
+    robust: str | None = "auto",
     cluster: str | Sequence[str] | None = None,
     time: str | None = None,
     lags: int | None = None,
@@ -66,8 +70,7 @@ def fit(
     }
     options |= {"level": level, "aliased": aliased, "solver": solver}
     options |= {"penalty": penalty, "strength": strength}
-    source = open_source(data, Options.of(options))
-    return model_of(prepare([formula], source, functions or {}, values)[0])
+    return fit_source(formula, open_source(data, Options.of(options)), functions or {}, values)
 
 
 def fit_arrays(
@@ -85,10 +88,28 @@ def load(path: Destination, functions: Functions | None = None) -> LoadedModel:
     return LoadedModel(document.load(path, functions or {}))
 
 
-def model_of(problem: Problem) -> LinearModel | PenalisedModel:
-    design, options = problem.design, problem.options
-    if options.groups:
-        players_of(design.recipe, options.groups)  # so that a misspelt member is refused now
-    if not options.penalty:
-        return LinearModel(Analysis(Fit.of(problem)))
-    return PenalisedModel(PenalisedAnalysis.of(problem))
+def fit_source(
+    formula: str, source: Source, functions: Functions, weights: Any = None, told: Structure | None = None
+) -> LinearModel | PenalisedModel:
+    """`told` is an earlier fit's structure, to replay in place of seeking units and time again."""
+    builds = is_bare(formula, source.first.names) and not source.options.penalty
+    (problem,) = prepare([formula], source, functions, weights, as_analyst=builds)
+    if not builds:
+        return model_of(problem, told)
+    fit = build(problem, source, weights)
+    _require_known_names(fit.problem)
+    return LinearModel(Analysis(fit))
+
+
+def model_of(problem: Problem, told: Structure | None = None) -> LinearModel | PenalisedModel:
+    _require_known_names(problem)
+    if problem.options.penalty:
+        return PenalisedModel(PenalisedAnalysis.of(problem))
+    return LinearModel(Analysis(Fit.of(problem, told=told)))
+
+
+def _require_known_names(problem: Problem) -> None:
+    """A misspelt name is refused now, and not when a table is first used."""
+    options = problem.options
+    if options.groups or options.focus:
+        require_known(options.focus, players_of(problem.design.recipe, options.groups))

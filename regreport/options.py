@@ -3,6 +3,7 @@
 import codecs
 import math
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
@@ -24,6 +25,7 @@ class Rule:
     choices: tuple[str, ...] = ()
     allows: Callable[[Any], bool] = lambda value: True
     expected: str = "text"
+    parse: Callable[[str], Any] | None = None  # for a value of mixed kinds; it raises ValueError
 
     def clean(self, name: str, value: Any) -> Any:
         if self.many:
@@ -37,6 +39,10 @@ class Rule:
                 if choice.casefold() == str(value).casefold():
                     return choice
             expected = listing(self.choices, most=12, last="or")
+        elif self.parse:
+            with suppress(ValueError):
+                return self.parse(str(value))
+            expected = self.expected
         else:
             accepted: Any = {str: (str, Real), int: Integral, float: Real, bool: bool}[self.kind]
             fits = isinstance(value, accepted) and isinstance(value, bool) == (self.kind is bool)
@@ -57,6 +63,13 @@ def _is_encoding(name: str) -> bool:
         return False
 
 
+def _amount_or_percent(text: str) -> float | str:
+    amount = float(text.strip().removesuffix("%"))
+    if not 0 < amount < math.inf:
+        raise ValueError(text)
+    return f"{amount:g}%" if "%" in text else amount
+
+
 _POSITIVE = {"kind": float, "allows": lambda x: 0 < x < math.inf, "expected": "a positive number"}
 _FRACTION = {"kind": float, "allows": lambda x: 0 < x < 1, "expected": "a number between 0 and 1"}
 _COUNT = {"kind": int, "allows": lambda x: x >= 1, "expected": "a whole number from 1 up"}
@@ -70,8 +83,8 @@ class Options:
         None, "Inference", "Column or expression of weights, inverse to each row's variance."
     )
     robust: str | None = option(
-        "HC3", "Inference", "HC0 to HC3, CR0 to CR3 with clusters, or none for classical errors.",
-        choices=(*ROW_ERRORS, *CLUSTER_ERRORS, "none"),
+        "HC3", "Inference", "auto, HC0 to HC3, CR0 to CR3 with clusters, or none for classical errors.",
+        choices=("auto", *ROW_ERRORS, *CLUSTER_ERRORS, "none"),
     )  # fmt: skip
     cluster: tuple[str, ...] = option(
         (), "Inference", "Column that groups dependent rows; name two for two-way clusters.", many=True
@@ -94,6 +107,13 @@ class Options:
     level: float = option(0.95, "Inference", "Confidence level.", **_FRACTION)
     threshold: float = option(
         0.1, "Inference", "Smallest effect of interest, in standard deviations of the response.", **_POSITIVE
+    )
+    min_effect: float | str | None = option(
+        None, "Inference", "Smallest change of interest in the response, such as 1000 or 2%.",
+        parse=_amount_or_percent, expected="a positive number, or a percentage such as 2%",
+    )  # fmt: skip
+    focus: tuple[str, ...] = option(
+        (), "Inference", "A predictor in question. The rest are controls.", many=True
     )
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -152,6 +172,10 @@ class Options:
                 values[name] = _clean_groups(value) if name == "groups" else RULES[name].clean(name, value)
         if "robust" in given and values.get("robust", "none") == "none":
             values["robust"] = None
+        elif values.get("robust") == "auto":
+            del values["robust"]
+        elif values.get("robust") == "HC3" and not values.keys() & {"cluster", "time", "lags"}:
+            values = {"auto_cluster": False, "auto_time": False} | values  # errors that are named are kept
         options = cls(**values)
         options._refuse_conflicts()
         return options
@@ -192,6 +216,10 @@ class Options:
                 "`l1_ratio` needs `penalty=elastic-net`.",
             ),
             (self.learning_rate and not descends, "`learning_rate` needs `solver=gradient-descent`."),
+            (
+                self.penalty and (self.focus or self.min_effect),
+                "A penalised fit has no verdicts for `focus` or `min_effect` to shape.",
+            ),
             (self.penalty and descends, "A penalised fit has its own solver; leave `solver` out."),
             (
                 self.penalty and dependent,

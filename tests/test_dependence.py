@@ -84,7 +84,7 @@ class TestUnits:
             formula if "~" in formula else "y ~ firm + year + policy", panel, cluster="firm"
         )
         assert_frame_equal(found.coefficients, named.coefficients)
-        assert found.summary()["errors"]["automatic"]
+        assert found.to_dict()["errors"]["automatic"]
 
     @pytest.mark.parametrize(
         ("package", "name", "formula", "unit"),
@@ -105,7 +105,7 @@ class TestUnits:
         ],
     )
     def test_real_tables(self, package, name, formula, unit):
-        assert regreport.fit(formula, data(package, name)).summary()["errors"]["by"] == unit
+        assert regreport.fit(formula, data(package, name)).to_dict()["errors"]["by"] == unit
 
     @pytest.mark.parametrize("spell", [int, float, str, "p{}".format, lambda g: 2**60 + g])
     def test_however_the_unit_is_spelt(self, grouped, spell):
@@ -117,7 +117,7 @@ class TestUnits:
         frame = pd.DataFrame({"who": [f"p{i}" for i in people], "x": rng.normal(size=600)})
         model = regreport.fit("y ~ .", frame.assign(y=rng.normal(size=300)[people] + rng.normal(size=600)))
         assert list(model.coefficients.index) == ["Intercept", "x"]
-        assert model.summary()["errors"]["by"] == "who"
+        assert model.to_dict()["errors"]["by"] == "who"
 
     def test_bands_treatments_and_measurements_are_no_units(self, rng):
         measured, arm = rng.integers(20, 60, 600), rng.integers(12, size=600)
@@ -309,7 +309,7 @@ def test_every_source_gives_the_same(request, tmp_path, monkeypatch, small_block
     frame = request.getfixturevalue(table).sample(frac=1, random_state=0, ignore_index=True)
     formula = "y ~ policy" if table == "panel" else "sales ~ tv + search"
     expected = regreport.fit(formula, frame)
-    assert expected.summary()["errors"]["automatic"]
+    assert expected.to_dict()["errors"]["automatic"]
     frame.to_csv(tmp_path / "a.csv", index=False)
     frame.to_parquet(tmp_path / "a.parquet", row_group_size=100)
     small_blocks(70)

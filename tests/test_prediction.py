@@ -146,7 +146,7 @@ def test_a_saved_model_needs_the_callers_functions_again(tmp_path, frame):
     ("damage", "message"),
     [
         (lambda text: text[:-200], "damaged.*not valid JSON"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer.*Upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer.*Upgrade"),
         (lambda text: text.replace('"slopes": [', '"slopes": [1, '), "damaged.*checksum"),
         (lambda text: text.replace('"rss"', '"sse"'), "damaged"),
         (lambda text: text.replace('"estimate"', '"guess"'), "damaged"),

@@ -107,12 +107,12 @@ def test_a_many_level_factor_does_not_outrank_by_chance(rng):
 
 
 def test_each_verdict_and_its_sentence(rng):
-    big, twin, tiny, faint = rng.normal(size=(4, 3000))
+    big, twin, tiny, faint = rng.normal(size=(4, 30_000))
     data = pd.DataFrame(
-        {"big": big, "one": twin, "two": twin + 0.005 * rng.normal(size=3000), "tiny": tiny, "faint": faint}
+        {"big": big, "one": twin, "two": twin + 0.002 * rng.normal(size=30_000), "tiny": tiny, "faint": faint}
     )
-    data["flag"] = np.arange(3000) < 4
-    data["y"] = big + twin + 0.08 * faint + rng.normal(size=3000)
+    data["flag"] = np.arange(30_000) < 4
+    data["y"] = big + twin + 0.045 * faint + rng.normal(size=30_000)
     model = regreport.fit("y", data)
     table, slope = model.predictors, model.coefficients.loc["big"]
     verdicts = {
@@ -134,10 +134,10 @@ def test_each_verdict_and_its_sentence(rng):
     assert table.summary["faint"].startswith("The effect is detectable but small")
     flag = model.coefficients.loc["flag"]
     assert (
-        f"from 0 to 1, `y` changes by between {number(flag.robust_ci_low, 2)} and "
+        f"for yes against no, `y` changes by between {number(flag.robust_ci_low, 2)} and "
         f"{number(flag.robust_ci_high, 2)}" in table.summary["flag"]
     )
-    assert model.answer[0].startswith("`big` matters for `y`")
+    assert "matter together for `y`; `big` also matters" in model.answer[0]
     assert f"{percent(model.stats.r_squared)} of the variation" in model.answer[2]
     assert model.answer[2].endswith(f"misses by {number(model.stats.loo_rmse)}.")
     assert_allclose(table.adjusted_p_value, multipletests(table.robust_p_value, method="holm")[1])
@@ -254,17 +254,27 @@ def test_a_date_column_is_the_default_time_only_when_residuals_follow_it(frame, 
     assert in_order.checks.status["serial_correlation"] == "note"
 
 
-def test_an_effect_that_one_typo_makes_small_says_so(frame):
+def test_a_typo_that_hides_an_effect_is_named(frame):
     frame.loc[6, "y"] = 1e4
-    row = regreport.fit("y ~ a + b", frame).predictors.loc["a"]
-    assert not row.survives_removal
-    assert "7" in row.summary.split("Without rows")[1]
+    model = regreport.fit("y ~ a + b", frame)
+    row = model.predictors.loc["a"]
+    assert (row.verdict, row.survives_removal) == ("unclear", False)
+    assert "Without row 7, it is clear" in row.summary
+    assert "a gross outlier hides the effect of" in model.answer[0]
 
 
-def test_the_average_effect_of_a_u_shape_is_owned_up_to(frame):
+def test_no_rows_are_ever_offered_to_make_noise_matter():
+    for seed in range(10):
+        x = np.random.default_rng(seed).normal(size=(200, 11))
+        table = regreport.fit_arrays(x[:, 1:], x[:, 0]).predictors
+        assert table.survives_removal[table.verdict != "matters"].all()
+
+
+def test_a_u_shape_is_told_as_one(frame):
     model = regreport.fit("y ~ poly(a, 2)", frame.assign(y=frame.c + (frame.a - 10) ** 2))
-    assert "this average hides most of it" in model.answer[1]
-    assert "hides" not in regreport.fit("y ~ poly(a, 2)", frame).answer[1]
+    assert "follows a U along `a`" in model.answer[1]
+    assert float(model.answer[1].split("until ")[1].split(",")[0]) == pytest.approx(9.85, abs=0.3)
+    assert "follows" not in regreport.fit("y ~ poly(a, 2)", frame).answer[1]
 
 
 def test_a_spline_that_falls_short_is_offered_more_knots(rng):
@@ -272,7 +282,7 @@ def test_a_spline_that_falls_short_is_offered_more_knots(rng):
     checks = regreport.fit(
         "y ~ bs(x, df=6)", pd.DataFrame({"x": x, "y": np.sin(x) + rng.normal(size=2000)})
     ).checks
-    assert checks.remedy["curvature"].endswith("- bs(x, df=6) + bs(x, df=12)")
+    assert checks.remedy["curvature"] == "y ~ bs(x, df=12)"
 
 
 def test_a_level_for_nearly_every_row_is_overfitting(frame):
@@ -326,25 +336,12 @@ def test_each_remedy_can_be_pasted_and_cures_its_fault(run, fault, rng):
         checks = json.loads(run("fit", "data.csv", *arguments, "--json").stdout)["checks"]
         return next(row for row in checks if row["name"] == check)
 
-    before = finding("y")
+    before = finding("y ~ .")
     assert before["status"] == "problem"
     arguments = (
-        ["y", *shlex.split(before["remedy"])] if before["remedy"].startswith("--") else [before["remedy"]]
+        ["y ~ .", *shlex.split(before["remedy"])] if before["remedy"].startswith("--") else [before["remedy"]]
     )
     assert finding(*arguments)["status"] != "problem"
-
-
-def test_a_small_effect_survives_removal_exactly_when_a_refit_says_so():
-    outcomes = []
-    for seed in range(12):
-        rng = np.random.default_rng(seed)
-        data = pd.DataFrame(rng.lognormal(size=(1000, 4))).add_prefix("x").assign(y=rng.normal(size=1000))
-        for predictor in regreport.fit("y", data, threshold=0.2).analysis.ranking.predictors:
-            if predictor.verdict == "small":
-                refit = regreport.fit("y", data.drop(list(positions(predictor.removal))), threshold=0.2)
-                outcomes.append(refit.predictors.verdict[predictor.name] == "small")
-                assert predictor.removal.survives == outcomes[-1]
-    assert set(outcomes) == {True, False}
 
 
 def test_a_series_does_not_promise_its_error_for_forecasts(frame):

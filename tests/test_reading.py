@@ -389,7 +389,7 @@ def test_unusable_columns_are_set_aside_with_reasons(frame, rng):
         rare=frame.b.mask(frame.index >= 30),
         zone=frame.k * 10,
     )
-    model = regreport.fit("y", data)
+    model = regreport.fit("y ~ .", data)
     reasons = {name: reason.split(":")[0] for name, reason in model.set_aside.items()}
     assert reasons == {
         "n": "row numbers",
@@ -468,7 +468,7 @@ REAL = {
 def test_real_files_from_the_responses_name_alone(shared, name):
     response, clean = REAL[name]
     path = shared / "data" / name
-    model = regreport.fit(response, path, na=[-200] * ("Air" in name))
+    model = regreport.fit(f"`{response}` ~ .", path, na=[-200] * ("Air" in name))
     data = clean(path).dropna()
     columns = [pd.Series(1.0, data.index)]
     for _, column in data.drop(columns=response).items():
@@ -487,7 +487,9 @@ def test_real_files_from_the_responses_name_alone(shared, name):
     assert model.stats.n == len(data)
     assert_allclose((ours.estimate - theirs) / np.maximum(ours.std_error, np.abs(theirs)), 0, atol=1e-8)
     assert model.crosscheck().passed
-    assert len(model.report().encode()) < 1.5e6
+    built = regreport.fit(response, path, na=[-200] * ("Air" in name))
+    assert built.crosscheck().passed
+    assert len(built.report().encode()) < 1.5e6
 
 
 def test_air_quality_stops_at_its_missing_code(shared):

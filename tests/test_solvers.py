@@ -117,7 +117,7 @@ def test_a_failed_descent_is_an_error(frame, options, message):
 def test_deleting_rows_equals_refitting_without_them(make_frame, rows, weights):
     frame = make_frame(60)
     fit = regreport.fit("y ~ a + b + g", frame, weights=weights).analysis.fit
-    deletion = Deletion(fit.solution, fit.quality, fit.sample.block.z[:, sorted(rows)])
+    deletion = Deletion(fit.solution, fit.sample.block.z[:, sorted(rows)])
     rest = frame.drop(index=list(rows))
     large, small = (
         smf.wls(formula, rest, weights=rest.w if weights else 1.0).fit()
@@ -125,9 +125,7 @@ def test_deleting_rows_equals_refitting_without_them(make_frame, rows, weights):
     )
     space = unique_space(fit.solution, fit.recipe.term_columns[2], [])
     assert deletion.is_possible
-    assert [deletion.rss, deletion.tss, deletion.sum_sq(space)] == pytest.approx(
-        [large.ssr, large.centered_tss, small.ssr - large.ssr], rel=1e-9
-    )
+    assert deletion.sum_sq(space) == pytest.approx(small.ssr - large.ssr, rel=1e-9)
 
 
 @pytest.mark.parametrize("rows", [300, 20_000], ids=["refined", "plain"])

@@ -18,7 +18,7 @@ def sound(rng, n):
 
 
 def any_problem(n, rng):
-    return (regreport.fit("y", sound(rng, n)).checks.status == "problem").any()
+    return (regreport.fit("y ~ .", sound(rng, n)).checks.status == "problem").any()
 
 
 def _with(data, rows, **columns):
@@ -70,7 +70,7 @@ FAULTS = {
 
 def fault_found(fault, rng):
     plant, check, culprit = FAULTS[fault]
-    row = regreport.fit("y", plant(sound(rng, 500), rng)).checks.loc[check]
+    row = regreport.fit("y ~ .", plant(sound(rng, 500), rng)).checks.loc[check]
     return row.status == "problem" and all(name in row.variables + row.advice for name in culprit.split(", "))
 
 

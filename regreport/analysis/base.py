@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
+import numpy as np
+
 from regreport.design.preparation import Problem
 from regreport.drift.fingerprint import sketch_rows
 from regreport.engine.threads import between_passes
@@ -49,6 +51,7 @@ class BaseAnalysis(ABC):
             set_aside=dict(account.set_aside),
             code_like=problem.code_like,
             notes=account.notes,
+            choices=problem.choices,
         )
 
     @cached_property
@@ -58,11 +61,15 @@ class BaseAnalysis(ABC):
     def _variable(self, name: str) -> Variable:
         column = self.problem.design.rows.account.columns[name]
         reading, category = column.reading, self.problem.design.recipe.category(name)
+        pilot = self.problem.design.rows.pilot.columns[name]
         return Variable(
             name=name,
             kind=reading.kind,
             levels=category.levels if category else reading.levels,
             is_coded=bool(category),
+            is_flag=not category
+            and (column.low, column.high) == (0, 1)
+            and bool(np.isin(pilot, (0, 1)).all()),
             low=reading.spell(column.low),
             high=reading.spell(column.high),
             missing=column.missing,

@@ -8,11 +8,15 @@ import pandas as pd
 from regreport.analysis.base import BaseAnalysis, result
 from regreport.design.preparation import Problem
 from regreport.diagnostics.checks import run_checks
+from regreport.diagnostics.computed import computed_from
 from regreport.diagnostics.grading import Examined
 from regreport.diagnostics.misfit import Misfit, find_misfit
 from regreport.diagnostics.residuals import most_influential, observed_against_fitted, residual_plots
+from regreport.diagnostics.timeline import over_time
 from regreport.drift.fingerprint import sketch_noise, sketch_rows
 from regreport.effects.curves import effect_curves, interaction_curves
+from regreport.effects.moderation import moderations
+from regreport.importance.adjustment import adjustments
 from regreport.importance.ranking import rank_predictors
 from regreport.inference import tables
 from regreport.inference.fit import Fit
@@ -56,13 +60,20 @@ class Analysis(BaseAnalysis):
     @result
     def conclusions(self) -> Conclusions:
         fit = self.fit
+        predictors = self.ranking.predictors
+        crossed = any(len(term.factors) > 1 for term in fit.recipe.terms)
         return Conclusions(
-            self.setting,
-            self.stats,
-            fit.sandwich.errors,
-            self.ranking,
-            fit.response_sd,
-            fit.solution.spans_constant,
+            setting=self.setting,
+            stats=self.stats,
+            errors=fit.sandwich.errors,
+            structure=fit.structure,
+            ranking=self.ranking,
+            response_sd=fit.response_sd,
+            spans_constant=fit.solution.spans_constant,
+            moderations=moderations(fit, self.terms, predictors) if crossed else [],
+            adjustments=adjustments(fit, predictors),
+            computed=computed_from(fit),
+            left_out=fit.sandwich.errors.by if fit.sandwich.errors.is_clustered else None,
         )
 
     @result
@@ -75,10 +86,9 @@ class Analysis(BaseAnalysis):
 
     @result
     def checks(self) -> list[Check]:
+        predictors, computed = self.ranking.predictors, self.conclusions.computed
         return run_checks(
-            Examined(
-                self.fit, self.stats, self.coefficients, self.ranking.predictors, self.misfit, self.noise
-            )
+            Examined(self.fit, self.stats, self.coefficients, predictors, self.misfit, self.noise, computed)
         )
 
     @result
@@ -104,18 +114,19 @@ class Analysis(BaseAnalysis):
             observed_against_fitted(fit),
             None if fit.solution.is_exact else residual_plots(fit),
             None if descent is None else Points(*descent[descent[:, 1] > 0].T),
+            over_time(fit),
         )
 
     @result
     def details(self) -> Details:
         fit = self.fit
         # A variable that others determine cannot be varied alone.
-        leading = [name for p in self.ranking.predictors if p.df for name in p.variables][:VARIED]
+        leading = [name for p in self.ranking.predictors if p.df for name in p.variables]
+        leading = [name for name in leading if name in fit.recipe.variables][:VARIED]
         return Details(
             solver=fit.solution.method,
             condition=fit.solution.condition,
             sampled=None if fit.sample.is_whole else fit.sample.size,
-            lone=fit.diagnostics.lone,
             plots=self.plots,
             typical=typical_cases(fit, self.rule, leading),
             budget=self.error_budget,

@@ -1,6 +1,7 @@
 """The commands."""
 
 import gc
+import os
 import signal
 import sys
 from pathlib import Path
@@ -217,7 +218,7 @@ def check(
     )
     for path, render in ((junit, result.to_junit), (markdown, result.to_markdown), (output, result.to_html)):
         if path:
-            write_text(path, render(), result.inputs)
+            write_text(path, render(), result.inputs, append=path is markdown and _is_job_summary(path))
     if as_json:
         show_json(result.to_dict())
     elif not is_standard_output(junit, markdown, output):
@@ -238,3 +239,8 @@ def _write_extras(model: Any, save: Path | None, observations: Path | None) -> N
         model.write_observations(observations)
     if save:
         model.save(save)
+
+
+def _is_job_summary(path: Path) -> bool:
+    """Other steps of the job write to it too."""
+    return str(path) == os.environ.get("GITHUB_STEP_SUMMARY")

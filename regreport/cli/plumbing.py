@@ -60,7 +60,7 @@ def with_options(*panels: str) -> Callable[[Command], Command]:
 
 def refuse_clashes(outputs: list[Path | None], inputs: list[str | None], printing_json: bool = False) -> None:
     """Before any work is done: no output may replace an input, or another output."""
-    from regreport.sources.opening import find_files
+    from regreport.sources.finding import find_files
     from regreport.writing import refuse_overwrite
 
     paths = [path for path in (*outputs, Path("-") if printing_json else None) if path]

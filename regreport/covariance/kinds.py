@@ -1,7 +1,5 @@
 """The class that computes each kind of errors."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from regreport.covariance.clustered import Clustered
@@ -28,13 +26,6 @@ def make_sandwich(solved: Solved, errors: Errors) -> Sandwich:
         solved.solution.n > MOST_PERIODS and in_order(errors.by, solved.design)[0]
     )
     return (Serial if in_row_order else Periodic)(solved, errors)
-
-
-def remake(sandwich: Sandwich, solved: Solved) -> Sandwich:
-    """The same kind of covariance for a fit to fewer rows, which may have fewer periods."""
-    errors = sandwich.errors
-    lags = errors.lags and min(errors.lags, max((errors.groups or 0) - 6, 0))
-    return type(sandwich)(solved, replace(errors, lags=lags))
 
 
 def in_order(column: str, design: Design) -> tuple[bool, bool]:

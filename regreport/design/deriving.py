@@ -62,7 +62,7 @@ class Derived(Source):
         if not roles and not self.given:
             return super().stream(wanted, as_text, hold)
         own = list(dict.fromkeys(name for name in (*wanted, *roles) if not self._adds(name)))
-        raw, loaded = super().stream(own, as_text, hold)
+        raw, loaded = super().stream(own, as_text)  # what is computed from must be raw
         total = sum(loaded.sizes)
         if not (tallies := raw.fold(partial(tally, roles))) and roles:
             return raw, loaded  # there are no rows

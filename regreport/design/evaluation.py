@@ -52,6 +52,8 @@ class Evaluator:
         name = node.operation
         if name in ("column", "constant"):
             return columns[node.value] if name == "column" else node.value
+        if node.is_season and node.text in columns:  # held at some value, to measure an effect
+            return columns[node.text]
         values = [self._compute(argument, columns) for argument in node.arguments]
         match name:
             case "C":

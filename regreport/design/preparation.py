@@ -17,6 +17,7 @@ from regreport.options import Options
 from regreport.reading.rows import Rows, read_rows
 from regreport.reading.screening import looks_like_codes, unread_amount
 from regreport.reading.survey import Role
+from regreport.results.choices import Choice
 from regreport.sources.opening import Source
 from regreport.spelling.names import tidy
 
@@ -28,6 +29,7 @@ class Problem:
     formula: Formula
     design: Design
     options: Options
+    choices: tuple[Choice, ...] = ()  # if it was built from a bare response
 
     @property
     def code_like(self) -> list[str]:
@@ -47,17 +49,26 @@ class Problem:
         return replace(self, design=Design.of(rows, recipe, self.options.weights))
 
 
-def prepare(texts: Sequence[str], source: Source, functions: Functions, weights: Any = None) -> list[Problem]:
-    """One problem per formula, all on the same rows. `weights` are values for them, in place of a column."""
+def prepare(
+    texts: Sequence[str], source: Source, functions: Functions, weights: Any = None, as_analyst: bool = False
+) -> list[Problem]:
+    """One problem per formula, all on the same rows. `weights` are values for them, in place of a column.
+
+    `as_analyst` reads scales as amounts and odd columns leniently, as a bare response does.
+    """
     options, names = source.options, source.first.names
     reserved = [name for name in (*options.cluster, options.time) if name]
     reserved += [options.weights] if options.weights and options.weights in names else []
     formulas = [parse_formula(text, names, functions, reserved) for text in texts]
-    return prepare_parsed(formulas, source, functions, weights)
+    return prepare_parsed(formulas, source, functions, weights, as_analyst)
 
 
 def prepare_parsed(
-    formulas: Sequence[Formula], source: Source, functions: Functions, weights: Any = None
+    formulas: Sequence[Formula],
+    source: Source,
+    functions: Functions,
+    weights: Any = None,
+    as_analyst: bool = False,
 ) -> list[Problem]:
     roles: dict[str, Role] = {}
     for formula in formulas:
@@ -73,6 +84,7 @@ def prepare_parsed(
     roles |= {name: role for name, role in extra.items() if name and roles.get(name) != "number"}
     roles |= {name: "category" for name in options.categorical if name in roles}
     optional = [name for name in roles if name not in asked and name not in extra]
+    roles |= {name: "auto" for name in optional if as_analyst and roles[name] == "any"}
     rows = read_rows(derived, roles, optional)
     return [
         _problem(formula.without(roles.keys() - rows.readings.keys()), rows, options, derived)
@@ -117,6 +129,7 @@ def _respelt(source: Source, roles: dict[str, Role]) -> Options:
         weights=options.weights and (respell if options.weights in names else tidy)(options.weights),
         cluster=tuple(dict.fromkeys(map(respell, options.cluster))),
         time=options.time and respell(options.time),
+        focus=tuple(respell(name) if name in names else name for name in options.focus),
         categorical=tuple(map(respell, options.categorical)),
         groups={group: tuple(map(respell, members)) for group, members in options.groups.items()},
     )

@@ -61,13 +61,28 @@ class Recipe:
 
     @cached_property
     def term_variables(self) -> list[frozenset[str]]:
-        columns = [factor.expression.columns for factor in self.factors]
-        return [frozenset(name for i in term.factors for name in columns[i]) for term in self.terms]
+        variables = [factor.expression.variables for factor in self.factors]
+        return [frozenset(name for i in term.factors for name in variables[i]) for term in self.terms]
 
     @cached_property
     def variables(self) -> list[str]:
         """The source columns behind the predictors."""
         return list(dict.fromkeys(name for factor in self.factors for name in factor.expression.columns))
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        """What conclusions are about: those columns, and any seasons taken from them."""
+        return list(dict.fromkeys(name for factor in self.factors for name in factor.expression.variables))
+
+    def terms_of(self, subject: str) -> list[int]:
+        return self._terms_by_subject.get(subject, [])
+
+    def values_of(self, subject: str, chunk: Typed) -> Floats:
+        return (
+            chunk.columns[subject]
+            if subject in chunk.columns
+            else self.evaluate(self._seasons[subject], chunk)
+        )
 
     @cached_property
     def scale(self) -> Scale:
@@ -146,9 +161,24 @@ class Recipe:
     @cached_property
     def _categories(self) -> dict[str, Category]:
         categories = (factor for factor in self.factors if isinstance(factor, Category))
-        return {
-            c.expression.subject.value: c for c in categories if c.expression.subject.operation == "column"
-        }
+        own = (
+            c
+            for c in categories
+            if c.expression.subject.operation == "column" or c.expression.subject.is_season
+        )
+        return {category.expression.subject.name: category for category in own}
+
+    @cached_property
+    def _seasons(self) -> dict[str, Expression]:
+        return {name: node for factor in self.factors for name, node in factor.expression.seasons.items()}
+
+    @cached_property
+    def _terms_by_subject(self) -> dict[str, list[int]]:
+        terms: dict[str, list[int]] = {}
+        for term, names in enumerate(self.term_variables):
+            for name in names:
+                terms.setdefault(name, []).append(term)
+        return terms
 
     @cached_property
     def _piece_names(self) -> list[list[list[str]]]:

@@ -26,6 +26,6 @@ CHECKS: dict[str, Mapping[type[Check], Callable[[Examined], Check]]] = {
 
 def run_checks(case: Examined) -> list[Check]:
     return [
-        kind() if kind.needs_residuals and case.fit.solution.is_exact else run(case)
+        kind() if kind.needs_residuals and (case.fit.solution.is_exact or case.computed) else run(case)
         for kind, run in CHECKS[case.fit.family.name].items()
     ]

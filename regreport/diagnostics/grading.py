@@ -9,7 +9,7 @@ from regreport.diagnostics.misfit import Misfit
 from regreport.inference.fit import Fit
 from regreport.prediction.noise import Noise
 from regreport.results.checks import Status
-from regreport.results.conclusions import Predictor
+from regreport.results.conclusions import Computed, Predictor
 from regreport.results.statistics import Stats
 
 
@@ -21,6 +21,7 @@ class Examined:
     predictors: Sequence[Predictor]
     misfit: Misfit
     noise: Noise
+    computed: Computed | None
 
 
 def grade(problem: object, note: object) -> Status:

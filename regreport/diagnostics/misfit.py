@@ -1,5 +1,6 @@
 """Curves and interactions that the formula misses, measured by what adding them would gain."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -8,7 +9,7 @@ import numpy as np
 
 from regreport.arrays import Floats, squared_norms
 from regreport.covariance.significance import trace_test
-from regreport.diagnostics.missed_terms import Candidate, MissedTerm, curves, interactions
+from regreport.diagnostics.missed_terms import Candidate, MissedTerm, curves, interactions, is_worth_logging
 from regreport.engine.threads import in_threads
 from regreport.fitting.spaces import beside
 from regreport.inference.fit import Fit
@@ -32,12 +33,13 @@ class Misfit:
         return any(addition.status == "problem" for addition in self.found)
 
 
-def find_misfit(fit: Fit, ranked: Sequence[str]) -> Misfit:
-    """`ranked` lists the source variables, most important first."""
+def find_misfit(fit: Fit, ranked: Sequence[str], others: Sequence[Candidate] | None = None) -> Misfit:
+    """`ranked` lists the variables, most important first. `others` are tried in place of interactions."""
     if not fit.quality.deviance:
         return Misfit([], [], 0.0)
-    refit, pairs = _Refit(fit), list(interactions(fit, ranked[:LEADING]))
-    tests = {1: 2 * sum(not levels_of(fit, name) for name in ranked), 2: len(pairs)}
+    refit, pairs = _Refit(fit), list(interactions(fit, ranked[:LEADING]) if others is None else others)
+    tests = Counter(len(term.variables) for term, _ in pairs)
+    tests[1] += sum(2 + is_worth_logging(fit, name) for name in ranked if not levels_of(fit, name))
 
     def candidates(among: Collection[tuple[str, ...]]) -> Iterator[Candidate]:
         yield from (curve for name in ranked if (name,) in among for curve in curves(fit, name))
@@ -60,7 +62,13 @@ def find_misfit(fit: Fit, ranked: Sequence[str]) -> Misfit:
         near = [a for a in real if a.status == best.status and a.share >= 0.8 * best.share]
         chosen = min(near, key=lambda addition: (len(addition.variables), addition.columns, -addition.share))
         found.append(chosen)
-        refit.add(next(columns for a, columns in candidates({chosen.variables}) if a.change == chosen.change))
+        refit.add(
+            next(
+                columns
+                for a, columns in candidates({chosen.variables})
+                if (a.adds, a.replaces) == (chosen.adds, chosen.replaces)
+            )
+        )
         waiting = {addition.variables for addition in real} - {chosen.variables}
     return Misfit(found, sorted(rest, key=lambda addition: -addition.gain), 1 - refit.variance / start)
 

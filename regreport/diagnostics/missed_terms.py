@@ -1,7 +1,7 @@
 """Curves and interactions that could be added to a formula, with their columns on the sample."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -13,12 +13,14 @@ from regreport.inference.fit import Fit
 from regreport.inference.levels import levels_of
 
 MOST_COLUMNS = 40
+WIDE_RANGE = 10  # the largest value over the smallest
 
 
 @dataclass(frozen=True)
 class MissedTerm:
     variables: tuple[str, ...]
-    change: str  # to append to the formula
+    adds: tuple[str, ...]
+    replaces: Mapping[str, str] = field(default_factory=dict)  # factors, in whatever terms they are
     columns: int = 0
     f: float = 0.0
     p_value: float = 1.0  # adjusted for the number of additions tried
@@ -36,30 +38,38 @@ Candidate = tuple[MissedTerm, Floats]
 
 
 def curves(fit: Fit, variable: str) -> Iterator[Candidate]:
-    """A square, and a spline or else a cube."""
-    if levels_of(fit, variable):
+    """A square, perhaps a logarithm, and a spline or else a cube."""
+    if levels_of(fit, variable) or variable not in fit.design.rows.readings:
         return
     x = _standard(fit.sample.column(variable))
     name = quote(variable)
     recipe = fit.recipe
     knots = np.sort(x)[(np.array([0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1]) * (len(x) - 1)).astype(int)]
     own = [recipe.spell(recipe.terms[i]) for i in _main_terms(fit, variable)]
-    powers = np.array([x, x * x, x * x * x])
-    written = [name, f"I({name} ** 2)", f"I({name} ** 3)"]
-    yield (
-        MissedTerm((variable,), "".join(f" + {term}" for term in written[:2] if term not in own)),
-        powers[:2],
+    powers, written = np.array([x, x * x, x * x * x]), [name, f"I({name} ** 2)", f"I({name} ** 3)"]
+    yield MissedTerm((variable,), tuple(term for term in written[:2] if term not in own)), powers[:2]
+    if is_worth_logging(fit, variable) and (logarithm := f"log({name})") not in own:
+        logs = _standard(np.log(fit.sample.column(variable)))
+        yield MissedTerm((variable,), (logarithm,)), logs[None]
+    if not (np.diff(knots[[0, 3, 4, 5, 8]]) > 0).all():  # `bs` needs distinct quartiles
+        yield MissedTerm((variable,), tuple(term for term in written if term not in own)), powers
+        return
+    width = max((len(recipe.term_columns[i]) for i in _main_terms(fit, variable)), default=1)
+    df, inner = (
+        (6, knots[1:-1]) if width < 5 else (2 * width, np.quantile(x, np.linspace(0.02, 0.98, 2 * width)))
     )
-    if (np.diff(knots[[0, 3, 4, 5, 8]]) > 0).all():  # `bs` needs distinct quartiles
-        bases = ("poly(", "bs(")
-        replaced = "".join(f" - {term}" for term in own if term in written or term.startswith(bases))
-        width = max((len(recipe.term_columns[i]) for i in _main_terms(fit, variable)), default=1)
-        df, inner = (
-            (6, knots[1:-1]) if width < 5 else (2 * width, np.quantile(x, np.linspace(0.02, 0.98, 2 * width)))
-        )
-        yield MissedTerm((variable,), f"{replaced} + bs({name}, df={df})"), _natural_spline(x, inner)
-    else:
-        yield MissedTerm((variable,), "".join(f" + {term}" for term in written if term not in own)), powers
+    spline = f"bs({name}, df={df})"
+    replaced = {
+        term: spline for term in own if term in written or term.startswith(("poly(", "bs(", f"log({name})"))
+    }
+    yield MissedTerm((variable,), () if replaced else (spline,), replaced), _natural_spline(x, inner)
+
+
+def is_worth_logging(fit: Fit, variable: str) -> bool:
+    column = fit.design.rows.account.columns.get(variable)
+    return (
+        column is not None and column.reading.kind == "number" and 0 < WIDE_RANGE * column.low < column.high
+    )
 
 
 def interactions(fit: Fit, leading: Sequence[str]) -> Iterator[Candidate]:
@@ -81,7 +91,7 @@ def interactions(fit: Fit, leading: Sequence[str]) -> Iterator[Candidate]:
         if 0 < len(a) * len(b) <= MOST_COLUMNS and not any(
             names >= set(pair) for names in recipe.term_variables
         ):
-            yield MissedTerm(pair, f" + {left}:{right}"), product([a, b])
+            yield MissedTerm(pair, (f"{left}:{right}",)), product([a, b])
 
 
 def _main_terms(fit: Fit, variable: str) -> list[int]:

@@ -50,7 +50,7 @@ def unequal_variance(case: Examined) -> UnequalVariance:
     )
     remedy = remedies.logged(fit) if grows else Remedy()
     if fit.options.robust is None:
-        remedy = Remedy(options={"robust": "HC3"})
+        remedy = Remedy(options={"robust": "auto"})
     return UnequalVariance(status, statistic, p_value, size, (), remedy, list(drivers), error_ratio, misfit)
 
 
@@ -77,7 +77,7 @@ def serial_correlation(case: Examined) -> SerialCorrelation:
     # Sorting a file causes correlation in row order, so that alone is never a problem.
     status = grade(False, errors.automatic or (p_value < 0.002 and abs(size) >= 0.2))
     options: dict[str, object] = {"lags": default_lags(case.stats.n)} | (
-        {} if errors.kind == "HC3" else {"robust": "HC3"}
+        {} if errors.kind == "HC3" else {"robust": "auto"}
     )
     return SerialCorrelation(
         status, statistic, p_value, size, remedy=Remedy(options={} if errors.groups else options)

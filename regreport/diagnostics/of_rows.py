@@ -6,6 +6,7 @@ from regreport.diagnostics import remedies
 from regreport.diagnostics.grading import Examined, grade
 from regreport.distributions import t_p_value
 from regreport.inference.naming import name_rows
+from regreport.inference.outliers import outlying
 from regreport.results.checks import (
     DroppedRows,
     InfluentialRows,
@@ -15,17 +16,11 @@ from regreport.results.checks import (
 
 
 def outliers(case: Examined) -> Outliers:
-    solution, sums = case.fit.solution, case.fit.diagnostics
-    rows = sums.extremes(case.fit.solved, sums.outlying)
-    p_values = np.minimum(t_p_value(rows.studentized, solution.df_resid - 1) * solution.n, 1)
-    found = p_values < 0.05
-    size = min(float((rows.weighted * rows.left_out)[found].sum() / case.fit.quality.deviance), 1.0)
-    status = grade(p_values[0] < 0.001 and size >= 0.2, size >= 0.02)
-    named, has_more = name_rows(case.fit, rows.positions[found]), bool(found.all())
-    remedy = Remedy() if has_more else remedies.excluding(case.fit, named)
-    return Outliers(
-        status, abs(float(rows.studentized[0])), float(p_values[0]), size, (), remedy, named, has_more
-    )
+    found = outlying(case.fit)
+    named = name_rows(case.fit, found.positions)
+    remedy = Remedy() if found.has_more else remedies.excluding(case.fit, named)
+    status = grade(found.is_grave, found.share >= 0.02)
+    return Outliers(status, found.furthest, found.p_value, found.share, (), remedy, named, found.has_more)
 
 
 def influential_rows(case: Examined) -> InfluentialRows:

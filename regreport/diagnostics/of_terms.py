@@ -40,7 +40,7 @@ def _missed(kind: type[Missed], case: Examined, variables: int) -> Missed:
         best.p_value,
         best.gain,
         tuple(dict.fromkeys(variable for term in found for variable in term.variables)),
-        remedies.extended(case.fit, "".join(term.change for term in found)),
+        remedies.extended(case.fit, found),
         [term.variables for term in found],
         best.share,
         bool(found) and best is not case.misfit.found[0],
@@ -70,6 +70,9 @@ def overfitting(case: Examined) -> Overfitting:
 
 
 def leakage(case: Examined) -> Leakage:
+    if computed := case.computed:
+        parts, explained = tuple(computed.weights), case.stats.r_squared
+        return Leakage("problem", explained, np.nan, explained, parts, remedies.without(case.fit, *parts))
     best = max(case.predictors, key=lambda predictor: predictor.alone_r2, default=None)
     if best is None or not case.fit.solution.spans_constant:
         return Leakage()

@@ -2,26 +2,46 @@
 
 from collections.abc import Iterable, Sequence
 
+from regreport.diagnostics.missed_terms import MissedTerm
+from regreport.formula.parsing import Formula
 from regreport.inference.fit import Fit
 from regreport.results.checks import Remedy
 from regreport.results.conclusions import Predictor, Row
 
 
-def extended(fit: Fit, change: str) -> Remedy:
-    return Remedy(fit.recipe.formula + change if change else "")
+def extended(fit: Fit, missed: Sequence[MissedTerm]) -> Remedy:
+    return Remedy(with_terms(fit.problem.formula, missed) if missed else "")
 
 
-def without(fit: Fit, variable: str) -> Remedy:
-    recipe = fit.recipe
-    terms = (term for term, used in zip(recipe.terms, recipe.term_variables) if variable in used)
-    return extended(fit, "".join(f" - {recipe.spell(term)}" for term in terms))
+def with_terms(formula: Formula, missed: Sequence[MissedTerm]) -> str:
+    """The user's own text goes on as it is, unless a factor in it gives way to another."""
+    replaced = {old: new for term in missed for old, new in term.replaces.items()}
+    added = [text for term in missed for text in term.adds]
+    if not replaced:
+        return " + ".join([formula.text, *added])
+    return formula.written(
+        [*([replaced.get(f.text, f.text) for f in term] for term in formula.terms), *zip(added)]
+    )
+
+
+def without(fit: Fit, *variables: str) -> Remedy:
+    formula, terms = fit.problem.formula, list(zip(fit.problem.formula.terms, fit.recipe.term_variables))
+    kept = [[factor.text for factor in term] for term, used in terms if used.isdisjoint(variables)]
+    if len(kept) == len(terms):
+        return Remedy()
+    if kept and formula.optional:  # `.` is shorter than what it stands for
+        gone = (
+            ":".join(factor.text for factor in term) for term, used in terms if not used.isdisjoint(variables)
+        )
+        return Remedy(" - ".join([formula.text, *gone]))
+    return Remedy(formula.written(kept))
 
 
 def logged(fit: Fit) -> Remedy:
     response = fit.recipe.response
     if response.operation != "column" or fit.design.rows.account.columns[response.value].low <= 0:
         return Remedy()
-    return Remedy(f"log({response.text}){fit.recipe.formula.removeprefix(response.text)}")
+    return Remedy(f"log({response.text}){fit.problem.formula.text.removeprefix(response.text)}")
 
 
 def excluding(fit: Fit, rows: Iterable[Row]) -> Remedy:

@@ -2,48 +2,47 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 
 from regreport.arrays import Floats
 from regreport.design.factors import Category
 from regreport.design.recipe import Piece, Recipe, product
-from regreport.engine.chunks import Typed
-from regreport.formula.expressions import Expression
+from regreport.engine.chunks import Chunk, Typed
 from regreport.reading.rows import Rows
 
 Grids = Mapping[str, Floats]
 
 
-def average_rows(recipe: Recipe, grids: Grids, rows: Rows) -> dict[str, Floats]:
+def average_rows(
+    recipe: Recipe, grids: Grids, rows: Rows, held: Mapping[str, float] | None = None
+) -> dict[str, Floats]:
     """For each variable, a matrix with a row per value in its grid and a column per design column.
 
     Columns that do not involve the variable are zero, as they cancel from any comparison of two values.
-    Each row keeps its own month, weekday and hour, so the effect of a date is its trend.
+    The variables in `held` take one value in every row.
     """
     pieces = _pieces_by_variable(recipe)
     shared = {name for names in recipe.term_variables if len(names) > 1 for name in names}
-    shared |= {name for f in recipe.factors if _is_seasonal(f.expression) for name in f.expression.columns}
     alone = {name: grid for name, grid in grids.items() if name not in shared}
     averages = _sums(recipe, pieces, alone, rows.pilot[:1])
     if others := {name: grid for name, grid in grids.items() if name in shared}:
-        sums = rows.stream.fold(partial(_sums, recipe, pieces, others))
+        sums = rows.stream.fold(lambda chunk: _sums(recipe, pieces, others, holding(chunk, held or {})))
         averages |= {name: total / rows.n for name, total in sums.items()}
     return averages
 
 
-def _is_seasonal(expression: Expression) -> bool:
-    """Whether it reads dates only for their seasons. With the year, a month tells the time instead."""
-    nodes = list(expression.walk())
-    seasons = [node.arguments[0] for node in nodes if node.is_season]
-    return bool(seasons) and sum(node in seasons for node in nodes) == len(seasons)
+def holding(chunk: Typed, held: Mapping[str, float]) -> Typed:
+    return Chunk(
+        chunk.positions,
+        {**chunk.columns, **{name: np.full(len(chunk), value) for name, value in held.items()}},
+    )
 
 
 def _pieces_by_variable(recipe: Recipe) -> dict[str, list[tuple[slice, Piece]]]:
     pieces = defaultdict(list)
     for slot in recipe.layout:
-        for variable in {name for i, _ in slot.piece for name in recipe.factors[i].expression.columns}:
+        for variable in {name for i, _ in slot.piece for name in recipe.factors[i].expression.variables}:
             pieces[variable].append((slot.rows, slot.piece))
     return pieces
 
@@ -62,20 +61,18 @@ def _sums(
 
 def _piece_sums(recipe: Recipe, piece: Piece, variable: str, grid: Floats, chunk: Typed) -> Floats:
     """Factors of the variable alone come out of the sum over rows, so most pieces need it just once."""
-    uses = [recipe.factors[i].expression.columns for i, _ in piece]
-    dated = recipe.evaluate.readings[variable].kind == "date"
-    kept = [dated and _is_seasonal(recipe.factors[i].expression) for i, _ in piece]
-    own = [columns == (variable,) and not stays for columns, stays in zip(uses, kept)]
+    uses = [recipe.factors[i].expression.variables for i, _ in piece]
+    own = [names == (variable,) for names in uses]
 
     def factors(columns: Mapping[str, Floats], inside: bool) -> list[Floats]:
         """The factors inside the sum, or those outside it, with ones in place of the rest."""
         encoded: list[Floats] = []
-        for (i, reduced), is_own, stays in zip(piece, own, kept):
+        for (i, reduced), is_own in zip(piece, own):
             factor = recipe.factors[i]
             if is_own == inside:
                 encoded.append(np.ones((len(factor.names(reduced)), 1)))
                 continue
-            values = recipe.evaluate.unchecked(factor.expression, chunk.columns if stays else columns)
+            values = recipe.evaluate.unchecked(factor.expression, columns)
             positions = np.resize(chunk.positions, values.shape[-1])
             if isinstance(factor, Category) and not (seen := np.isin(values, factor.values)).all():
                 # The model has no prediction for a level, or a combination, that no row has.

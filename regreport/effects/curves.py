@@ -1,28 +1,32 @@
 """The values behind the plots: fitted effects with their bands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from regreport.arrays import Floats
 from regreport.distributions import t_critical
-from regreport.effects.averaging import average_rows
-from regreport.engine.chunks import Chunk, Typed
+from regreport.effects.moderation import values_of
+from regreport.effects.predictions import average_predictions
+from regreport.effects.shapes import form_of
 from regreport.errors import RegreportError
 from regreport.inference.fit import Fit
 from regreport.inference.levels import levels_of
+from regreport.inference.naming import spelling
+from regreport.reading.rows import Rows
 from regreport.results.conclusions import Predictor
 from regreport.results.plots import Curve, Interaction, Points
 
 MOST_LEVELS = 12
+MOST_LINES = 4
 AVERAGED_ROWS = 2000
 
 
 def effect_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 5) -> list[Curve]:
     found = []
-    for predictor in [p for p in predictors if p.known_effect][:most]:
-        if curve := _curve(fit, predictor, _rows_to_average(fit)):
+    for predictor in [p for p in predictors if p.known_effect and len(p.variables) == 1][:most]:
+        if curve := _curve(fit, predictor, {}):
             values, residuals = fit.sample.column(curve.variable), fit.sample.rows.residual
             if curve.levels:
                 matches = values[:, None] == _grid(fit, predictor)
@@ -38,49 +42,45 @@ def interaction_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 3)
     single = {p.name: p for p in predictors if p.variables == (p.name,)}
     order = list(single)
     pairs = {names for names in fit.recipe.term_variables if len(names) == 2 and names <= single.keys()}
-    found, rows = [], _rows_to_average(fit)
+    found = []
     for pair in sorted(pairs, key=lambda names: sorted(map(order.index, names)))[:most]:
         along, by = sorted(pair, key=lambda name: (levels_of(fit, name) is not None, order.index(name)))
+        values = values_of(fit, by)
         if levels := levels_of(fit, by):
-            values = levels.values[np.sort(levels.commonest(4))]
-        else:
-            values = np.unique(np.quantile(fit.sample.column(by), [0.1, 0.5, 0.9], method="inverted_cdf"))
-        curves = []
-        for value in values:
-            fixed = Chunk(rows.positions, {**rows.columns, by: np.full(len(rows), value)})
-            if curve := _curve(fit, single[along], fixed):
-                curves.append(replace(curve, label=fit.design.rows.readings[by].spell(value)))
+            values = levels.values[np.sort(levels.commonest(MOST_LINES))]
+        curves = [
+            replace(curve, label=spelling(fit, by)(value))
+            for value in values
+            if (curve := _curve(fit, single[along], {by: value}))
+        ]
         if curves:
             found.append(Interaction(by, curves))
     return found
 
 
-def _rows_to_average(fit: Fit) -> Typed:
-    return fit.sample.block.rows[:: max(1, fit.sample.size // AVERAGED_ROWS)]
+def _rows_to_average(fit: Fit) -> Rows:
+    return fit.design.rows.only(fit.sample.block.rows[:: max(1, fit.sample.size // AVERAGED_ROWS)])
 
 
 def _grid(fit: Fit, predictor: Predictor) -> Floats:
     """Of a category, the commonest levels and the two that its effect compares."""
     variable, effect = predictor.variables[0], predictor.effect
     if not (levels := levels_of(fit, variable)):
-        return np.linspace(fit.sample.column(variable).min(), fit.sample.column(variable).max(), 40)
-    spell = fit.design.rows.readings[variable].spell
+        values, form = fit.sample.column(variable), form_of(fit, variable)
+        spaced = np.geomspace if form == "logged" else np.linspace
+        return spaced(values.min(), values.max(), 2 if form == "flag" else 40)
+    spell = spelling(fit, variable)
     quoted = [i for i, v in enumerate(levels.values) if effect and spell(v) in (effect.start, effect.end)]
     return levels.values[sorted(list(dict.fromkeys([*quoted, *levels.commonest(MOST_LEVELS)]))[:MOST_LEVELS])]
 
 
-def _curve(fit: Fit, predictor: Predictor, rows: Typed) -> Curve | None:
-    variable, solution, recipe = predictor.variables[0], fit.solution, fit.recipe
+def _curve(fit: Fit, predictor: Predictor, held: Mapping[str, float]) -> Curve | None:
+    variable, solution = predictor.variables[0], fit.solution
     levels, grid = levels_of(fit, variable), _grid(fit, predictor)
     try:
-        typical = np.append(fit.recipe.matrix(rows, with_response=False).mean(axis=1), 0.0)
-        averages = average_rows(fit.recipe, {variable: grid}, fit.design.rows.only(rows))[variable]
+        mean, contrasts = average_predictions(fit, variable, grid, held, _rows_to_average(fit))
     except RegreportError:  # the formula is undefined for some value that no row really has
         return None
-    for names, columns in zip(recipe.term_variables, recipe.term_columns):
-        if variable in names:
-            typical[list(columns)] = 0.0
-    contrasts = typical + np.pad(averages, ((0, 0), (0, 1)))
     if not np.isfinite(contrasts).all():
         return None
     directions = contrasts @ solution.directions
@@ -90,9 +90,12 @@ def _curve(fit: Fit, predictor: Predictor, rows: Typed) -> Curve | None:
         counts = levels.counts[np.isin(levels.values, grid)]
         df = np.minimum(fit.sandwich.most_df, np.maximum(counts - 1, 1))
     margin = t_critical(fit.options.level, df) * np.sqrt(variance)
-    mean, reading = contrasts @ solution.estimates, fit.design.rows.readings[variable]
-    curve = Curve(variable, grid, mean, mean - margin, mean + margin, is_date=reading.kind == "date")
+    reading, form = fit.design.rows.readings.get(variable), form_of(fit, variable)
+    is_date = reading is not None and reading.kind == "date"
+    curve = Curve(
+        variable, grid, mean, mean - margin, mean + margin, is_date=is_date, is_logged=form == "logged"
+    )
     if not levels:
-        return curve
-    spelt, omitted = list(map(reading.spell, grid)), len(levels.values) - len(grid)
+        return replace(curve, levels=("no", "yes")) if form == "flag" else curve
+    spelt, omitted = list(map(spelling(fit, variable), grid)), len(levels.values) - len(grid)
     return replace(curve, grid=np.arange(len(grid), dtype=float), levels=spelt, omitted=omitted)

@@ -1,61 +1,129 @@
 """A variable's effect in the data's own units: the average change in prediction between two of its values."""
 
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from regreport.arrays import Floats, Ints
 from regreport.covariance.significance import estimate
 from regreport.effects.averaging import average_rows
+from regreport.effects.shapes import form_of, is_bent, turns_of
 from regreport.inference.fit import Fit
 from regreport.inference.levels import FEWEST_ROWS, Levels, levels_of
+from regreport.inference.naming import spelling
 from regreport.results.conclusions import Effect
 
+CURVE_POINTS = 25
 
-def effects(fit: Fit, variables: Sequence[str]) -> tuple[dict[str, Effect], list[Effect]]:
-    """Each variable's headline effect, and every level's contrast with its reference level."""
-    recipe, level = fit.recipe, fit.options.level
-    levels = {variable: levels_of(fit, variable) for variable in variables}
-    grids = {name: found.values if found else _typical_range(fit, name) for name, found in levels.items()}
-    averages = average_rows(recipe, grids, fit.design.rows)
 
-    headlines, contrasts = [], []  # variable, from, to, confidence
-    for name, found in levels.items():
-        if not found:
-            headlines.append((name, 0, 1, level))
-            continue
-        count, reference = len(found.values), found.reference
-        contrasts += [(name, reference, i, level) for i in range(count) if i != reference]
-        if count == 2:
-            headlines.append(contrasts[-1])
-        elif count > 2:
-            headlines.append((name, *_widest_gap(fit, averages[name], found, level)))
-    wanted = headlines + contrasts
-    if not wanted:
-        return {}, []
+class Move(NamedTuple):
+    """Between two places in a variable's grid."""
 
-    rows = np.array(
-        [np.append(averages[name][end] - averages[name][start], 0.0) for name, start, end, _ in wanted]
-    )
-    known = np.isfinite(rows).all(axis=1) & fit.aliasing.estimable(rows) & rows.any(axis=1)
-    rows[~known] = 0.0
-    values = np.where(known, rows @ fit.solution.estimates, np.nan)
-    result = estimate(
-        fit.sandwich, values, rows @ fit.solution.directions, np.array([want[3] for want in wanted])
-    )
-    bent = [
-        len(term.factors) > 1 or recipe.factors[term.factors[0]].expression.arguments for term in recipe.terms
-    ]
-    curved = {name for names in compress(recipe.term_variables, bent) for name in names}
-    numbers = np.column_stack([values, result.ci_low, result.ci_high, result.p_value]).tolist()
-    every = []
-    for (name, start, end, _), (change, low, high, p_value) in zip(wanted, numbers):
-        grid, spell = grids[name], fit.design.rows.readings[name].spell
-        distance = np.nan if levels[name] else float(grid[end] - grid[start])
-        ends = spell(grid[start]), spell(grid[end])
-        every.append(Effect(name, *ends, distance, change, low, high, p_value, name not in curved))
-    return {effect.variable: effect for effect in every[: len(headlines)]}, every[len(headlines) :]
+    variable: str
+    start: int
+    end: int
+    level: float  # of confidence
+
+
+@dataclass(frozen=True)
+class Differences:
+    """The effects of `variables`, with those in `held` set to one value in every row."""
+
+    fit: Fit
+    variables: Sequence[str]
+    held: Mapping[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def headlines(self) -> dict[str, Move]:
+        """Across the typical range of an amount, or between the lowest and highest common level."""
+        level, moves = self.fit.options.level, {}
+        for name, levels in self._levels.items():
+            if not levels:
+                moves[name] = Move(name, 0, 1, level)
+            elif len(levels.values) == 2:
+                moves[name] = Move(name, levels.reference, 1 - levels.reference, level)
+            elif len(levels.values) > 2:
+                moves[name] = Move(name, *_widest_gap(self.fit, self._averages[name], levels, level))
+        return moves
+
+    @property
+    def contrasts(self) -> list[Move]:
+        """Of every level with its reference."""
+        return [
+            Move(name, levels.reference, place, self.fit.options.level)
+            for name, levels in self._levels.items()
+            if levels
+            for place in range(len(levels.values))
+            if place != levels.reference
+        ]
+
+    def row(self, move: Move) -> Floats:
+        """What the move does to the average row of the design."""
+        averages = self._averages[move.variable]
+        return np.asarray(averages[move.end] - averages[move.start])
+
+    def measure(self, moves: Sequence[Move], rows: Sequence[Floats] | None = None) -> list[Effect]:
+        """All in one pass. `rows` replace the moves' own, where other variables move as well."""
+        if not moves:
+            return []
+        fit, contrasts = self.fit, np.array(list(map(self.row, moves)) if rows is None else rows)
+        known = np.isfinite(contrasts).all(axis=1) & fit.aliasing.estimable(contrasts) & contrasts.any(axis=1)
+        contrasts[~known] = 0.0
+        values = np.where(known, contrasts @ fit.solution.estimates, np.nan)
+        levels = np.array([move.level for move in moves])
+        found = estimate(fit.sandwich, values, contrasts @ fit.solution.directions, levels)
+        numbers = np.column_stack([values, found.ci_low, found.ci_high, found.p_value]).tolist()
+        return list(map(self._effect, moves, numbers))
+
+    def with_shape(self, effect: Effect) -> Effect:
+        """Where the variable's own curve turns, which an average across its range would hide."""
+        name = effect.variable
+        if len(self._grids[name]) == 2 or self._levels[name]:
+            return effect
+        return replace(
+            effect, turns=turns_of(self.fit, name, self._grids[name][2:], self._averages[name][2:])
+        )
+
+    def _effect(self, move: Move, numbers: Sequence[float]) -> Effect:
+        name, (change, low, high, p_value) = move.variable, numbers
+        start, end = self._grids[name][[move.start, move.end]].tolist()
+        spell, is_amount = spelling(self.fit, name), not self._levels[name]
+        effect = Effect(
+            name, spell(start), spell(end), end - start if is_amount else np.nan, change, low, high, p_value
+        )
+        if not is_amount:
+            return effect
+        form = form_of(self.fit, name)
+        return replace(
+            effect, form=form, log_distance=float(np.log(end / start)) if form == "logged" else np.nan
+        )
+
+    @cached_property
+    def _levels(self) -> dict[str, Levels | None]:
+        return {name: levels_of(self.fit, name) for name in self.variables}
+
+    @cached_property
+    def _grids(self) -> dict[str, Floats]:
+        """A category's levels. For an amount, its typical range, and then points along any curve."""
+
+        def of_amount(name: str) -> Floats:
+            ends = _typical_range(self.fit, name)
+            if not is_bent(self.fit.recipe, name):
+                return ends
+            along = np.quantile(
+                self.fit.sample.column(name), np.linspace(0.02, 0.98, CURVE_POINTS), method="inverted_cdf"
+            )
+            return np.append(ends, np.unique(along))
+
+        return {name: levels.values if levels else of_amount(name) for name, levels in self._levels.items()}
+
+    @cached_property
+    def _averages(self) -> dict[str, Floats]:
+        averages = average_rows(self.fit.recipe, self._grids, self.fit.design.rows, self.held)
+        return {name: np.pad(rows, ((0, 0), (0, 1))) for name, rows in averages.items()}
 
 
 def _typical_range(fit: Fit, variable: str) -> Floats:
@@ -65,8 +133,8 @@ def _typical_range(fit: Fit, variable: str) -> Floats:
         ends = np.quantile(values, [tail, 1 - tail], method="inverted_cdf")
         if ends[0] < ends[1]:
             return ends
-    column = fit.design.rows.account.columns[variable]
-    return values[[0, -1]] if fit.sample.is_whole else np.array([column.low, column.high])
+    column = None if fit.sample.is_whole else fit.design.rows.account.columns.get(variable)
+    return np.array([column.low, column.high]) if column else values[[0, -1]]
 
 
 def _widest_gap(fit: Fit, averages: Floats, levels: Levels, level: float) -> tuple[int, int, float]:
@@ -74,7 +142,7 @@ def _widest_gap(fit: Fit, averages: Floats, levels: Levels, level: float) -> tup
     counts = levels.counts
     common: Ints = np.flatnonzero(counts >= max(FEWEST_ROWS, counts.sum() / max(100, 2 * len(counts))))
     common = common if len(common) > 1 else levels.commonest(2)
-    rows = np.pad(averages[common] - averages[counts.argmax()], ((0, 0), (0, 1)))
+    rows = averages[common] - averages[counts.argmax()]
     estimable = fit.aliasing.estimable(rows)
     if estimable.sum() > 1:
         common, rows = common[estimable], rows[estimable]

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.fitting.quality import Quality
 from regreport.fitting.solution import Solution
-from regreport.tolerances import ROUNDING, SLACK
+from regreport.tolerances import SLACK
 
 
 @dataclass(frozen=True)
@@ -16,7 +15,6 @@ class Deletion:
     """`z` holds the rows as a block does. It tells which sets of rows are worth the cost of a refit."""
 
     solution: Solution
-    quality: Quality
     z: Floats
 
     @property
@@ -28,19 +26,6 @@ class Deletion:
     def projection(self) -> Floats:
         """The refit's values on all the rows, in the coordinates of the whole fit."""
         return self.solution.projection - self._rescale(self._pull)
-
-    @property
-    def rss(self) -> float:
-        return max(
-            self.quality.deviance - float(self._residuals @ self._residuals + self._pull @ self._pull), 0.0
-        )
-
-    @property
-    def tss(self) -> float:
-        solution, z = self.solution, self.z
-        gaps = z[-1] - z[0] * (solution.means[-1] - solution.shift[-1]) * solution.spans_constant
-        lost = float(gaps @ gaps + solution.spans_constant * (gaps @ z[0]) ** 2 / self._weight)
-        return max(self.quality.null_deviance - lost, ROUNDING * self.quality.null_deviance)
 
     def sum_sq(self, space: Floats) -> float:
         """What the refit would lose if the functions of the coefficients in `space` had to be zero."""
@@ -73,7 +58,3 @@ class Deletion:
     @cached_property
     def _pull(self) -> Floats:
         return self._rescale(self._q @ self._residuals)
-
-    @property
-    def _weight(self) -> float:
-        return self.solution.total_weight - float(self.z[0] @ self.z[0])

@@ -37,6 +37,26 @@ class Expression:
         return tuple(dict.fromkeys(name for argument in self.arguments for name in argument.columns))
 
     @property
+    def seasons(self) -> dict[str, "Expression"]:
+        """Its months, weekdays and hours, if it reads dates for nothing else."""
+        nodes = list(self.walk())
+        seasons = [node for node in nodes if node.is_season]
+        dates = [season.arguments[0] for season in seasons]
+        return (
+            {node.text: node for node in seasons}
+            if sum(node in dates for node in nodes) == len(dates)
+            else {}
+        )
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """Its columns, except that a season is a variable apart from its date's trend."""
+        if not self.arguments or not (seasons := self.seasons):
+            return self.columns
+        dates = {name for season in seasons.values() for name in season.columns}
+        return (*seasons, *(name for name in self.columns if name not in dates))
+
+    @property
     def sources(self) -> tuple[str, ...]:
         """The table's own columns, with those behind any lag."""
         found = (n.lag.of.sources if n.lag else n.columns for n in self.walk() if n.operation == "column")

@@ -39,6 +39,12 @@ class Formula:
         ]
         return replace(self, terms=kept)
 
+    def written(self, terms: Iterable[Sequence[str]]) -> str:
+        """A formula for the same response, whose terms multiply these factors."""
+        unique = {frozenset(term): ":".join(dict.fromkeys(term)) for term in terms}
+        right = " + ".join(["0"] * (not self.intercept and bool(unique)) + list(unique.values()))
+        return f"{self.response.text} ~ {right or 1}"
+
     @property
     def lags(self) -> dict[str, Lag]:
         return {name: lag for factor in (self.response, *self.factors) for name, lag in factor.lags.items()}
@@ -108,6 +114,11 @@ def parse_rowwise(text: str, names: Names, functions: Collection[str], spaced: b
                 f"`{node.text}` depends on which rows are used. Write a number in its place."
             )
     return expression
+
+
+def is_bare(text: object, names: Names) -> bool:
+    """Whether the text is only a response, which asks for a model to be built."""
+    return isinstance(text, str) and (text in names or "~" not in re.sub(QUOTED, "", text))
 
 
 def parse_formula(text: str, names: Names, functions: Collection[str], reserved: Collection[str]) -> Formula:

@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from regreport.api import fit, load
+from regreport.api import fit_source, load
 from regreport.errors import RegreportError, within
 from regreport.formula.functions import Functions
+from regreport.formula.parsing import is_bare, parse_formula
 from regreport.gate.config import KEYS, Gate, find_config, read_config
 from regreport.gate.drift import drift_findings
 from regreport.gate.exact import exact_findings
@@ -18,11 +19,16 @@ from regreport.gate.findings import compared
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.models.penalised import PenalisedModel
+from regreport.options import Options
 from regreport.report.document import Document
 from regreport.report.pages.gate import gate_page, remark
 from regreport.report.writers.markdown import as_markdown
 from regreport.results.gate import Outcome
+from regreport.results.summary import InferentialSummary
+from regreport.sources.opening import Source, open_source
 from regreport.writing import Destination
+
+CHOOSE_ERRORS = ("robust", "cluster", "time", "lags", "auto_cluster", "auto_time")
 
 
 class Run(NamedTuple):
@@ -125,7 +131,7 @@ def check(
 
 def _run(gate: Gate, update: bool, functions: Functions | None) -> Run:
     before = load(gate.baseline, functions) if gate.baseline and not update else None
-    model: LinearModel | PenalisedModel = fit(gate.formula, gate.data, functions=functions, **gate.options)
+    model = _refit(gate, before, functions or {})
     witness = model.crosscheck()
     state = "agrees" if witness.passed else f"differs in {', '.join(witness.failures)}"
     findings = [
@@ -146,4 +152,25 @@ def _run(gate: Gate, update: bool, functions: Functions | None) -> Run:
     elif isinstance(model, LinearModel):  # the config refuses any other in drift mode
         findings += drift_findings(before, model)
     data_changed = before.as_saved().sketch.digest != model.analysis.sketch.digest
-    return Run(Outcome(gate.name, gate.mode, findings, data_changed), model, before)
+    return Run(
+        Outcome(gate.name, gate.mode, findings, data_changed, written_by=before.as_saved().written_by),
+        model,
+        before,
+    )
+
+
+def _refit(gate: Gate, before: LoadedModel | None, functions: Functions) -> LinearModel | PenalisedModel:
+    """Whatever was chosen unasked for the baseline is replayed, so that a near tie cannot fail a build."""
+    source, formula, told = open_source(gate.data, Options.of(gate.options)), gate.formula, None
+    if before and isinstance(summary := before.summary(), InferentialSummary):
+        if is_bare(formula, source.first.names) and _same_response(formula, before, source):
+            formula = before.formula
+        if all(getattr(before.options, name) == getattr(source.options, name) for name in CHOOSE_ERRORS):
+            told = summary.structure
+    return fit_source(formula, source, functions, told=told)
+
+
+def _same_response(bare: str, before: LoadedModel, source: Source) -> bool:
+    recipe = before.rule.encode.recipe
+    asked = parse_formula(bare, source.first.names, recipe.evaluate.functions, ()).response
+    return asked.text.casefold() == recipe.response.text.casefold()

@@ -18,7 +18,6 @@ MOST_PARTNERS = 5
 class Overlap:
     partners: tuple[str, ...] = ()
     freed: Floats | None = None  # the variable's own space in a model without them
-    together: Floats | None = None  # its space and theirs
 
 
 def overlaps(places: Sequence[Place]) -> list[Overlap]:
@@ -47,7 +46,7 @@ def _free(place: Place, candidates: Sequence[Player]) -> Overlap:
         partners = candidates[:count]
         together = place.space_of([place.player, *partners])
         freed = orthogonal_part(together, place.space_of(partners), 0.5)
-        overlap = Overlap(tuple(partner.name for partner in partners), freed, together)
+        overlap = Overlap(tuple(partner.name for partner in partners), freed)
         if place.inflation(freed) <= place.inflation() / 3:
             break
     return overlap

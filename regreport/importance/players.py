@@ -23,11 +23,12 @@ class Player:
     variables: tuple[str, ...]
     terms: tuple[int, ...]
     columns: tuple[int, ...]
+    main_columns: tuple[int, ...]  # of the terms that involve no other player
     margins: tuple[int, ...]  # columns of the lower-order terms that its interactions contain
 
 
 def players_of(recipe: Recipe, groups: Mapping[str, Sequence[str]]) -> list[Player]:
-    owner = {variable: variable for variable in recipe.variables}
+    owner = {variable: variable for variable in recipe.subjects}
     for group, members in groups.items():
         if group in owner and group not in members:
             raise RegreportError(
@@ -53,7 +54,10 @@ def players_of(recipe: Recipe, groups: Mapping[str, Sequence[str]]) -> list[Play
     def player(name: str, own: list[int]) -> Player:
         rests = {owners[term] - {name} for term in own if len(owners[term]) > 1}
         below = [t for t, names in enumerate(owners) if any(names <= rest for rest in rests)] if rests else []
-        return Player(name, tuple(groups.get(name, (name,))), tuple(own), columns(own), columns(below))
+        main = [term for term in own if len(owners[term]) == 1]
+        return Player(
+            name, tuple(groups.get(name, (name,))), tuple(own), columns(own), columns(main), columns(below)
+        )
 
     return [player(name, own) for name, own in terms.items()]
 
@@ -91,6 +95,15 @@ class Place:
             fixed = np.vstack([fixed, relations @ coordinates[own] / np.where(gross, gross, 1)[:, None]])
         rest = beside(unit(coordinates[own]), span(fixed, ZERO_LOAD))
         return np.linalg.svd(rest, full_matrices=False)[2][: len(self.space)]
+
+    @cached_property
+    def own(self) -> Floats:
+        """Its main columns, centred, whether or not other variables could stand in for them."""
+        coordinates = self.solution.coordinates.T
+        columns = list(self.player.main_columns or self.player.columns)
+        return span(
+            beside(unit(coordinates[columns]), unit(coordinates[self.solution.constant_columns])), ZERO_LOAD
+        )
 
     @cached_property
     def lift(self) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from regreport.arrays import Floats, Ints
+from regreport.engine.summaries import Totals
 from regreport.fitting.spaces import beside, span, unit
 from regreport.importance.players import Player
 from regreport.importance.subsets import all_subsets, is_affordable
@@ -139,7 +140,10 @@ class Game:
             squares = np.square(np.vstack([y, y - weights[np.argsort(order)].T @ x]))
             influence -= np.diff(squares, axis=0)[turns] / len(orders)
         influence -= influence.sum(axis=1, keepdims=True) / (y @ y) * y * y
-        covariance = influence @ influence.T * solution.n / len(y)
+        if group_of := self.fit.sandwich.grouping():  # rows of one unit, or one stretch of time, count once
+            covariance = _clustered(influence, group_of(sample.block)[rows], len(y) / solution.n)
+        else:
+            covariance = influence @ influence.T * solution.n / len(y)
         variance = covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance
         lead = shares.adjusted[:, None] - shares.adjusted
         ahead = lead > 1.96 * np.sqrt(np.maximum(variance, 0)) + shares.error / count**0.5 + ROUNDING
@@ -165,6 +169,12 @@ class Game:
         ranks = np.bincount(entry, root.diagonal()[:-1] ** 2 > 1e3 * RIDGE, len(turns)).cumsum().astype(int)
         adjusted = -np.diff(self._per_df(1 - gains.cumsum(), ranks), prepend=1.0)
         return np.array([gains[turns], adjusted[turns]])
+
+
+def _clustered(influence: Floats, keys: Floats, rate: float) -> Floats:
+    """Of sums over groups, from a sample with a share `rate` of the rows, and so rate² of their pairs."""
+    sums, alone = Totals.of(keys, influence).compact()[1], influence @ influence.T
+    return np.asarray(alone / rate + (sums @ sums.T - alone) / rate**2)
 
 
 def shapley_values(worth: Floats) -> Floats:

@@ -54,8 +54,7 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
     good_enough = mean <= mean.min() + noise[mean.argmin()]  # the one-standard-error rule
 
     def formula(terms: Sequence[int]) -> str:
-        written = [recipe.spell(recipe.terms[term]) for term in sorted(terms)]
-        return f"{recipe.response.text} ~ {' + '.join(written if recipe.intercept else ['0', *written]) or 1}"
+        return fit.problem.formula.written([recipe.spell(recipe.terms[term])] for term in sorted(terms))
 
     table = {
         "formula": [formula(terms) for terms in subsets],

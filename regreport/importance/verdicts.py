@@ -1,128 +1,146 @@
-"""Whether each variable matters, is small, is entangled with others, or is unclear."""
+"""Whether each variable matters, is small, is entangled with others or with time, or is unclear."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regreport.arrays import Floats, squared_norms
-from regreport.covariance.sandwich import Sandwich
-from regreport.covariance.significance import Test, covariance, test_spaces
-from regreport.design.matrices import Block
-from regreport.distributions import f_critical, holm
-from regreport.engine.summaries import Span
+from regreport.arrays import Floats
+from regreport.covariance.kinds import make_sandwich
+from regreport.covariance.significance import Test, test_spaces
+from regreport.dependence.confounding import TimeCheck, confounded_by_time
+from regreport.distributions import holm
 from regreport.importance.overlaps import Overlap
 from regreport.importance.players import Place
-from regreport.options import Options
-from regreport.results.conclusions import Verdict
-from regreport.tolerances import ZERO_DIMENSION
-
-ROW_ALLOWANCE = 5  # no single row's contribution may exceed this many thresholds
+from regreport.importance.sizes import Candidate, Size, are_small, size_of
+from regreport.inference.fit import Fit
+from regreport.results.conclusions import AfterTime, Effect, Role, Verdict
+from regreport.results.errors import Errors
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Sizes are standard deviations of the variable's contribution, over those of the response."""
-
     test: Test
-    size: float = np.nan
-    margin: float = np.nan  # bounds `size` over the joint confidence region
-    row_bound: float = np.nan  # on any one row's contribution; known only if `size` is small enough to ask
-    small: bool = False
-    tangled: bool = False  # it is a combination of others, or matters together with its partners
-    certain: bool = False  # the fit is perfect and needs it
-    adjusted_p_value: float = np.nan
+    p_value: float
+    adjusted_p_value: float
+    detected: bool
+    detected_classically: bool
+    size: Size
+    small: bool
+    tangled: bool  # others could stand in for it
+    after_time: AfterTime | None
+    is_own: bool  # the model's own test, with its own errors, is what detects it or not
 
-    def verdict(self, alpha: float) -> Verdict:
+    @property
+    def verdict(self) -> Verdict:
         if self.small:
             return "small"
-        if self.certain or self.adjusted_p_value < alpha:
+        if self.detected:
             return "matters"
-        return "entangled" if self.tangled else "unclear"
+        is_confounded = self.after_time and self.after_time.is_confounded
+        return "entangled" if self.tangled or is_confounded else "unclear"
+
+    @property
+    def classical_verdict(self) -> Verdict:
+        return replace(self, detected=self.detected_classically, after_time=None).verdict
+
+
+def adjust(p_values: Floats, roles: Sequence[Role]) -> Floats:
+    """Holm's adjustment. The predictors in focus are a family apart, so that controls cost them nothing."""
+    in_focus, adjusted = np.array(roles) == "focus", np.empty(len(p_values))
+    for family in (in_focus, ~in_focus):
+        adjusted[family] = holm(p_values[family])
+    return adjusted
 
 
 def weigh(
-    sandwich: Sandwich,
+    fit: Fit,
     places: Sequence[Place],
+    roles: Sequence[Role],
     overlaps: Sequence[Overlap],
-    options: Options,
-    reach: float,
+    effects: Mapping[str, Effect],
 ) -> list[Evidence]:
-    count = len(places)
-    alpha = 1 - options.level
-    nothing = places[0].space[:0]
-    extra = [
-        nothing if space is None else space
-        for overlap in overlaps
-        for space in (overlap.freed, overlap.together)
+    count, alpha = len(places), 1 - fit.options.level
+    freed = [
+        place.space[:0] if overlap.freed is None else overlap.freed
+        for place, overlap in zip(places, overlaps)
     ]
-    tests = test_spaces(sandwich, [place.space for place in places] + extra)
-    adjusted = holm(np.array([test.p_value for test in tests[:count]]))
-    detected = {place.player.name for place, p_value in zip(places, adjusted) if p_value < alpha}
-
-    def is_tangled(place: Place, overlap: Overlap, freed: Test, together: Test) -> bool:
-        """A group's test counts only if no one member accounts for it."""
-        jointly = together.p_value < alpha / count and not detected.intersection(overlap.partners)
-        return jointly or freed.p_value < alpha / count or (bool(overlap.partners) and not len(place.space))
-
-    tangled = map(is_tangled, places, overlaps, tests[count::2], tests[count + 1 :: 2])
-    found = measure(sandwich, places, tests[:count], options, reach)
-    return [
-        replace(item, adjusted_p_value=p, tangled=flag) for item, p, flag in zip(found, adjusted, tangled)
+    tests = test_spaces(fit.sandwich, [place.space for place in places] + freed)
+    units = [i for i, place in enumerate(places) if _is_unit(fit, place, tests[i])]
+    sandwiches = dict.fromkeys(range(count), fit.sandwich)
+    if units:  # clusters cannot test the differences between themselves, but their rows can
+        sandwiches |= dict.fromkeys(units, make_sandwich(fit.solved, Errors("HC3")))
+        by_row = test_spaces(sandwiches[units[0]], [places[i].space for i in units])
+        tests = [dict(zip(units, by_row)).get(i, test) for i, test in enumerate(tests)]
+    own = np.array([test.p_value for test in tests[:count]])
+    checks = time_checks(fit, [[place] for place in places])
+    p_values = np.array([check.verdict_p_value(p) if check else p for check, p in zip(checks, own)])
+    adjusted = adjust(p_values, roles)
+    # A perfect fit has no tests, but is certain of whatever it needs.
+    detected = [
+        bool(p < alpha or (fit.solution.is_exact and len(place.space))) for place, p in zip(places, adjusted)
     ]
+    sizes = [size_of(fit, place, tests[i], sandwiches[i]) for i, place in enumerate(places)]
+    small = are_small(
+        fit,
+        [
+            Candidate(sizes[i], effects.get(place.player.name), detected[i], roles[i] == "focus")
+            for i, place in enumerate(places)
+        ],
+    )
+    tangled = [
+        alone.p_value < alpha / count or (bool(overlap.partners) and not len(place.space))
+        for place, overlap, alone in zip(places, overlaps, tests[count:])
+    ]
+    classical = np.array(
+        [test.p_value for test in test_spaces(fit.classical, [place.space for place in places])]
+    )
+    seeming = adjust(own if fit.sandwich.errors.is_clustered else np.fmin(own, classical), roles) < alpha
+    left = adjust(
+        np.array([(1.0 if c.reverses else c.p_value) if c else p for c, p in zip(checks, p_values)]), roles
+    )
+    after_time = [
+        check and AfterTime(check.cause, bool(seeming[i] and not detected[i] and left[i] >= alpha))
+        for i, check in enumerate(checks)
+    ]
+    is_own = [i not in units and own[i] <= p_values[i] for i in range(count)]
+    by_classical = (adjust(classical, roles) < alpha) | (fit.solution.is_exact & np.array(detected))
+    columns = (
+        tests,
+        p_values.tolist(),
+        adjusted.tolist(),
+        detected,
+        by_classical.tolist(),
+        sizes,
+        small,
+        tangled,
+        after_time,
+        is_own,
+    )
+    return list(map(Evidence, *columns))
 
 
-def measure(
-    sandwich: Sandwich,
-    places: Sequence[Place],
-    tests: Sequence[Test],
-    options: Options,
-    reach: float = np.inf,
-) -> list[Evidence]:
-    """How large each variable's contribution is, and whether it is certainly small."""
-    solution = sandwich.solution
-    found = []
-    allowance = ROW_ALLOWANCE * options.threshold
-    candidates: dict[int, Floats] = {}
-    for place, test in zip(places, tests):
-        if not (columns := len(place.space)):
-            found.append(Evidence(test))
-            continue
-        lift = place.lift @ place.space / sandwich.quality.null_deviance**0.5
-        contribution = lift @ solution.projection
-        size = float(np.linalg.norm(contribution))
-        if not sandwich.quality.deviance:
-            found.append(Evidence(test, size, 0.0, small=size < ZERO_DIMENSION, certain=True))
-            continue
-        error = lift @ lift.T * test.spread.trace if columns == 1 else covariance(sandwich, test, lift)
-        variances, axes = np.linalg.eigh(np.nan_to_num(error))
-        radii = np.sqrt(
-            np.maximum(variances, 0) * columns * f_critical(options.level, columns, test.spread.df)
+def time_checks(fit: Fit, teams: Sequence[Sequence[Place]]) -> list[TimeCheck | None]:
+    """For each team of players that time could confound. Time itself, its seasons and the units cannot be."""
+    structure, readings = fit.structure, fit.design.rows.readings
+    if not structure.time:
+        return [None] * len(teams)
+    names, asked = [" + ".join(place.player.name for place in team) for team in teams], {}
+    for name, team in zip(names, teams):
+        variables = {variable for place in team for variable in place.player.variables}
+        is_exempt = not variables <= readings.keys() or not variables.isdisjoint(
+            [*structure.time.columns, structure.unit]
         )
-        if size + radii[-1] < options.threshold:
-            candidates[len(found)] = np.vstack([contribution, (axes * radii).T]) @ place.contribution
-        found.append(Evidence(test, size, float(radii[-1])))
-    # The greatest leverage bounds every row at once, which often spares the pass.
-    stretch = (reach * solution.total_weight) ** 0.5
-    bounds = {i: (found[i].size + found[i].margin) * stretch for i in candidates}
-    loose = [i for i, bound in bounds.items() if not bound < allowance]
-    bounds |= zip(loose, _largest_contributions(sandwich, [candidates[i] for i in loose]))
-    for i, bound in bounds.items():
-        found[i] = replace(found[i], row_bound=float(bound), small=bool(bound < allowance))
-    return found
+        columns = sorted(
+            {column for place in team for column in place.player.columns if fit.solution.is_kept[column]}
+        )
+        if columns and not is_exempt:
+            asked[name] = columns
+    found = confounded_by_time(fit.solved, structure, asked)
+    return list(map(found.get, names))
 
 
-def _largest_contributions(sandwich: Sandwich, maps: Sequence[Floats]) -> Floats:
-    """The most that any row's contribution could be. Each map gives its estimate, then its radii."""
-    if not maps:
-        return np.zeros(0)
-    stacked = np.vstack(maps) @ sandwich.solution.basis * sandwich.solution.total_weight**0.5
-    splits = np.cumsum([len(rows) for rows in maps])[:-1]
-
-    def of(block: Block) -> Span:
-        parts = np.split(block.times(stacked), splits)
-        bounds = (np.abs(part[0]) + np.sqrt(squared_norms(part[1:])) for part in parts)
-        largest = np.array([(bound / block.root_weights).max() for bound in bounds])
-        return Span(largest, largest)
-
-    return np.asarray(sandwich.design.fold(of, values=len(stacked)).high)
+def _is_unit(fit: Fit, place: Place, test: Test) -> bool:
+    errors = fit.sandwich.errors
+    is_cluster = errors.is_clustered and place.player.variables in ((errors.by,), (errors.also_by,))
+    return is_cluster and len(test.space) < len(place.space)

@@ -110,6 +110,7 @@ class Diagnostics(NamedTuple):
     gradient: Floats  # Z'e, which least squares makes zero
     steps: Steps
     reach: Span  # of the leverage that a row would have with weight one
+    response: Span
     outlying: Top
     influential: Top
     remote: Top
@@ -140,6 +141,7 @@ def diagnose(solved: Solved) -> Diagnostics:
             gradient=block.dot(residuals),
             steps=Steps.of(residuals),
             reach=Span.of(leverage / block.root_weights**2),
+            response=Span.of(block.response / block.root_weights + solution.shift[-1]),
             outlying=Top.of(EXTREMES, residuals * left_out, records),
             influential=Top.of(EXTREMES, left_out * left_out * leverage, records),
             remote=Top.of(EXTREMES, leverage, records),

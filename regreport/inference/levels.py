@@ -25,7 +25,7 @@ def levels_of(fit: Fit, variable: str) -> Levels | None:
     """`None` for an amount. Text that the formula only compares with a level is counted on the sample."""
     if category := fit.recipe.category(variable):
         return Levels(category.values, category.counts.astype(float), category.reference)
-    if fit.design.rows.readings[variable].kind != "category":
+    if not (reading := fit.design.rows.readings.get(variable)) or reading.kind != "category":
         return None
     values, counts = np.unique(fit.sample.column(variable), return_counts=True)
     return Levels(values, counts * fit.solution.n / fit.sample.size, 0)

@@ -28,7 +28,7 @@ class Sample:
         return self.size == self.rows.solution.n
 
     def column(self, name: str) -> Floats:
-        return self.block.rows.columns[name]
+        return self.design.recipe.values_of(name, self.block.rows)
 
 
 def sample_size(columns: int) -> int:

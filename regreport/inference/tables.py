@@ -22,6 +22,8 @@ def stats(fit: Fit) -> Stats:
     # A lone row cannot be predicted from the others. A few are passed over; many are charged the variance.
     press, lone = diagnostics.press, diagnostics.lone
     press += lone * (tss / n if lone > max(1, n / 20) else press / (n - lone))
+    if (by_cluster := fit.sandwich.left_out_press()) is not None:
+        press = by_cluster
     return Stats(
         n=n,
         n_dropped=fit.design.rows.account.total - n,

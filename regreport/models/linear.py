@@ -13,12 +13,21 @@ from regreport.crosscheck.least_squares import crosscheck
 from regreport.importance.simplification import simpler_models
 from regreport.inference import influence
 from regreport.inference.equations import test_hypothesis
+from regreport.inference.vcov import covariance_matrix
 from regreport.models.fitted import FittedModel
 from regreport.prediction.rule import PredictionRule
 from regreport.report.document import Document, Figures
 from regreport.report.pages.inferential import InferentialReport
-from regreport.report.words.answer import answer, describe_errors
-from regreport.report.words.records import check_records, contrast_records, predictor_records
+from regreport.report.words.answer import answer
+from regreport.report.words.choices import tell_choice
+from regreport.report.words.errors import describe_errors
+from regreport.report.words.records import (
+    check_records,
+    contrast_records,
+    predictor_records,
+    set_records,
+    step_records,
+)
 from regreport.results.crosscheck import CrossCheck
 from regreport.results.details import Extras
 from regreport.results.records import (
@@ -27,6 +36,8 @@ from regreport.results.records import (
     Contrast,
     Hypothesis,
     PredictorRecord,
+    SetRecord,
+    StepRecord,
     Subset,
     TermTest,
     as_frame,
@@ -43,6 +54,11 @@ class LinearModel(FittedModel[Analysis]):
     def answer(self) -> list[str]:
         """Two or three sentences on what matters and how well the model fits."""
         return answer(self.analysis.conclusions)
+
+    @property
+    def choices(self) -> list[str]:
+        """For a bare response, each choice that built the model."""
+        return list(map(tell_choice, self.problem.choices))
 
     @property
     def stats(self) -> Stats:
@@ -62,6 +78,16 @@ class LinearModel(FittedModel[Analysis]):
     def predictors(self) -> pd.DataFrame:
         """One row per source variable, most important first, with its verdict and effect."""
         return as_frame(PredictorRecord, predictor_records(self.analysis.conclusions))
+
+    @property
+    def together(self) -> pd.DataFrame:
+        """One row per set of predictors that matters, though no member can be singled out."""
+        return as_frame(SetRecord, set_records(self.analysis.conclusions))
+
+    @property
+    def adjustments(self) -> pd.DataFrame:
+        """For each predictor in `focus`, its effect with no controls, and then as they enter."""
+        return as_frame(StepRecord, step_records(self.analysis.conclusions))
 
     @property
     def contrasts(self) -> pd.DataFrame:
@@ -87,6 +113,10 @@ class LinearModel(FittedModel[Analysis]):
     def error_budget(self) -> ErrorBudget:
         """The expected squared error of a prediction: misfit, estimation error and the remainder."""
         return self.analysis.error_budget
+
+    def vcov(self, robust: bool = True) -> pd.DataFrame:
+        """The covariance of the coefficients."""
+        return covariance_matrix(self.analysis.fit, robust)
 
     def dfbetas(self) -> pd.DataFrame:
         """How far each row moves each coefficient, in standard errors."""
@@ -128,6 +158,10 @@ class LinearModel(FittedModel[Analysis]):
             coefficients=from_frame(Coefficient, analysis.coefficients),
             terms=from_frame(TermTest, analysis.terms),
             checks=check_records(found, analysis.checks),
+            structure=found.structure,
+            choices=self.choices,
+            together=set_records(found),
+            adjustments=step_records(found),
         )
 
     @property

@@ -53,6 +53,14 @@ class LoadedModel(Model):
         return self._table("contrasts")
 
     @property
+    def together(self) -> pd.DataFrame:
+        return self._table("together")
+
+    @property
+    def adjustments(self) -> pd.DataFrame:
+        return self._table("adjustments")
+
+    @property
     def terms(self) -> pd.DataFrame:
         return self._table("terms")
 

@@ -77,7 +77,7 @@ class PenalisedModel(FittedModel[PenalisedAnalysis]):
     def _figures(self) -> Figures:
         from regreport.report.figures.penalised import penalised_figures
 
-        return penalised_figures(self.analysis.setting.scale.response, self.analysis.plots)
+        return penalised_figures(self.analysis.setting.scale, self.analysis.plots)
 
     def _document(self, crosscheck: CrossCheck, extras: Extras) -> Document:
         return penalised_report(self.summary(), self.analysis.setting, crosscheck, extras, self._figures())

@@ -1,12 +1,14 @@
 """The columns of each table of results."""
 
 import math
+from functools import partial
 from typing import Any
 
 from regreport.report.formats import fixed, interval, number, p_value, percent, signed, yes_or_no
 from regreport.report.table import Cell, Column, column, words
-from regreport.results.checks import titles
-from regreport.results.records import CheckRecord, Coefficient, PredictorRecord, Rival, Subset
+from regreport.results.checks import kinds
+from regreport.results.records import CheckRecord, Coefficient, PredictorRecord, Rival, StepRecord, Subset
+from regreport.results.setting import Setting
 
 Columns = list[Column[Any]]
 
@@ -62,6 +64,41 @@ def coefficients(level: float) -> Columns:
     ]
 
 
+def steps(setting: Setting) -> Columns:
+    sign = setting.scale.sign
+
+    def controls(step: StepRecord) -> Cell:
+        added = step.added.split(", ")
+        return Cell(
+            "None"
+            if not step.added
+            else f"+ {step.added}"
+            if len(added) <= 3
+            else f"+ the other {len(added)}"
+        )
+
+    return [
+        words("In focus", "name"),
+        Column("Controls", controls, "words"),
+        column("Effect", "effect", lambda effect: signed(effect) + sign),
+        column(
+            f"{setting.options.level * 100:g}% interval",
+            "effect_low effect_high",
+            partial(interval, unit=sign),
+        ),
+        words("Measured", "effect_unit"),
+    ]
+
+
+SETS: Columns = [
+    column("Members", "members", ", ".join, style="words"),
+    column("Effect", "effect", signed),
+    column("Interval", "effect_low effect_high", interval),
+    words("Measured", "effect_unit"),
+    column("Adjusted p", "adjusted_p_value", p_value),
+    column("Share of R²", "shapley_r2", percent),
+]
+
 TERMS = [
     words("Term", "name"),
     column("Sum of squares", "sum_sq", number, 4),
@@ -87,7 +124,7 @@ SUBSETS: Columns = [
 ]
 
 CHECKS: Columns = [
-    column("Check", "name", titles().__getitem__, style="words"),
+    column("Check", "name", lambda name: kinds()[name].title, style="words"),
     words("Result", "status", "status"),
     Column[CheckRecord]("Advice", lambda check: Cell(check.advice, paste=check.remedy), "prose"),
 ]

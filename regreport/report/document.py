@@ -64,6 +64,7 @@ class Ranked:
     share: str
     length: float  # of its bar, from 0 to 1
     why: str
+    role: str = ""
 
 
 @dataclass(frozen=True)

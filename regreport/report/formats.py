@@ -30,12 +30,12 @@ def number(value: Any, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
-def interval(low: float, high: float, unit: str = "") -> str:
+def interval(low: float, high: float, unit: str = "", digits: int = 3) -> str:
     """Both ends, with enough digits to tell them apart."""
     if not low <= high:
         return MISSING
     narrowness = max(abs(low), abs(high)) / (high - low) if 0 < high - low < math.inf else 1
-    digits = min(max(3, 2 + int(math.log10(narrowness))), 12)
+    digits = min(max(digits, 2 + int(math.log10(narrowness))), 12)
     return f"{number(low, digits)}{unit} to {number(high, digits)}{unit}"
 
 

@@ -26,6 +26,7 @@ class Check:
     name: ClassVar[str]
     title: ClassVar[str]
     needs_residuals: ClassVar[bool] = True  # so that a perfect fit cannot be checked
+    can_change_the_answer: ClassVar[bool] = True  # otherwise the verdicts and intervals already allow for it
 
     status: Status = "ok"
     statistic: float = math.nan
@@ -59,6 +60,7 @@ class UnequalVariance(Check):
     """Statistic: Breusch-Pagan, in Koenker's form. Size: the noisiest third's noise over the quietest's."""
 
     name, title = "unequal_variance", "Unequal variance"
+    can_change_the_answer = False
     drivers: Sequence[str | None] = ()  # variables, and None for the prediction
     error_ratio: float = math.nan  # the largest robust error over its classical one
     beside_misfit: bool = False
@@ -69,6 +71,7 @@ class HeavyTails(Check):
     """Statistic: excess kurtosis. Size: the share of residuals beyond the normal's central 99%."""
 
     name, title = "heavy_tails", "Heavy tails"
+    can_change_the_answer = False
     skew: int = 0  # 1 to the right, and -1 to the left
 
 
@@ -102,6 +105,7 @@ class Collinearity(Check):
     """Statistic: the largest centred inflation factor. Size: how much wider it makes that interval."""
 
     name, title, needs_residuals = "collinearity", "Collinearity", False
+    can_change_the_answer = False
     worst: Predictor | None = None
     redundant: int = 0
 
@@ -127,7 +131,7 @@ class Leakage(Check):
     name, title, needs_residuals = "leakage", "Near copy of the response", False
 
 
-def titles(kind: type[Check] = Check) -> dict[str, str]:
+def kinds(base: type[Check] = Check) -> dict[str, type[Check]]:
     """By name, which is all that a saved model keeps of a check's kind."""
-    own = {kind.name: kind.title} if "name" in vars(kind) else {}
-    return own | {name: title for below in kind.__subclasses__() for name, title in titles(below).items()}
+    own = {base.name: base} if "name" in vars(base) else {}
+    return own | {name: kind for below in base.__subclasses__() for name, kind in kinds(below).items()}

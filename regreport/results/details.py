@@ -14,7 +14,6 @@ class Details:
     solver: str
     condition: float
     sampled: int | None  # rows, if plots and the like use a sample
-    lone: int  # rows with leverage one
     plots: Plots
     typical: Cases
     budget: ErrorBudget

@@ -19,3 +19,7 @@ class Errors:
     def is_conventional(self) -> bool:
         """These are asked for to reproduce other programs, so they get those programs' tests."""
         return self.kind in ("HC0", "HC1", "CR0", "CR1")
+
+    @property
+    def is_clustered(self) -> bool:
+        return self.kind.startswith("CR")

@@ -24,6 +24,7 @@ class Outcome:
     findings: Sequence[Finding]
     data_changed: bool | None = None  # unknown without a baseline
     updated: bool = False
+    written_by: str | None = None  # the release that wrote the baseline
 
     @property
     def passed(self) -> bool:

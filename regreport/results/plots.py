@@ -23,6 +23,7 @@ class Curve:
     high: Floats
     levels: Sequence[str] = ()  # of a category, whose grid is 0, 1, 2...
     is_date: bool = False
+    is_logged: bool = False  # the model takes the variable's logarithm
     omitted: int = 0  # rarer levels that are not in `grid`
     label: str = ""  # the value of a second variable
     partial_residuals: Points | None = None
@@ -63,12 +64,25 @@ class ResidualPlots:
 
 
 @dataclass(frozen=True)
+class OverTime:
+    """Means within each period, or within stretches of periods where there are many."""
+
+    name: str
+    is_date: bool
+    times: Floats
+    observed: Floats
+    fitted: Floats
+    is_averaged: bool  # a point stands for several rows
+
+
+@dataclass(frozen=True)
 class Plots:
     effects: Sequence[Curve]
     interactions: Sequence[Interaction]
     observed: Scatter
     residuals: ResidualPlots | None  # a perfect fit has none
     descent: Points | None  # the loss above its minimum, by step
+    over_time: OverTime | None
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,33 @@ class PredictorRecord:
 
 
 @dataclass(frozen=True)
+class SetRecord:
+    """`effect` is that of the members moving together, per unit of the most central one."""
+
+    name: str
+    members: list[str]
+    adjusted_p_value: float
+    shapley_r2: float
+    effect: float
+    effect_low: float
+    effect_high: float
+    effect_unit: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class StepRecord:
+    """The effect of a predictor in focus, once the controls up to and including `added` have entered."""
+
+    name: str
+    added: str
+    effect: float
+    effect_low: float
+    effect_high: float
+    effect_unit: str
+
+
+@dataclass(frozen=True)
 class Contrast:
     name: str
     level: str

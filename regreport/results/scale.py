@@ -1,6 +1,7 @@
 """The scale on which effects and misses are told."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,11 @@ class Scale:
     @property
     def sign(self) -> str:
         return "%" if self.in_percent else ""
+
+    @property
+    def original_name(self) -> str:
+        """Of the values that `original` gives."""
+        return re.sub(r"^[\d.]+ \+ | [-+] [\d.]+$", "", self.subject) if self.added else self.subject
 
     def shown(self, change: float) -> float:
         """A change in the response, as it is told."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from regreport.options import Options
+from regreport.results.choices import Choice
 from regreport.results.scale import Scale
 
 
@@ -15,6 +16,7 @@ class Variable:
     kind: str  # number, date or category
     levels: Sequence[str]
     is_coded: bool  # the model has a column for each of its levels
+    is_flag: bool  # a number that is 0 or 1
     low: str
     high: str
     missing: int
@@ -35,3 +37,4 @@ class Setting:
     set_aside: dict[str, str]  # column: reason
     code_like: list[str]  # taken as amounts, but perhaps category codes
     notes: Sequence[str]
+    choices: Sequence[Choice]

@@ -1,6 +1,6 @@
 """What a model says of itself. The JSON, a saved file, the terminal and the gate all hold just this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from regreport.results.errors import Errors
@@ -9,11 +9,14 @@ from regreport.results.records import (
     Coefficient,
     Contrast,
     PredictorRecord,
+    SetRecord,
     ShrunkCoefficient,
     ShrunkPredictor,
+    StepRecord,
     TermTest,
 )
 from regreport.results.statistics import PenalisedStats, Stats
+from regreport.results.structure import Structure
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class InferentialSummary(_Head):
     coefficients: list[Coefficient]
     terms: list[TermTest]
     checks: list[CheckRecord]
+    structure: Structure | None = None  # unknown for a model saved before it was sought
+    choices: list[str] = field(default_factory=list)
+    together: list[SetRecord] = field(default_factory=list)
+    adjustments: list[StepRecord] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,20 @@ from regreport.version import __version__
 from regreport.writing import Destination
 
 FORMAT = "regreport-model"
-VERSION = 1
+VERSION = 2  # each adds fields that have defaults, so an earlier file is read as it is
 
 # In these a null is a missing number. Elsewhere it means that there is no value.
-NUMERIC = ("stats", "predictors", "contrasts", "coefficients", "terms", "checks", "data")
+NUMERIC = (
+    "stats",
+    "predictors",
+    "contrasts",
+    "coefficients",
+    "terms",
+    "checks",
+    "together",
+    "adjustments",
+    "data",
+)
 
 
 @dataclass(frozen=True)
@@ -79,7 +89,7 @@ def _read(path: Destination) -> Document:
             f"{__version__} reads. Upgrade regreport."
         )
     intact = document.get("checksum") == _checksum(document.get("forecaster"))
-    if document.get("version") != VERSION or not intact:
+    if document.get("version") not in range(1, VERSION + 1) or not intact:
         raise _damaged(path, "its version or checksum does not match its contents")
     return document
 

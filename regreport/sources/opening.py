@@ -24,8 +24,6 @@ from regreport.sources.raw import to_raw
 from regreport.sources.reader import Hold, Loaded, Reader, format_of, reading_file, unpacked
 from regreport.sources.store import Store
 
-__all__ = ["Source", "find_files", "open_source", "totals_error"]
-
 
 @dataclass(frozen=True)
 class Source:

@@ -12,10 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.ticker import Formatter, MaxNLocator
+from matplotlib.ticker import FixedLocator, Formatter, MaxNLocator
 
 from regreport.arrays import Floats
 from regreport.report.formats import clipped
+from regreport.results.scale import Scale
 from regreport.spelling.dates import spell_days
 from regreport.tolerances import ROUNDING, TINY
 
@@ -30,6 +31,8 @@ _VARIABLES = dict(
 
 WIDTH, HEIGHT = 4.3, 3.1  # inches: one column on a phone, and two or three on a wide screen
 MOST_POINTS = 2000
+WIDE_RANGE = 20  # the largest value over the smallest
+STROKE = 1e-5  # of the plot's width
 TEXT: dict[str, Any] = {"fontsize": 9.5, "parse_math": False}  # `$5_$` is a name, not mathematics
 
 
@@ -71,6 +74,22 @@ def canvas(
     return figure, axes
 
 
+def unlog(axes: Axes, along: str, scale: Scale, logged: Floats) -> None:
+    """For values in the original units: a logarithmic axis, if they span enough for that to matter."""
+    if not scale.in_percent or np.nanmax(logged) - np.nanmin(logged) < np.log(WIDE_RANGE) / scale.log_base:
+        return
+    added = scale.added
+    functions = (lambda values: np.log(np.maximum(values + added, TINY)), lambda logs: np.exp(logs) - added)
+    (axes.set_xscale if along == "x" else axes.set_yscale)("function", functions=functions)
+    low, high = scale.original(np.array([np.nanmin(logged), np.nanmax(logged)]))
+    powers = np.arange(np.floor(np.log10(max(low, added) or high)), np.log10(high))
+    steps = [1, 2, 5] if len(powers) <= 2 else [1, 3] if len(powers) == 3 else [1]
+    ticks = np.outer(10 ** powers[:: -(-len(powers) // 6) or 1], steps).ravel()
+    axis = axes.xaxis if along == "x" else axes.yaxis
+    axis.set_major_locator(FixedLocator([0.0] * (added > 0) + ticks.tolist()))
+    axis.set_major_formatter(lambda value, _: _Compact().format_ticks([value])[0])
+
+
 def points(axes: Axes, x: Floats, y: Floats, most: int = MOST_POINTS, colour: str = ACCENT) -> None:
     """A dot per row or, past `most` rows, a dot per cell of a grid, darker where there are more rows."""
     known = np.isfinite(x) & np.isfinite(y)
@@ -90,12 +109,13 @@ def points(axes: Axes, x: Floats, y: Floats, most: int = MOST_POINTS, colour: st
                 0.45 if len(x) < 500 else 0.3,
             )
         return
+    x, y = axes.transScale.transform(np.column_stack([x, y])).T  # cells are even on the page
     sizes, low = np.array([[54], [38]]), np.array([[x.min()], [y.min()]])
     step = np.maximum(np.array([[np.ptp(x)], [np.ptp(y)]]), TINY) / sizes
     column, row = np.round((np.array([x, y]) - low) / step).astype(int)
     counts = np.bincount(column * 64 + row)
     cells = np.flatnonzero(counts)
-    centres = low + step * np.array(np.divmod(cells, 64))
+    centres = axes.transScale.inverted().transform((low + step * np.array(np.divmod(cells, 64))).T).T
     shades = np.minimum(6 * np.sqrt(counts[cells] / counts.max()), 5).astype(int)
     for shade, opacity in enumerate((0.22, 0.36, 0.5, 0.66, 0.82, 1.0)):
         _dots(axes, centres[0, shades == shade], centres[1, shades == shade], colour, 4.3, opacity)
@@ -104,7 +124,10 @@ def points(axes: Axes, x: Floats, y: Floats, most: int = MOST_POINTS, colour: st
 def _dots(axes: Axes, x: Floats, y: Floats, colour: str, size: float, opacity: float) -> None:
     """Round-capped strokes of next to no length: a fifth of the bytes that markers take."""
     if len(x):
-        vertices = np.column_stack([x, y, x + 1e-5 * np.ptp(axes.get_xlim()), y]).reshape(-1, 2)
+        starts = axes.transScale.transform(np.column_stack([x, y]))
+        width = np.ptp(axes.xaxis.get_transform().transform(np.array(axes.get_xlim())))
+        ends = axes.transScale.inverted().transform(starts + np.array([STROKE * width, 0]))
+        vertices = np.column_stack([x, y, ends]).reshape(-1, 2)
         path = Path(vertices, np.tile([Path.MOVETO, Path.LINETO], len(x)))
         path.should_simplify = False
         style: dict[str, Any] = {
@@ -119,15 +142,16 @@ def _dots(axes: Axes, x: Floats, y: Floats, colour: str, size: float, opacity: f
 def label_rows(axes: Axes, x: Floats, y: Floats, labels: Sequence[str]) -> None:
     """Mark a few rows, and name those whose names would not collide."""
     axes.plot(x, y, "o", markersize=4, color=WARNING, markeredgewidth=0)
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    axes.autoscale_view()
     taken: list[tuple[float, float]] = []
-    for at_x, at_y, label in zip(x, y, labels):
-        across, up = (at_x - left) / (right - left), (at_y - bottom) / (top - bottom)
+    for (across, up), label in zip(
+        (axes.transScale + axes.transLimits).transform(np.column_stack([x, y])), labels
+    ):
         if np.isfinite(across + up) and all(abs(across - a) > 0.14 or abs(up - u) > 0.06 for a, u in taken):
             taken.append((across, up))
             side = -1 if across > 0.8 else 1
             axes.text(
-                across + 0.018 * side, up, clipped(label, 14), transform=axes.transAxes, color=WARNING,
+                across + 0.03 * side, up, clipped(label, 14), transform=axes.transAxes, color=WARNING,
                 ha="left" if side > 0 else "right", va="center", fontsize=8.5, parse_math=False,
             )  # fmt: skip
 

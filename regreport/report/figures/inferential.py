@@ -1,11 +1,13 @@
 """The figures of a report with tests and intervals."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from regreport.arrays import Floats
 from regreport.report.document import Figures
 from regreport.report.figures.canvas import (
     ACCENT,
@@ -19,24 +21,37 @@ from regreport.report.figures.canvas import (
     legend,
     name_ticks,
     points,
+    unlog,
 )
 from regreport.report.formats import clipped, short
-from regreport.report.words.amounts import Teller
+from regreport.report.words.amounts import across
 from regreport.results.conclusions import Conclusions
-from regreport.results.plots import Curve, Interaction, Plots, Points, Quantiles, ResidualPlots, Scatter
+from regreport.results.plots import (
+    Curve,
+    Interaction,
+    OverTime,
+    Plots,
+    Points,
+    Quantiles,
+    ResidualPlots,
+    Scatter,
+)
+from regreport.results.scale import Scale
 
 MOST_INTERVALS = 15
 
 
 def inferential_figures(found: Conclusions, plots: Plots) -> Figures:
-    response, makers = found.setting.scale.response, {}
+    scale, makers = found.setting.scale, {}
     if any(predictor.known_effect for predictor in found.ranking.predictors):
         makers["intervals"] = partial(intervals, found)
     for curve in plots.effects:
-        makers[f"effect:{curve.variable}"] = partial(effect, response, curve)
+        makers[f"effect:{curve.variable}"] = partial(effect, scale, curve)
     for pair in plots.interactions:
-        makers[f"interaction:{pair.curves[0].variable}:{pair.by}"] = partial(interaction, response, pair)
-    makers["observed"] = partial(observed, response, plots.observed)
+        makers[f"interaction:{pair.curves[0].variable}:{pair.by}"] = partial(interaction, scale, pair)
+    makers["observed"] = partial(observed, scale, plots.observed)
+    if plots.over_time:
+        makers["time"] = partial(over_time, scale, plots.over_time)
     if of_noise := plots.residuals:
         makers["residuals"] = partial(residuals, of_noise.residuals)
         makers["quantiles"] = partial(quantiles, of_noise.quantiles)
@@ -48,15 +63,14 @@ def inferential_figures(found: Conclusions, plots: Plots) -> Figures:
 
 
 def intervals(found: Conclusions) -> Figure:
-    teller, scale = Teller(found.setting), found.setting.scale
-    known = [(p, p.known_effect) for p in found.ranking.predictors if p.known_effect]
+    scale = found.setting.scale
+    known = [(p, across(scale, p.known_effect)) for p in found.ranking.predictors if p.known_effect]
     shown = known[:MOST_INTERVALS][::-1]
     left = 0.25 + 0.072 * min(max(len(p.name) for p, _ in shown), 20)
     label = f"{'Percent change' if scale.in_percent else 'Change'} in {clipped(scale.subject, 18)}"
     figure, axes = canvas(label, "", max(3.1, 0.7 + 0.2 * len(shown)), left)
     axes.axvline(0, color=MUTED, linewidth=1)
-    for row, (predictor, effect) in enumerate(shown):
-        amount = teller.across(effect)
+    for row, (predictor, amount) in enumerate(shown):
         colour = ACCENT if predictor.verdict == "matters" else MUTED
         axes.plot(
             [amount.low, amount.value, amount.high],
@@ -68,33 +82,54 @@ def intervals(found: Conclusions) -> Figure:
         )
     name_ticks(axes.yaxis, [predictor.name for predictor, _ in shown], 20, color=INK)
     axes.set_ylim(-0.6, len(shown) - 0.4)
+    firm = [amount for predictor, amount in shown if predictor.verdict == "matters"] or [
+        amount for _, amount in shown
+    ]
+    widths = [abs(amount.value) + amount.high - amount.low for _, amount in shown]
+    reach = 1.5 * np.fmax(max(abs(amount.value) for amount in firm), np.sort(widths)[(len(widths) - 1) // 2])
+    if reach > 0:  # one huge interval runs off the edge, and does not flatten the rest
+        axes.set_xlim(*np.clip(axes.get_xlim(), -reach, reach))
     return figure
 
 
-def effect(response: str, curve: Curve) -> Figure:
-    figure, axes = _curve_canvas(response, curve)
+def effect(scale: Scale, curve: Curve) -> Figure:
+    figure, axes = _curve_canvas(scale, curve)
     if curve.partial_residuals:
         x, y = curve.partial_residuals
         jitter = np.random.default_rng(0).uniform(-0.22, 0.22, len(x)) * bool(curve.levels)
-        points(axes, x + jitter, y, most=1000, colour=MUTED)
+        unlog(axes, "y", scale, y)
+        points(axes, x + jitter, scale.original(y), most=1000, colour=MUTED)
     axes.set_ylim(axes.get_ylim())  # a band that rests on next to no rows must not flatten the picture
-    _draw(axes, curve, ACCENT)
+    _draw(axes, scale, curve, ACCENT)
     return figure
 
 
-def interaction(response: str, pair: Interaction) -> Figure:
-    figure, axes = _curve_canvas(response, pair.curves[0])
+def interaction(scale: Scale, pair: Interaction) -> Figure:
+    figure, axes = _curve_canvas(scale, pair.curves[0])
+    means = np.concatenate([curve.mean for curve in pair.curves])
+    unlog(axes, "y", scale, means)
     for place, (curve, colour) in enumerate(zip(pair.curves, SERIES)):
-        _draw(axes, curve, colour, dodge=0.12 * (place - (len(pair.curves) - 1) / 2))
+        _draw(axes, scale, curve, colour, dodge=0.12 * (place - (len(pair.curves) - 1) / 2))
+    room = max(
+        np.ptp(means) / 2,
+        2 * min(np.nanmin(curve.high - curve.mean, initial=np.inf) for curve in pair.curves),
+    )
+    if 0 < room < np.inf:
+        axes.set_ylim(
+            *np.clip(axes.get_ylim(), *scale.original(np.array([means.min() - room, means.max() + room])))
+        )
     legend(axes, pair.by)
     return figure
 
 
-def _curve_canvas(response: str, curve: Curve) -> tuple[Figure, Axes]:
+def _curve_canvas(scale: Scale, curve: Curve) -> tuple[Figure, Axes]:
     label = curve.variable
     if curve.omitted:
         label = f"{clipped(label, 22)} ({len(curve.grid)} of {len(curve.grid) + curve.omitted:,} levels)"
-    return canvas(label, response, bottom=0.95 if _is_crowded(curve) else 0.5)
+    figure, axes = canvas(label, scale.original_name, bottom=0.95 if _is_crowded(curve) else 0.5)
+    if curve.is_logged:
+        unlog(axes, "x", Scale(label, label, 1.0), np.log(curve.grid))
+    return figure, axes
 
 
 def _is_crowded(curve: Curve) -> bool:
@@ -102,16 +137,17 @@ def _is_crowded(curve: Curve) -> bool:
     return len(curve.levels) > 4 and max(map(len, curve.levels)) * len(curve.levels) > 44
 
 
-def _draw(axes: Axes, curve: Curve, colour: str, dodge: float = 0.0) -> None:
+def _draw(axes: Axes, scale: Scale, curve: Curve, colour: str, dodge: float = 0.0) -> None:
+    mean, low, high = map(scale.original, (curve.mean, curve.low, curve.high))
     label = clipped(short(curve.label), 20) or None
     if not curve.levels:
-        axes.fill_between(curve.grid, curve.low, curve.high, color=colour, alpha=0.22, linewidth=0, zorder=2)
-        axes.plot(curve.grid, curve.mean, color=colour, linewidth=1.8, label=label)
+        axes.fill_between(curve.grid, low, high, color=colour, alpha=0.22, linewidth=0, zorder=2)
+        axes.plot(curve.grid, mean, color=colour, linewidth=1.8, label=label)
         if curve.is_date:
             date_ticks(axes, curve.grid[0], curve.grid[-1])
         return
-    axes.vlines(curve.grid + dodge, curve.low, curve.high, color=colour, linewidth=2)
-    axes.plot(curve.grid + dodge, curve.mean, "o", color=colour, markersize=5.5, label=label)
+    axes.vlines(curve.grid + dodge, low, high, color=colour, linewidth=2)
+    axes.plot(curve.grid + dodge, mean, "o", color=colour, markersize=5.5, label=label)
     if _is_crowded(curve):
         name_ticks(
             axes.xaxis, curve.levels, 12, fontsize=8.5, rotation=40, ha="right", rotation_mode="anchor"
@@ -121,11 +157,24 @@ def _draw(axes: Axes, curve: Curve, colour: str, dodge: float = 0.0) -> None:
     axes.set_xlim(-0.6, len(curve.grid) - 0.4)
 
 
-def observed(response: str, values: Scatter) -> Figure:
-    figure, axes = canvas("Fitted", response)
-    _scatter(axes, values)
-    middle = float(values.sample.x[0])
-    axes.axline((middle, middle), slope=1, color=INK, linewidth=1)
+def observed(scale: Scale, values: Scatter) -> Figure:
+    figure, axes = canvas("Fitted", scale.original_name)
+    for axis in ("x", "y"):
+        unlog(axes, axis, scale, values.sample.y)
+    _scatter(axes, values, scale.original)
+    ends = scale.original(np.array([values.sample.x.min(), values.sample.x.max()]))
+    axes.plot(ends, ends, color=INK, linewidth=1)
+    return figure
+
+
+def over_time(scale: Scale, values: OverTime) -> Figure:
+    figure, axes = canvas(values.name, scale.original_name)
+    unlog(axes, "y", scale, values.observed)
+    axes.plot(values.times, scale.original(values.observed), color=MUTED, linewidth=1, label="Observed")
+    axes.plot(values.times, scale.original(values.fitted), color=ACCENT, linewidth=1.4, label="Fitted")
+    if values.is_date:
+        date_ticks(axes, values.times[0], values.times[-1])
+    legend(axes)
     return figure
 
 
@@ -168,11 +217,11 @@ def convergence(history: Points) -> Figure:
     return figure
 
 
-def _scatter(axes: Axes, values: Scatter) -> None:
-    points(axes, *values.sample)
+def _scatter(axes: Axes, values: Scatter, shown: Callable[[Floats], Floats] = np.asarray) -> None:
+    points(axes, shown(values.sample.x), shown(values.sample.y))
     if values.trend:
         axes.plot(*values.trend, color=INK, linewidth=1.4)
     if values.extremes:
-        points(axes, *values.extremes)
+        points(axes, shown(values.extremes.x), shown(values.extremes.y))
     if values.marked:
-        label_rows(axes, *values.marked, values.labels)
+        label_rows(axes, shown(values.marked.x), shown(values.marked.y), values.labels)

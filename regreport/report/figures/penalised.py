@@ -7,16 +7,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regreport.report.document import Figures
-from regreport.report.figures.canvas import ACCENT, MUTED, SERIES, WARNING, canvas, legend, points
+from regreport.report.figures.canvas import ACCENT, MUTED, SERIES, WARNING, canvas, legend, points, unlog
 from regreport.report.formats import clipped, number
 from regreport.results.plots import PenaltyPlots, Points
+from regreport.results.scale import Scale
 
 
-def penalised_figures(response: str, plots: PenaltyPlots) -> Figures:
+def penalised_figures(scale: Scale, plots: PenaltyPlots) -> Figures:
     return {
         "path": partial(path, plots),
         "validation": partial(validation, plots),
-        "held_out": partial(held_out, response, plots.held_out),
+        "held_out": partial(held_out, scale, plots.held_out),
     }
 
 
@@ -41,10 +42,13 @@ def validation(plots: PenaltyPlots) -> Figure:
     return figure
 
 
-def held_out(response: str, values: Points) -> Figure:
-    figure, axes = canvas("Predicted without the row", response)
-    points(axes, *values)
-    axes.axline((float(values.x[0]),) * 2, slope=1, color=MUTED, linewidth=1)
+def held_out(scale: Scale, values: Points) -> Figure:
+    figure, axes = canvas("Predicted without the row", scale.original_name)
+    for axis in ("x", "y"):
+        unlog(axes, axis, scale, values.y)
+    x, y = map(scale.original, values)
+    points(axes, x, y)
+    axes.plot([x.min(), x.max()], [x.min(), x.max()], color=MUTED, linewidth=1)
     return figure
 
 

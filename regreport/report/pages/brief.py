@@ -21,7 +21,7 @@ from regreport.report.formats import (
 from regreport.report.pages.opening import rows_used
 from regreport.report.pages.penalised import coefficients_table, predictors_table
 from regreport.report.table import Table, pick
-from regreport.results.checks import titles
+from regreport.results.checks import kinds
 from regreport.results.details import Extras
 from regreport.results.summary import InferentialSummary, PenalisedSummary, Summary
 
@@ -77,6 +77,8 @@ def _remarks_on_columns(summary: Summary) -> Iterator[str]:
 
 
 def _findings(summary: InferentialSummary, statuses: Sequence[str]) -> Iterator[Block]:
+    if summary.choices:
+        yield Paragraph(" ".join(summary.choices))
     if redundant := summary.redundant:
         reasons = (
             f"{name(column)} (from {names(others, 3) or 'nothing'})" for column, others in redundant.items()
@@ -84,5 +86,5 @@ def _findings(summary: InferentialSummary, statuses: Sequence[str]) -> Iterator[
         yield Paragraph(f"Redundant: {listing(reasons, most=4, mark='')}.")
     for check in summary.checks:
         if check.status in statuses:
-            title = f"{titles()[check.name]} ({check.status}):"
+            title = f"{kinds()[check.name].title} ({check.status}):"
             yield Alert(check.advice, title, check.remedy, severe=check.status == "problem")

@@ -21,6 +21,7 @@ from regreport.report.formats import (
 from regreport.report.table import Cell, Column, Table, column
 from regreport.results.gate import Outcome
 from regreport.results.summary import InferentialSummary, Summary
+from regreport.version import __version__
 
 
 def gate_page(outcomes: Sequence[Outcome], models: Sequence[Mapping[str, Summary]] = ()) -> Document:
@@ -51,6 +52,12 @@ def remark(outcome: Outcome) -> str:
             outcome.mode == "exact" and not outcome.passed
         )
     moved = any(finding.status == "fail" and finding.baseline for finding in outcome.findings)
+    if moved and outcome.written_by != __version__:
+        return (
+            f"The data is the same as the baseline's, which regreport {outcome.written_by} wrote. Unless "
+            f"the formula or options changed, the cause is this release, {__version__}: read its "
+            "changelog, then accept it with `--update`."
+        )
     return "The data is the same as the baseline's" + (
         ", so the formula, options or code changed." if moved else "."
     )

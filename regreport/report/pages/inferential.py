@@ -27,7 +27,7 @@ from regreport.report.formats import (
 from regreport.report.pages.method import method
 from regreport.report.pages.opening import FIRST_SCREEN, opening, ranked, titled
 from regreport.report.pages.predictions import cases_table, error_budget
-from regreport.report.table import MOST_ROWS, Cell, Table, column
+from regreport.report.table import MOST_ROWS, Cell, Table, column, pick
 from regreport.results.conclusions import Conclusions
 from regreport.results.crosscheck import CrossCheck
 from regreport.results.details import Details, Extras
@@ -72,7 +72,7 @@ class InferentialReport:
             *error_budget(details.budget),
         ]
         sections = [
-            Section.of("answer", "", opening(summary, setting, details, self.crosscheck)),
+            Section.of("answer", "", opening(summary, self.found, self.crosscheck)),
             Section.of("effects", "Effects", self._effects() if summary.predictors else ()),
             Section.of("fit", "Fit", self._fit()),
             Section.of("predictions", "Predictions", predictions),
@@ -94,7 +94,7 @@ class InferentialReport:
             "the line." + (f" Plots show a seeded sample of {count(sampled, 'row')}." if sampled else "")
         )
         yield Gallery([picture for picture in self._effect_pictures(level) if picture.name in self.figures])
-        if others := ranked(self.summary)[FIRST_SCREEN:MOST_ROWS]:
+        if others := ranked(self.found)[FIRST_SCREEN:MOST_ROWS]:
             yield Heading("The other predictors", "others")
             yield RankedList("The other predictors", others, scrolls=True)
 
@@ -122,6 +122,18 @@ class InferentialReport:
             Picture("observed", "Observed against fitted", closer),
             self._statistics(),
         ]
+        if series := self.details.plots.over_time:
+            caption = (
+                "A gap that lasts, or that comes back each year, is a trend or a season that the model "
+                "misses."
+            )
+            items.append(
+                Picture(
+                    "time",
+                    "Over time",
+                    caption + " Each point is a mean of several rows." * series.is_averaged,
+                )
+            )
         if "convergence" in self.figures:
             caption = f"Fitted by {self.details.solver}, on centred and scaled columns."
             items.append(Picture("convergence", "Convergence", caption))
@@ -191,6 +203,18 @@ class InferentialReport:
                 "rows most against it."
                 + (f" Shares are sampled, to within {number(error, 1)}." if error else ""),
             )
+            if fragile := [
+                p for p in summary.predictors if not (p.survives_classical and p.survives_removal)
+            ]:
+                shown = pick(columns.predictors(level), "Predictor", "Verdict", "What the data shows")
+                yield Heading("Verdicts that could differ")
+                yield Table.of("Verdicts that could differ", fragile, shown, layout="findings")
+        if summary.together:
+            yield from _explained(
+                Table.of("Sets", summary.together, columns.SETS),
+                "Predictors that matter together, though none can be singled out. The effect is that of all "
+                "of them moving as they do in the data.",
+            )
         yield from _explained(
             Table.of("Coefficients", summary.coefficients, columns.coefficients(level)),
             f"The textbook values, and beside them those with {summary.method}. A † marks where the two "
@@ -212,15 +236,23 @@ class InferentialReport:
             " Quartiles, ranges of ranks, the shape of the noise and the search for curves and interactions "
             "use the seeded sample; all else uses every row."
         )
+        small = (
+            f"its effect is under {options.min_effect} over its whole interval"
+            if options.min_effect
+            else (
+                "over its whole interval its contribution to the predictions varies by under "
+                f"{options.threshold:g} standard deviations of the response (of the noise, if it was "
+                "detected), no single row's can be over five times that, and it moves a response that has "
+                "a true zero by under 5%"
+            )
+        )
         return (
             f"{'Weighted least' if options.weights else 'Least'} squares by {details.solver}; the scaled "
             f"condition number is about {number(details.condition, 2)}. Verdicts and plotted intervals use "
-            f"{self.summary.method}. A predictor is `small` if the standard deviation of its contribution "
-            f"to the predictions is, over its whole interval, below {options.threshold:g} of the "
-            "response's, and no single row's contribution can be over five times that; failing that it "
-            f"`matters` if its adjusted p is below {1 - options.level:g}, is `entangled` if it cannot be "
-            "told apart from others, and is otherwise `unclear`. AIC and BIC count the coefficients and "
-            "not the variance." + sampled * bool(details.sampled)
+            f"{self.summary.method}. A predictor is `small` if {small}. Failing that it `matters` if its "
+            f"adjusted p is below {1 - options.level:g}, is `entangled` if it cannot be told apart from "
+            "others or from time, and is otherwise `unclear`. AIC and BIC count the coefficients and not "
+            "the variance." + sampled * bool(details.sampled)
         )
 
 

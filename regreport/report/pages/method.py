@@ -20,6 +20,7 @@ from regreport.report.formats import (
     short,
 )
 from regreport.report.table import Cell, Column, Table, column, words
+from regreport.report.words.choices import tell_choice
 from regreport.report.words.commands import as_flags, command, python_call
 from regreport.results.crosscheck import CrossCheck
 from regreport.results.setting import Setting, Variable
@@ -62,6 +63,9 @@ def _data(setting: Setting) -> Iterator[Block]:
         column("Rows it alone costs", "costs", number, 1),
     ]
     yield Table.of("Columns", list(setting.variables.values()), shown)
+    if setting.choices:
+        yield Heading("How the model was built")
+        yield from (Paragraph(tell_choice(choice)) for choice in setting.choices)
     if coded := setting.code_like:
         text = (
             f"{names(coded, 10)} may hold category codes, but {agree(coded, 'was', 'were')} taken as "

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from regreport.errors import listing
+from regreport.report import columns
 from regreport.report.document import (
     Alert,
     Block,
@@ -17,44 +19,59 @@ from regreport.report.document import (
 )
 from regreport.report.formats import (
     count,
-    number,
+    name,
     percent,
 )
-from regreport.results.checks import titles
+from regreport.report.table import Table
+from regreport.report.words.amounts import size
+from regreport.report.words.errors import dependence
+from regreport.report.words.verdicts import explain, explain_set
+from regreport.results.checks import kinds
+from regreport.results.conclusions import Conclusions, Predictor, PredictorSet
 from regreport.results.crosscheck import CrossCheck
-from regreport.results.details import Details
 from regreport.results.scale import Scale
 from regreport.results.setting import Setting
 from regreport.results.summary import InferentialSummary, Summary
 
 FIRST_SCREEN = 10  # predictors
+MOST_CHOICES = 3
 
 
-def opening(
-    summary: InferentialSummary, setting: Setting, details: Details, crosscheck: CrossCheck
-) -> Iterator[Block]:
+def opening(summary: InferentialSummary, found: Conclusions, crosscheck: CrossCheck) -> Iterator[Block]:
     stats, problems = summary.stats, [check for check in summary.checks if check.status == "problem"]
+    pressing = [
+        check
+        for check in problems
+        if kinds()[check.name].can_change_the_answer or found.errors.kind == "classical"
+    ]
     yield Paragraph(" ".join(summary.answer), "lead")
     yield from glance(
         crosscheck,
         Fact("Variation accounted for (R²)", percent(stats.r_squared)),
-        Fact("On rows left out", percent(stats.predicted_r_squared)),
-        miss(setting.scale, stats.loo_rmse),
+        Fact(
+            f"On {'units' if found.left_out else 'rows'} left out", percent(max(stats.predicted_r_squared, 0))
+        ),
+        miss(found.setting.scale, stats.loo_rmse),
         Fact("Checks without a problem", f"{len(summary.checks) - len(problems)} of {len(summary.checks)}"),
     )
-    if problems:
-        found = ", ".join(titles()[check.name].lower() for check in problems)
-        text = f"The checks found {count(len(problems), 'problem')}: {found}."
-        yield Alert(text, "Read with care.", severe=True, link="problems")
-    if summary.errors.automatic:
-        yield Alert(next(check.advice for check in summary.checks if check.name == "serial_correlation"))
-    if details.lone:
-        counts = "counts" if details.lone == 1 else "count"
+    if pressing:
+        listed = listing((kinds()[check.name].title.lower() for check in pressing), mark="")
         yield Alert(
-            f"{count(details.lone, 'row')} with leverage 1, such as the only row of a level, {counts} as no "
-            "evidence."
+            f"What could change this answer: {listed}.", "Read with care.", severe=True, link="problems"
         )
-    if entries := ranked(summary):
+    if summary.errors.automatic:
+        yield Alert(dependence(found.errors))
+    if summary.choices:
+        shown = " ".join(summary.choices[:MOST_CHOICES])
+        more = f" {count(len(summary.choices) - MOST_CHOICES, 'more choice')} under Data and method." * (
+            len(summary.choices) > MOST_CHOICES
+        )
+        yield Paragraph(f"How the model was built: {shown}{more}", "quiet")
+    if summary.adjustments:
+        yield Table.of(
+            "As the controls enter", summary.adjustments, columns.steps(found.setting), layout="narrow"
+        )
+    if entries := ranked(found):
         yield RankedList("Predictors", entries[:FIRST_SCREEN])
         rest = f"The other {len(entries) - FIRST_SCREEN} are listed under Effects. " * (
             len(entries) > FIRST_SCREEN
@@ -65,9 +82,9 @@ def opening(
             "of ranks means a near tie.",
             "quiet",
         )
-    if problems:
+    if pressing:
         yield Heading("Before you rely on this", "problems")
-        yield from (Alert(c.advice, f"{titles()[c.name]}.", c.remedy, severe=True) for c in problems)
+        yield from (Alert(c.advice, f"{kinds()[c.name].title}.", c.remedy, severe=True) for c in pressing)
 
 
 def glance(crosscheck: CrossCheck, *facts: Fact) -> Iterator[Block]:
@@ -79,29 +96,48 @@ def glance(crosscheck: CrossCheck, *facts: Fact) -> Iterator[Block]:
 
 
 def miss(scale: Scale, error: float) -> Fact:
-    return Fact("Typical miss (RMSE)", number(scale.shown(error)) + scale.sign)
+    return Fact("Typical miss (RMSE)", size(scale, error).replace("a factor of ", "× "))
 
 
-def ranked(summary: InferentialSummary) -> list[Ranked]:
-    largest = max((p.shapley_r2 for p in summary.predictors), default=0) or 1
-    return [
-        Ranked(
-            f"{p.rank_low}–{p.rank_high}" if p.rank_high != p.rank_low else str(p.rank_low),
-            p.name,
-            p.verdict,
-            percent(p.shapley_r2),
-            p.shapley_r2 / largest,
-            p.summary,
-        )
-        for p in summary.predictors
+def ranked(found: Conclusions) -> list[Ranked]:
+    """The focus first and blocks last. A set stands in for its members."""
+    predictors, sets = found.ranking.predictors, found.ranking.sets
+    in_sets = {member for together in sets for member in together.members}
+    shown: list[Predictor | PredictorSet] = [
+        *sets,
+        *(p for p in predictors if p.name not in in_sets or p.role == "focus"),
     ]
+    largest = max((item.shapley_r2 for item in shown), default=0) or 1
+
+    def place(item: Predictor | PredictorSet) -> tuple[int, float]:
+        role = item.role if isinstance(item, Predictor) else ""
+        return {"focus": 0, "block": 2}.get(role, 1), -item.adjusted_shapley_r2
+
+    def entry(item: Predictor | PredictorSet) -> Ranked:
+        share, length = percent(item.shapley_r2), item.shapley_r2 / largest
+        if isinstance(item, PredictorSet):
+            return Ranked(
+                "set",
+                listing(item.members, mark=""),
+                "matter together",
+                share,
+                length,
+                explain_set(found, item),
+            )
+        rank = f"{item.rank_low}–{item.rank_high}" if item.rank_high != item.rank_low else str(item.rank_low)
+        return Ranked(
+            rank, item.name, item.verdict, share, length, explain(found, item, in_full=False), item.role
+        )
+
+    return list(map(entry, sorted(shown, key=place)))
 
 
 def titled(summary: Summary, setting: Setting, sections: Sequence[Section], figures: Figures) -> Document:
     about = " · ".join(filter(None, [setting.file, rows_used(summary), summary.method]))
-    return Document(f"What goes with {setting.scale.response}?", sections, summary.formula, about, figures)
+    return Document(f"What goes with {setting.scale.subject}?", sections, summary.formula, about, figures)
 
 
 def rows_used(summary: Summary) -> str:
     dropped = summary.stats.n_dropped
-    return count(summary.stats.n, "row") + f" ({dropped:,} dropped)" * bool(dropped)
+    where = f" where {name(summary.options['where'])}" if "where" in summary.options else ""
+    return count(summary.stats.n, "row") + where + f" ({dropped:,} dropped)" * bool(dropped)

@@ -5,7 +5,8 @@ from functools import singledispatch
 
 from regreport.errors import listing, sentence_case
 from regreport.report.formats import agree, count, fixed, name, names, number, percent, rows
-from regreport.report.words.answer import describe_errors
+from regreport.report.words.errors import dependence, describe_errors
+from regreport.report.words.fit import computed_response
 from regreport.results import checks
 from regreport.results.checks import Check
 from regreport.results.conclusions import Conclusions
@@ -27,6 +28,8 @@ TRY_LOG = "A logged response may fit better."
 def advise(check: Check, found: Conclusions) -> str:
     if check.needs_residuals and not found.stats.rss:
         return "The fit is perfect, so there are no residuals to check."
+    if check.needs_residuals and found.computed:
+        return "The residuals are only rounding errors, so there is nothing to check."
     if check.status == "ok" and type(check) in ALL_CLEAR:
         return ALL_CLEAR[type(check)]
     return " ".join(_sentences(check, found))
@@ -43,7 +46,7 @@ def _curvature(check: checks.Curvature, found: Conclusions) -> Iterator[str]:
     yield f"The effect of {name(first)} is curved: allowing for that {_gain(check, found)}."
     if others:
         yield f"{names(others)} {agree(others, 'bends', 'bend')} too."
-    if any(found.setting.variables[variable].kind == "date" for variable in check.variables):
+    if any(found.setting.variables[name].kind == "date" for name in check.variables):
         yield "A curve in time describes these dates only: leave it out if you will forecast."
 
 
@@ -67,14 +70,15 @@ def _gain(check: checks.Curvature | checks.Interactions, found: Conclusions) -> 
 
 @_sentences.register
 def _unequal_variance(check: checks.UnequalVariance, found: Conclusions) -> Iterator[str]:
-    if drivers := ["the prediction" if driver is None else name(driver) for driver in check.drivers]:
+    drivers = ["the prediction" if driver is None else name(driver) for driver in check.drivers]
+    if drivers and check.size >= 1.25:
         yield (
             f"The noise varies with {listing(drivers, mark='')}: it is {number(check.size, 2)} times as "
             "large in the noisiest third of the rows as in the quietest."
         )
     else:
         yield "The noise differs between rows."
-    if check.error_ratio >= 1.5:
+    if check.error_ratio >= 1.25:
         yield f"Robust errors are up to {number(check.error_ratio, 2)} times the classical."
     if found.errors.kind == "classical":
         yield "Classical errors do not allow for that."
@@ -99,13 +103,12 @@ def _heavy_tails(check: checks.HeavyTails, found: Conclusions) -> Iterator[str]:
 @_sentences.register
 def _serial_correlation(check: checks.SerialCorrelation, found: Conclusions) -> Iterator[str]:
     errors = found.errors
-    allowed_for = f"verdicts use {describe_errors(errors)}."
     if errors.automatic:
-        yield f"Residuals are correlated along {name(errors.by or '')}, so the {allowed_for}"
+        yield dependence(errors)
         return
     yield f"Each residual has a correlation of {fixed(check.size, 2)} with the one above it."
     doubt = "Sorting a file can cause that. If the rows are in time order, allow for it."
-    yield f"The {allowed_for}" if errors.groups else doubt
+    yield f"The verdicts use {describe_errors(errors)}." if errors.groups else doubt
 
 
 @_sentences.register
@@ -132,7 +135,8 @@ def _influential_rows(check: checks.InfluentialRows, found: Conclusions) -> Iter
         )
     if fragile := check.variables:
         verdicts, rest = agree(fragile, ("verdict", "rests"), ("verdicts", "each rest"))
-        yield f"The {verdicts} on {names(fragile)} {rest} on a few rows."
+        few = f"one {name(found.errors.by or '')}" if found.errors.is_clustered else "a few rows"
+        yield f"The {verdicts} on {names(fragile)} {rest} on {few}."
     if check.lone:
         yield (
             f"{count(check.lone, 'row')} {'has' if check.lone == 1 else 'have'} leverage 1: the model passes "
@@ -177,5 +181,8 @@ def _dropped_rows(check: checks.DroppedRows, found: Conclusions) -> Iterator[str
 
 @_sentences.register
 def _leakage(check: checks.Leakage, found: Conclusions) -> Iterator[str]:
+    if found.computed:
+        yield computed_response(found.setting.scale.subject, found.computed)
+        return
     yield f"{name(check.variables[0])} alone accounts for {percent(check.size)} of the variation."
     yield "If it is computed from the response, or known only afterwards, leave it out."

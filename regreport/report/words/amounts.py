@@ -3,10 +3,12 @@
 import math
 from dataclasses import dataclass, replace
 
-from regreport.report.formats import interval, name, number, short
-from regreport.results.conclusions import Effect, Predictor
+from regreport.report.formats import interval, number, short
+from regreport.results.conclusions import Effect
 from regreport.results.scale import Scale
 from regreport.results.setting import Setting
+
+AS_A_FACTOR = 100  # percent; few readers know that 300% higher is four times as high
 
 
 @dataclass(frozen=True)
@@ -17,62 +19,58 @@ class Amount:
     unit: str = ""
 
 
-@dataclass(frozen=True)
-class Teller:
-    """Tells one model's effects."""
+def across(scale: Scale, effect: Effect, share: float = 1.0) -> Amount:
+    """The whole change from the effect's start to its end, or that `share` of the way."""
+    change, low, high = (scale.shown(value * share) for value in (effect.change, effect.low, effect.high))
+    if effect.form == "flag":
+        return Amount(change, low, high, "yes vs no")
+    if effect.between_levels:
+        return Amount(change, low, high, f"{effect.end} vs {effect.start}")
+    return Amount(change, low, high, f"{short(effect.start)} to {short(effect.end)}")
 
-    setting: Setting
 
-    @property
-    def scale(self) -> Scale:
-        return self.setting.scale
+def headline(setting: Setting, effect: Effect | None) -> Amount:
+    """Per unit of a number, or between two levels."""
+    if effect is None:
+        return Amount()
+    if effect.between_levels or effect.form == "flag":
+        return across(setting.scale, effect)
+    unit = f"per {'day' if is_date(setting, effect) else 'unit'}"
+    unit += (
+        f" of {effect.variable}" if effect.companions else "" if effect.form == "straight" else ", on average"
+    )
+    return replace(across(setting.scale, effect, 1 / effect.distance), unit=unit)
 
-    def across(self, effect: Effect, per: float = 1.0) -> Amount:
-        """The whole change from the effect's start to its end."""
-        change, low, high = (
-            self.scale.shown(value / per) for value in (effect.change, effect.low, effect.high)
+
+def is_date(setting: Setting, effect: Effect) -> bool:
+    variable = setting.variables.get(effect.variable)
+    return variable is not None and variable.kind == "date"
+
+
+def higher(setting: Setting, amount: Amount) -> str:
+    """Such as `3.2 lower (95% interval 1.1 to 5.3)`."""
+    unit, (direction, sign) = setting.scale.sign, ("lower", -1) if amount.value < 0 else ("higher", 1)
+    text, (low, high) = (
+        f"{number(abs(amount.value))}{unit} {direction}",
+        sorted([sign * amount.low, sign * amount.high]),
+    )
+    if setting.scale.in_percent and amount.value >= AS_A_FACTOR:
+        text, unit, low, high = (
+            f"{number(1 + amount.value / 100)} times as high",
+            "",
+            1 + low / 100,
+            1 + high / 100,
         )
-        if effect.between_levels:
-            return Amount(change, low, high, f"{effect.end} vs {effect.start}")
-        return Amount(change, low, high, f"{short(effect.start)} to {short(effect.end)}")
+    return text if math.isnan(low) else f"{text} ({with_interval(setting, low, high, unit)})"
 
-    def headline(self, effect: Effect | None) -> Amount:
-        """Per unit of a number, or between two levels."""
-        if effect is None:
-            return Amount()
-        if effect.between_levels:
-            return self.across(effect)
-        unit = f"per {self._step(effect)}" if effect.straight else f"per {self._step(effect)}, on average"
-        return replace(self.across(effect, effect.distance), unit=unit)
 
-    def sentence(self, effect: Effect) -> str:
-        variable, response = name(effect.variable), name(self.scale.subject)
-        if effect.between_levels:
-            where = f"where {variable} is {name(effect.end)} than where it is {name(effect.start)}"
-            return f"{response} is {self._change(self.across(effect))} {where}."
-        if effect.straight and 1 <= effect.distance < 1e4:  # otherwise one unit is no useful step
-            change = self._change(self.headline(effect))
-            return f"For each extra {self._step(effect)} of {variable}, {response} is {change}."
-        amount, average = self.across(effect), "" if effect.straight else "on average "
-        return f"As {variable} goes from {amount.unit}, {response} is {average}{self._change(amount)}."
+def with_interval(setting: Setting, low: float, high: float, unit: str = "") -> str:
+    return f"{setting.options.level * 100:g}% interval {interval(low, high, unit)}"
 
-    def account(self, predictor: Predictor, effect: Effect, response_sd: float) -> str:
-        """The effect's sentence, which owns up where an average hides most of a curve or an interaction."""
-        sentence = self.sentence(effect)
-        contribution = predictor.size * response_sd
-        if effect.straight or abs(effect.change) >= contribution / 2:
-            return sentence
-        return f"{sentence[:-1]}, but its effect is far from constant, and this average hides most of it."
 
-    def _change(self, amount: Amount) -> str:
-        direction, sign = ("lower", -1) if amount.value < 0 else ("higher", 1)
-        text = f"{number(abs(amount.value))}{self.scale.sign} {direction}"
-        if math.isnan(amount.low):
-            return text
-        low, high = sorted([sign * amount.low, sign * amount.high])
-        return (
-            f"{text} ({self.setting.options.level * 100:g}% interval {interval(low, high, self.scale.sign)})"
-        )
-
-    def _step(self, effect: Effect) -> str:
-        return "day" if self.setting.variables[effect.variable].kind == "date" else "unit"
+def size(scale: Scale, change: float, digits: int = 3) -> str:
+    """Of a miss or a movement, whichever way it goes."""
+    shown = scale.shown(abs(change))
+    if scale.in_percent and shown >= AS_A_FACTOR / 2:
+        return f"a factor of {number(1 + shown / 100, 2)}"
+    return number(shown, digits) + scale.sign

@@ -1,82 +1,180 @@
-"""The sentences that open a report: which predictors matter, by how much, and how well the model fits."""
+"""The sentences that open a report: what matters, by how much, and how well the model fits."""
 
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
-from regreport.report.formats import count, name, names, number, percent
-from regreport.report.words.amounts import Teller
-from regreport.results.conclusions import Conclusions, Predictor
-from regreport.results.errors import Errors
+from regreport.errors import listing, sentence_case
+from regreport.report.formats import agree, count, name, names, number, percent
+from regreport.report.words.effects import tell, tell_adjustment, tell_moderation
+from regreport.report.words.fit import computed_response, how_well, lost_rows, typical_miss
+from regreport.report.words.verdicts import CONFOUNDERS, account, bound
+from regreport.results.conclusions import Conclusions, Predictor, PredictorSet
 from regreport.results.records import Rival, ShrunkPredictor
 from regreport.results.scale import Scale
 from regreport.results.setting import Setting
 from regreport.results.statistics import PenalisedStats
 
-# verdict: what is said of one predictor, and of several
-LESSER = {
-    "entangled": ("overlaps with {} too much to tell them apart", "overlap with others too much to separate"),
-    "small": ("has at most a small effect", "have at most a small effect"),
-    "unclear": ("is unclear", "are unclear"),
-}
+MOST_NAMED = 3  # predictors with a lesser verdict; more are counted
+MOST_SETS = 3
+MOST_IN_FOCUS = 3
 
 
 def answer(found: Conclusions) -> list[str]:
-    scale, predictors = found.setting.scale, found.ranking.predictors
-    sentences = ["; ".join(_which(predictors, name(scale.subject))) + "."]
-    leading = next((predictor for predictor in predictors if predictor.verdict == "matters"), None)
-    if leading and leading.known_effect:
-        effect = Teller(found.setting).account(leading, leading.known_effect, found.response_sd)
-        held = f"Other predictors being equal, {effect[0].lower()}{effect[1:]}"
-        sentences.append(held if len(predictors) > 1 else effect)
-    return [*sentences, _how_well(found)]
+    if found.computed:
+        return [computed_response(found.setting.scale.subject, found.computed), how_well(found)]
+    in_focus = [predictor for predictor in found.ranking.predictors if predictor.role == "focus"]
+    opening = _of_focus(found, in_focus) if in_focus else _of_all(found)
+    return [*opening, *lost_rows(found.setting), how_well(found)]
 
 
-def _which(predictors: Sequence[Predictor], response: str) -> Iterator[str]:
-    matter = [predictor.name for predictor in predictors if predictor.verdict == "matters"]
+def _of_all(found: Conclusions) -> Iterator[str]:
+    predictors, setting = found.ranking.predictors, found.setting
     if not predictors:
-        yield "The model has no predictors, so it predicts the mean"
-    elif matter:
-        yield f"{names(matter)} {'matter' if len(matter) > 1 else 'matters'} for {response}"
+        yield "The model has no predictors, so it predicts the mean."
+        return
+    asked = [predictor for predictor in predictors if predictor.role != "block"] or predictors
+    findings = found.ranking.findings(asked)
+    yield sentence_case("; ".join([*_what_matters(found, findings), *_the_rest(found, asked)])) + "."
+    told = {
+        variable for moderation in found.moderations for variable in (moderation.variable, *moderation.by)
+    }
+    leading = next(iter(findings), None)
+    if isinstance(leading, PredictorSet) and leading.effect and leading.effect.is_known:
+        yield f"{sentence_case(tell(setting, leading.effect))}."
+    elif isinstance(leading, Predictor) and leading.known_effect and leading.name not in told:
+        yield (
+            sentence_case("other predictors being equal, " * (len(predictors) > 1) + account(found, leading))
+            + "."
+        )
+    yield from (tell_moderation(setting, moderation) for moderation in found.moderations)
+
+
+def _what_matters(found: Conclusions, findings: Sequence[Predictor | PredictorSet]) -> Iterator[str]:
+    response = f" for {name(found.setting.scale.subject)}"
+    alone = [finding for finding in findings if isinstance(finding, Predictor)]
+    sets = [finding for finding in findings if isinstance(finding, PredictorSet)][:MOST_SETS]
+    if not findings:
+        yield from _nothing_matters(found, response)
+    also = ""
+    for finding in findings:
+        if isinstance(finding, PredictorSet) and finding in sets:
+            yield f"{names(finding.members, 6)} matter together{response}"
+        elif finding is next(iter(alone), None):
+            named = listing((_title(found, predictor) for predictor in alone), 5, mark="")
+            yield f"{named} {also}{agree(alone, 'matters', 'matter')}{response}"
+        response, also = "", "also "
+
+
+def _nothing_matters(found: Conclusions, response: str) -> Iterator[str]:
+    predictors = found.ranking.predictors
+    blocks = [p.name for p in predictors if p.role == "block" and p.verdict == "matters"]
+    slight = [p.name for p in predictors if p.verdict == "small" and p.detected]
+    if slight:
+        has = agree(slight, "has a detectable but small effect", "have detectable but small effects")
+        yield f"{names(slight)} {has} on {name(found.setting.scale.subject)}"
+    elif found.moderations:
+        yield (
+            f"{names([found.moderations[0].variable, *found.moderations[0].by])} matter in "
+            f"combination{response}"
+        )
     else:
-        yield f"No predictor on its own clearly matters for {response}"
-    for verdict, (of_one, of_several) in LESSER.items():
-        found = [predictor for predictor in predictors if predictor.verdict == verdict]
-        if len(found) == 1:
-            yield f"{name(found[0].name)} {of_one.format(names(found[0].partners, 3))}"
-        elif len(found) > 3:
-            yield f"{count(len(found), 'predictor')} {of_several}"
-        elif found:
-            yield f"{names(predictor.name for predictor in found)} {of_several}"
+        yield (
+            f"no predictor clearly matters{response}"
+            + f", beyond the differences by {names(blocks)}" * bool(blocks)
+        )
 
 
-def _how_well(found: Conclusions) -> str:
-    stats, response = found.stats, name(found.setting.scale.response)
-    if not stats.rss:
-        return f"The fit is perfect: the predictors reproduce {response} exactly, leaving no noise to test."
-    about = "" if found.spans_constant else " about zero"
-    fits = f"The model accounts for {percent(stats.r_squared)} of the variation in {response}{about}"
-    misses = typical_miss(found.setting.scale, stats.loo_rmse)
-    if found.errors.lags is None:
-        return f"{fits}, and a prediction for a new row {misses}."
-    # A row left out of a series keeps its neighbours, which a later one will not have.
-    return f"{fits}, and a prediction within the same span of time {misses}; a forecast can miss by far more."
+def _the_rest(found: Conclusions, predictors: Sequence[Predictor]) -> Iterator[str]:
+    in_sets = {member for together in found.ranking.sets for member in together.members}
+    rest = [p for p in predictors if p.name not in in_sets and p.verdict != "matters"]
+    if not found.ranking.findings(predictors):
+        rest = [p for p in rest if not (p.verdict == "small" and p.detected)]
+    for by, word in CONFOUNDERS.items():
+        if shared := [p.name for p in rest if p.confound == by]:
+            yield f"{names(shared, 4)} cannot be told apart from the {word}"
+    if hidden := [p.name for p in rest if not p.removal.survives]:
+        yield f"a gross outlier hides the effect of {names(hidden, 4)}"
+    rest = [p for p in rest if not p.confound and p.removal.survives]
+    for verdict, of_one, of_several in (
+        (
+            "entangled",
+            "overlaps with {} too much to tell them apart",
+            "overlap with others too much to separate",
+        ),
+        ("small", "has at most a small effect", "have at most a small effect"),
+        ("unclear", "is unclear", "are unclear"),
+    ):
+        some = [predictor for predictor in rest if predictor.verdict == verdict]
+        if len(some) == 1:
+            yield f"{_title(found, some[0])} {of_one.format(names(some[0].partners, 3))}"
+        elif len(some) > MOST_NAMED:
+            yield f"{count(len(some), 'predictor')} {of_several}"
+        elif some:
+            yield f"{listing((_title(found, predictor) for predictor in some), mark='')} {of_several}"
 
 
-def describe_errors(errors: Errors) -> str:
-    if errors.kind == "classical":
-        return "classical errors"
-    if errors.kind.startswith("HC"):
-        return f"{errors.kind} robust errors"
-    if errors.kind.startswith("CR"):
-        return f"{errors.kind} errors over {count(errors.groups or 0, 'cluster')} of {name(errors.by or '')}"
-    along = (
-        f"{count(errors.groups or 0, 'period')} of {name(errors.by)}" if errors.by else "the rows in order"
+def _title(found: Conclusions, predictor: Predictor) -> str:
+    """Trend and season by those words, as no reader thinks of a date as a predictor."""
+    variable = found.setting.variables.get(predictor.name)
+    if not variable and predictor.variables == (predictor.name,):
+        return f"the {'season' if predictor.name.startswith('month') else 'cycle'} ({name(predictor.name)})"
+    return (
+        f"the trend ({name(predictor.name)})"
+        if variable and variable.kind == "date"
+        else name(predictor.name)
     )
-    return f"Newey-West errors with {count(errors.lags or 0, 'lag')} over {along}"
 
 
-def typical_miss(scale: Scale, error: float) -> str:
-    return f"typically misses by {number(scale.shown(error))}{scale.sign}"
+def _of_focus(found: Conclusions, in_focus: Sequence[Predictor]) -> Iterator[str]:
+    setting, response = found.setting, name(found.setting.scale.subject)
+    controls = [predictor.name for predictor in found.ranking.predictors if predictor.role != "focus"]
+    allowing = f", allowing for {names(controls, 4)}" * bool(controls)
+    for predictor in in_focus[:MOST_IN_FOCUS]:
+        subject = name(predictor.name)
+        verdict = {
+            "matters": f"{subject} matters for {response}",
+            "small": f"{subject} has at most a small effect on {response}",
+            "entangled": (
+                f"The effect of {subject} on {response} cannot be told apart from that of "
+                f"{_rival(found, predictor)}"
+            ),
+            "unclear": f"No effect of {subject} on {response} is clear",
+        }[predictor.verdict]
+        if predictor.known_effect:
+            yield f"{verdict}{allowing}: {account(found, predictor)}."
+        else:
+            yield f"{verdict}{allowing}" + (f": {bound(found, predictor)}." if predictor.df else ".")
+        if (
+            (steps := found.adjustments.get(predictor.name))
+            and not steps[0].added
+            and steps[0].effect.is_known
+        ):
+            yield tell_adjustment(setting, steps)
+        allowing = ""
+    if rest := in_focus[MOST_IN_FOCUS:]:
+        matter = [predictor.name for predictor in rest if predictor.verdict == "matters"]
+        yield (
+            f"Of the other {len(rest)} in focus, {names(matter) or 'none'} "
+            f"{agree(matter or [0], 'matters', 'matter')}."
+        )
+    asked = {variable for predictor in in_focus for variable in predictor.variables}
+    yield from (
+        tell_moderation(setting, moderation)
+        for moderation in found.moderations
+        if moderation.variable in asked
+    )
+
+
+def _rival(found: Conclusions, predictor: Predictor) -> str:
+    if predictor.confound:
+        return f"the {CONFOUNDERS[predictor.confound]}"
+    members = (
+        member
+        for together in found.ranking.sets
+        if predictor.name in together.members
+        for member in together.members
+    )
+    return names(predictor.partners or [member for member in members if member != predictor.name], 3)
 
 
 def penalised_answer(

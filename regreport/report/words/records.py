@@ -1,14 +1,15 @@
 """The records that join values to sentences."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 from regreport.report.words.advice import advise
-from regreport.report.words.amounts import Amount, Teller
+from regreport.report.words.amounts import Amount, across, headline
 from regreport.report.words.commands import to_paste
-from regreport.report.words.verdicts import explain
+from regreport.report.words.verdicts import explain, explain_set
 from regreport.results.checks import Check
 from regreport.results.conclusions import Conclusions, Predictor
-from regreport.results.records import CheckRecord, Contrast, PredictorRecord
+from regreport.results.records import CheckRecord, Contrast, PredictorRecord, SetRecord, StepRecord
 
 
 def predictor_records(found: Conclusions) -> list[PredictorRecord]:
@@ -16,24 +17,24 @@ def predictor_records(found: Conclusions) -> list[PredictorRecord]:
 
 
 def _predictor(found: Conclusions, predictor: Predictor, rank: int) -> PredictorRecord:
-    teller, effect = Teller(found.setting), predictor.effect
-    across = teller.across(effect) if effect and not effect.between_levels else Amount()
-    headline = teller.headline(effect)
+    scale, effect = found.setting.scale, predictor.effect
+    span = across(scale, effect) if effect and not effect.between_levels else Amount()
+    amount = headline(found.setting, effect)
     return PredictorRecord(
         name=predictor.name,
         verdict=predictor.verdict,
         rank=rank,
         rank_low=predictor.rank_low,
         rank_high=predictor.rank_high,
-        effect=headline.value,
-        effect_low=headline.low,
-        effect_high=headline.high,
-        effect_unit=headline.unit,
-        iqr_effect=across.value,
-        iqr_effect_low=across.low,
-        iqr_effect_high=across.high,
-        iqr=across.unit,
-        in_percent=teller.scale.in_percent,
+        effect=amount.value,
+        effect_low=amount.low,
+        effect_high=amount.high,
+        effect_unit=amount.unit,
+        iqr_effect=span.value,
+        iqr_effect_low=span.low,
+        iqr_effect_high=span.high,
+        iqr=span.unit,
+        in_percent=scale.in_percent,
         standardized_effect=predictor.size,
         standardized_effect_high=predictor.size_high,
         df=predictor.df,
@@ -52,8 +53,34 @@ def _predictor(found: Conclusions, predictor: Predictor, rank: int) -> Predictor
     )
 
 
+def set_records(found: Conclusions) -> list[SetRecord]:
+    return [
+        SetRecord(
+            " + ".join(together.members),
+            list(together.members),
+            together.adjusted_p_value,
+            together.shapley_r2,
+            amount.value,
+            amount.low,
+            amount.high,
+            amount.unit,
+            explain_set(found, together),
+        )
+        for together in found.ranking.sets
+        for amount in [headline(found.setting, together.effect)]
+    ]
+
+
+def step_records(found: Conclusions) -> list[StepRecord]:
+    return [
+        StepRecord(name, ", ".join(step.added), *astuple(headline(found.setting, step.effect)))
+        for name, steps in found.adjustments.items()
+        for step in steps
+    ]
+
+
 def contrast_records(found: Conclusions) -> list[Contrast]:
-    amounts = map(Teller(found.setting).across, found.ranking.contrasts)
+    amounts = (across(found.setting.scale, contrast) for contrast in found.ranking.contrasts)
     return [
         Contrast(
             contrast.variable,

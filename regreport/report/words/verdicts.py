@@ -3,24 +3,65 @@
 import math
 from collections.abc import Iterator
 
-from regreport.report.formats import name, names, number, p_clause, percent, rows
-from regreport.report.words.amounts import Teller
-from regreport.results.conclusions import Conclusions, Predictor
+from regreport.errors import sentence_case
+from regreport.report.formats import agree, name, names, number, p_clause, percent, rows
+from regreport.report.words.amounts import across, size
+from regreport.report.words.effects import tell
+from regreport.results.conclusions import Conclusions, Predictor, PredictorSet
 
-AFTER_REMOVAL = {"matters": "it would not be detected", "small": "it might not be small"}
+CONFOUNDERS = {"time": "trend", "season": "season"}
 
 
-def explain(found: Conclusions, predictor: Predictor) -> str:
+def explain(found: Conclusions, predictor: Predictor, in_full: bool = True) -> str:
+    """Only `in_full` does it name rows, and say what other tests would."""
     say = {"matters": _matters, "small": _small, "entangled": _entangled, "unclear": _unclear}
-    return " ".join([*say[predictor.verdict](found, predictor), *_caveats(found, predictor)])
+    caveats = _caveats(found, predictor) if in_full else _brief_caveats(found, predictor)
+    return " ".join([*say[predictor.verdict](found, predictor), *caveats])
+
+
+def explain_set(found: Conclusions, together: PredictorSet) -> str:
+    alike = (
+        "They overlap too much to tell apart." if together.is_alike else "No one of them can be singled out."
+    )
+    if not together.effect or not together.effect.is_known:
+        return alike
+    return f"{sentence_case(tell(found.setting, together.effect))}. {alike}"
+
+
+def account(found: Conclusions, predictor: Predictor) -> str:
+    """The effect as a clause, which owns up where an average hides most of a curve or an interaction."""
+    effect = predictor.known_effect
+    assert effect
+    is_constant = effect.form != "curved" or effect.between_levels or effect.turns or effect.companions
+    if is_constant or abs(effect.change) >= predictor.size * found.response_sd / 2:
+        return tell(found.setting, effect)
+    return (
+        f"{tell(found.setting, effect)}, but its effect is far from constant, and this average hides most "
+        "of it"
+    )
 
 
 def _matters(found: Conclusions, predictor: Predictor) -> Iterator[str]:
     if not (effect := predictor.known_effect):
         yield f"It accounts for {percent(predictor.unique_r2)} of the variation that nothing else does."
         return
-    yield Teller(found.setting).account(predictor, effect, found.response_sd)
-    if effect.between_levels and effect.low < 0 < effect.high and predictor.df > 1:
+    yield f"{sentence_case(account(found, predictor))}."
+    partners = [
+        m.by if m.variable == predictor.name else (m.variable,)
+        for m in found.moderations
+        if predictor.name in (m.variable, *m.by)
+    ]
+    if partners:
+        yield (
+            "That is an average: it depends on "
+            f"{names(dict.fromkeys(name for by in partners for name in by))}."
+        )
+    elif predictor.after_time and predictor.df == 1 and effect.low < 0 < effect.high:
+        yield (
+            f"The {CONFOUNDERS[predictor.after_time.cause]} blurs that; once it is allowed for, the effect "
+            "is clear."
+        )
+    elif effect.between_levels and effect.low < 0 < effect.high and predictor.df > 1:
         yield "That one gap is uncertain; the verdict rests on all its levels together."
     if predictor.partners and predictor.inflation >= 10:
         yield f"It overlaps with {names(predictor.partners, 3)}, which blurs how they share the effect."
@@ -29,18 +70,37 @@ def _matters(found: Conclusions, predictor: Predictor) -> Iterator[str]:
 def _small(found: Conclusions, predictor: Predictor) -> Iterator[str]:
     if not found.stats.rss:
         yield "It plays no part in the perfect fit."
+    elif predictor.detected and predictor.known_effect:
+        yield f"The effect is detectable but small: {tell(found.setting, predictor.known_effect)}."
     elif predictor.detected:
-        yield f"The effect is detectable but small: {_bound(found, predictor)}."
+        yield f"The effect is detectable but small: {bound(found, predictor)}."
     else:
-        yield f"{_undetected(found, predictor)}, and any is small: {_bound(found, predictor)}."
+        yield f"{_undetected(found, predictor)}, and any is small: {bound(found, predictor)}."
 
 
 def _entangled(found: Conclusions, predictor: Predictor) -> Iterator[str]:
-    partners = names(predictor.partners)
-    if predictor.df:
-        yield f"It overlaps with {partners}: they matter together, but the data cannot separate them."
+    together = next((each for each in found.ranking.sets if predictor.name in each.members), None)
+    if confound := predictor.confound:
+        name_of = CONFOUNDERS[confound]
+        yield (
+            f"It moves with the {name_of} in {name(found.setting.scale.subject)}: once that is allowed for, "
+            "no effect is detected."
+        )
+    elif not predictor.df:
+        yield (
+            f"It is an exact combination of {names(predictor.partners)}, so no data could tell their "
+            "effects apart."
+        )
+    elif together:
+        others = names(member for member in together.members if member != predictor.name)
+        overlap = "It overlaps with" if together.is_alike else "It goes with"
+        yield f"{overlap} {others}: they matter together, but the data cannot separate them."
     else:
-        yield f"It is an exact combination of {partners}, so no data could tell their effects apart."
+        partners, them = names(predictor.partners), agree(predictor.partners, "that", "those")
+        yield (
+            f"It overlaps with {partners}: it would matter without {them}, but adds nothing clear beside "
+            f"{them}."
+        )
 
 
 def _unclear(found: Conclusions, predictor: Predictor) -> Iterator[str]:
@@ -50,42 +110,78 @@ def _unclear(found: Conclusions, predictor: Predictor) -> Iterator[str]:
         unit = "clusters or periods" if found.errors.by else "rows"
         yield f"It cannot be tested: it is determined by single {unit}, whose noise no residual shows."
     else:
-        yield f"{_undetected(found, predictor)}, but one is possible: {_bound(found, predictor)}."
-        if predictor.size_high < found.setting.options.threshold:
-            yield "At its rarest values the effect could be much larger."
+        yield f"{_undetected(found, predictor)}, but one is possible: {bound(found, predictor)}."
         if predictor.partners:
             yield f"It overlaps with {names(predictor.partners, 3)}."
 
 
 def _undetected(found: Conclusions, predictor: Predictor) -> str:
+    """Beside an interval that excludes zero, it says why that is not enough."""
+    effect = predictor.known_effect
     if predictor.p_value < 1 - found.setting.options.level:
         return "No effect was detected after allowing for the number of tests"
+    if effect and (effect.low > 0 or effect.high < 0):
+        is_joint = predictor.df > 1 and not predictor.after_time
+        return "No effect was detected " + (
+            "when all its terms are tested at once" if is_joint else "after allowing for time"
+        )
     return "No effect was detected"
 
 
-def _bound(found: Conclusions, predictor: Predictor) -> str:
+def bound(found: Conclusions, predictor: Predictor) -> str:
     """How large the effect could still be."""
-    teller, scale, effect = Teller(found.setting), found.setting.scale, predictor.effect
+    scale, effect = found.setting.scale, predictor.effect
     response = name(scale.subject)
-    if effect and predictor.df == 1 and not math.isnan(effect.low):
-        amount = teller.across(effect)
-        levels = f"for {name(effect.end)} against {name(effect.start)}"
+    if (
+        effect
+        and not math.isnan(effect.low)
+        and (predictor.df == 1 or (effect.between_levels and effect.change))
+    ):
+        amount = across(scale, effect)
         low, high = (number(end, 2) + scale.sign for end in (amount.low, amount.high))
-        where = levels if effect.between_levels else f"from {amount.unit}"
-        return f"{where}, {response} changes by between {low} and {high}"
-    largest = scale.shown(predictor.size_high * found.response_sd)
-    typical = f"it typically moves {response} by at most {number(largest, 2)}{scale.sign}"
-    wide_gap = effect and effect.between_levels and abs(teller.across(effect).value) > 2 * largest
-    return f"{typical}, though its rarer levels differ by more" if wide_gap else typical
+        where = (
+            f"for {name(effect.end)} against {name(effect.start)}"
+            if effect.between_levels
+            else f"from {amount.unit}"
+        )
+        return (
+            f"{'for yes against no' if effect.form == 'flag' else where}, {response} changes by between "
+            f"{low} and {high}"
+        )
+    return (
+        f"it typically moves {response} by at most {size(scale, predictor.size_high * found.response_sd, 2)}"
+    )
+
+
+def _brief_caveats(found: Conclusions, predictor: Predictor) -> Iterator[str]:
+    if predictor.thin_levels:
+        yield f"This rests on levels with under five rows: {names(predictor.thin_levels)}."
+    if not (removal := predictor.removal).survives:
+        if predictor.verdict != "matters":
+            yield "A gross outlier hides its effect."
+        else:
+            yield (
+                f"This rests on one {name(found.errors.by or '')}."
+                if removal.is_unit
+                else "This rests on a few rows."
+            )
 
 
 def _caveats(found: Conclusions, predictor: Predictor) -> Iterator[str]:
-    if predictor.thin_levels:
-        yield f"This rests on levels with under five rows: {names(predictor.thin_levels)}."
+    yield from _brief_caveats(found, predictor)
+    if not (removal := predictor.removal).survives:
+        whose = f"the {name(found.errors.by or '')} of " * removal.is_unit
+        without = name(removal.unit) if removal.unit else whose + rows(removal.rows)
+        after = (
+            "would not be detected"
+            if predictor.verdict == "matters"
+            else "is clear, so check for a mistake there"
+        )
+        known = (
+            ""
+            if math.isnan(removal.p_value)
+            else f" ({p_clause(removal.p_value)} before allowing for the number of tests)"
+        )
+        yield f"Without {without}, it {after}{known}."
     if predictor.classical_verdict != predictor.verdict:
         yield f"Classical errors would say “{predictor.classical_verdict}”."
-    if not (removal := predictor.removal).survives:
-        after = AFTER_REMOVAL.get(predictor.verdict, "it would matter")
-        if predictor.verdict != "small" and not math.isnan(removal.p_value):
-            after += f" ({p_clause(removal.p_value)} before allowing for the number of tests)"
-        yield f"Without {rows(removal.rows)}, {after}."

@@ -1,0 +1,1 @@
+"""From a bare response to the model that a careful analyst would write down."""

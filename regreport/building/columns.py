@@ -1,0 +1,98 @@
+"""Choices that the columns themselves call for: codes, units, and copies of the response."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.building.plan import Plan
+from regreport.formula.expressions import quote
+from regreport.inference.fit import Fit
+from regreport.reading.screening import looks_like_codes, names_a_unit, names_no_unit, words
+from regreport.results.choices import Choice
+
+MOST_CODES = 30
+ROWS_A_COLUMN = 3  # that must be left once codes become categories
+FEWEST_ITEMS = 3  # columns with the same few values, for them to be ratings on one scale
+FEWEST_ROWS = 20  # for a match with the response to be no accident
+EXACT = 1e-5  # of the variance, which rounding to a few digits can leave
+BAND_GAP = 0.25  # standard deviations of the response, between bands that were cut from it
+_CODED = re.compile(
+    "diet|treat(ment)?|trt|arm|condition|variety|race|ethnic(ity)?|religion|marital|occ(upation)?|ind(ustry)?|sector"
+    "|species|breed|colou?r|brand|method|season|month|mnth|quarter|qtr|weekday|dow|hour|hr|rep|zip(code)?"
+)
+
+
+def leave_out_copies(plan: Plan, fit: Fit) -> None:
+    """A column that only relabels the response, in order, would take all the credit."""
+    y = fit.recipe.evaluate(fit.recipe.response, fit.sample.block.rows)
+    order = np.argsort(y, kind="stable")
+    if len(y) < FEWEST_ROWS or len(np.unique(y)) < 10:
+        return
+    for name in list(plan.terms):
+        x, kind = fit.sample.column(name)[order], fit.design.rows.readings[name].kind
+        steps = np.diff(x)
+        ends = np.flatnonzero(steps)
+        distinct = len(np.unique(x)) if kind == "category" else len(ends) + 1
+        is_sorted = (
+            len(ends) + 1 == distinct if kind == "category" else (steps >= 0).all() or (steps <= 0).all()
+        )
+        gaps = np.diff(y[order])[ends]
+        if not is_sorted or not len(ends) or not gaps.all() or kind == "date":
+            continue
+        if distinct > 0.9 * len(np.unique(y)) and kind == "number" and _is_function(x, y[order]):
+            plan.leave_out([name], "the response in another form", Choice("copy", name))
+        elif distinct <= MOST_CODES and gaps.max() < BAND_GAP * y.std() and distinct < len(y) / 5:
+            plan.leave_out([name], "a band of the response", Choice("band", name))
+
+
+def _is_function(x: Floats, y: Floats) -> bool:
+    """Two series that both keep rising are in the same order too, so it takes an exact form."""
+    with np.errstate(all="ignore"):
+        pairs = ((x, y), (x, np.log(y)), (np.log(x), y), (x, np.log1p(y)), (x, y * y), (x * x, y), (x, 1 / y))
+        return any(np.corrcoef(*pair)[0, 1] ** 2 > 1 - EXACT for pair in pairs)
+
+
+def leave_out_units(plan: Plan, fit: Fit) -> None:
+    """A unit's number is no amount, and its dummies would hide whatever is constant within it."""
+    unit = fit.structure.unit
+    for name in list(plan.terms):
+        if name in plan.amounts():
+            distinct = len(np.unique(fit.sample.column(name)))
+            is_unit = name == unit or (
+                distinct > MOST_CODES and names_a_unit(name) and _is_whole(fit.sample.column(name))
+            )
+        else:
+            is_unit = name == unit and any(
+                _is_constant_within(fit, other, name) for other in plan.terms if other != name
+            )
+        if is_unit:
+            plan.leave_out([name], "the unit", Choice("unit", name))
+
+
+def _is_constant_within(fit: Fit, name: str, unit: str) -> bool:
+    pairs = np.unique([fit.sample.column(unit), fit.sample.column(name)], axis=1)
+    return len(np.unique(pairs[0])) == len(pairs[0])
+
+
+def read_codes_as_categories(plan: Plan, fit: Fit) -> None:
+    columns, spare = fit.design.rows.account.columns, fit.solution.n / ROWS_A_COLUMN - len(fit.recipe.names)
+    amounts = plan.amounts()
+    ranges = Counter((columns[name].low, columns[name].high) for name in amounts)
+    for name in amounts:
+        values, low, high = fit.sample.column(name), columns[name].low, columns[name].high
+        if not _is_whole(values) or not 3 <= (distinct := len(np.unique(values))) <= min(
+            MOST_CODES, spare + 2
+        ):
+            continue
+        said = [word for word in words(name) if not word.isdigit()]
+        is_named = names_a_unit(name) or (len(said) == 1 and bool(_CODED.fullmatch(said[0])))
+        is_amount = ranges[low, high] >= FEWEST_ITEMS or names_no_unit(name)
+        if is_named or (looks_like_codes(name, values, low, high) and not is_amount):
+            plan.enter(Choice("category", name, terms=(f"C({quote(name)})",)))
+            spare -= distinct - 2
+
+
+def _is_whole(values: Floats) -> bool:
+    return not (values % 1).any()

@@ -1,0 +1,65 @@
+"""Seasons and curves. The response calls for these, so each needs firm evidence to keep the error rate."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regreport.building.plan import Plan
+from regreport.diagnostics.misfit import find_misfit
+from regreport.diagnostics.missed_terms import Candidate, MissedTerm
+from regreport.formula import calendar
+from regreport.formula.expressions import quote
+from regreport.inference.fit import Fit
+from regreport.results.choices import Choice
+
+FIRM = 0.005  # after adjusting for all that was tried
+LARGE = 0.2  # of the remaining error
+ROWS_A_COLUMN = 3  # that must be left afterwards
+PARTS = {"year": "month", "week": "weekday", "day": "hour"}  # the part of a date that shows each season
+
+
+def add_seasons(plan: Plan, fit: Fit) -> bool:
+    found = _firm(fit, [], list(_seasons(plan, fit)))
+    for term in found:
+        date = fit.structure.time.columns[0] if fit.structure.time else ""
+        plan.enter(Choice("season", date, terms=term.adds), (*plan.terms[date], *term.adds))
+    return bool(found)
+
+
+def add_curves(plan: Plan, fit: Fit) -> bool:
+    readings = fit.design.rows.readings
+    found = _firm(fit, [name for name in plan.terms if not readings[name].places], [])
+    for term in found:
+        (name,) = term.variables
+        terms = [*(term.replaces.get(old, old) for old in plan.terms[name]), *term.adds]
+        plan.choices = [
+            choice for choice in plan.choices if (choice.kind, choice.variable) != ("curve", name)
+        ]
+        plan.enter(
+            Choice("curve", name, terms=tuple(dict.fromkeys([*term.replaces.values(), *term.adds]))), terms
+        )
+    return bool(found)
+
+
+def _firm(fit: Fit, amounts: list[str], others: list[Candidate]) -> list[MissedTerm]:
+    spare, firm = fit.solution.n / ROWS_A_COLUMN - fit.solution.rank, []
+    for term in find_misfit(fit, amounts, others).found if amounts or others else []:
+        spare -= term.columns
+        # Slow noise makes the test cautious, though it cannot imitate a large season.
+        is_large_season = bool(others) and term.p_value < 10 * FIRM and term.share >= LARGE
+        if (term.p_value < FIRM or is_large_season) and spare >= 0:
+            firm.append(term)
+    return firm
+
+
+def _seasons(plan: Plan, fit: Fit) -> Iterator[Candidate]:
+    time = fit.structure.time
+    if not time or time.parts != ("date",) or (date := time.columns[0]) not in plan.terms:
+        return
+    for season in fit.structure.seasons:
+        values, term = (
+            calendar.part(PARTS[season], fit.sample.column(date)),
+            f"{PARTS[season]}({quote(date)})",
+        )
+        if len(levels := np.unique(values)) > 1:
+            yield MissedTerm((term,), (term,)), 1.0 * (values == levels[1:, None])

@@ -1,0 +1,70 @@
+"""How well a model fits, and what a reader must know of its rows."""
+
+import math
+from collections.abc import Iterator
+
+from regreport.report.formats import count, name, names, percent
+from regreport.report.words.amounts import size
+from regreport.results.conclusions import Computed, Conclusions
+from regreport.results.scale import Scale
+from regreport.results.setting import Setting
+
+OVERFITTED = 0.15  # R² that is lost on rows left out
+MANY_LOST = 0.2  # of the rows
+
+
+def how_well(found: Conclusions) -> str:
+    stats, errors, response = found.stats, found.errors, name(found.setting.scale.response)
+    if not stats.rss:
+        return f"The fit is perfect: the predictors reproduce {response} exactly, leaving no noise to test."
+    variation = f"of the variation in {response}{'' if found.spans_constant else ' about zero'}"
+    fits = f"The model accounts for {percent(stats.r_squared)} {variation}"
+    if stats.r_squared - stats.predicted_r_squared >= OVERFITTED:
+        left_out = percent(stats.predicted_r_squared) if stats.predicted_r_squared > 0 else "none"
+        fits = (
+            f"On rows left out the model accounts for {left_out} {variation} ({percent(stats.r_squared)} on "
+            "those fitted)"
+        )
+    misses = typical_miss(found.setting.scale, stats.loo_rmse)
+    if (
+        errors.lags is not None
+    ):  # a row left out of a series keeps its neighbours, which a later one will not have
+        return (
+            f"{fits}, and a prediction within the same span of time {misses}; a forecast can miss by far "
+            "more."
+        )
+    new = name(found.left_out) if found.left_out else "row"
+    return f"{fits}, and a prediction for a new {new} {misses}."
+
+
+def typical_miss(scale: Scale, error: float) -> str:
+    return f"typically misses by {size(scale, error)}"
+
+
+def lost_rows(setting: Setting) -> Iterator[str]:
+    if (lost := setting.total - setting.n) >= MANY_LOST * setting.total:
+        gappy = sorted((v for v in setting.variables.values() if v.missing), key=lambda v: -v.missing)
+        worst = [variable.name for variable in gappy if variable.missing >= gappy[0].missing / 2]
+        yield (
+            f"This describes only {setting.n:,} of {count(setting.total, 'row')}: "
+            f"{percent(lost / setting.total)} were dropped for missing values, above all in "
+            f"{names(worst, 3)}."
+        )
+
+
+def computed_response(response: str, computed: Computed) -> str:
+    """As a sum or a product, if the weights are plain enough to show."""
+    weights = computed.weights
+    said = f"a {'product of powers' if computed.is_product else 'weighted sum'} of {names(weights)}"
+    if len(weights) <= 6 and all(math.isclose(abs(weight), 1, abs_tol=0.01) for weight in weights.values()):
+        signs = (" × ", " / ") if computed.is_product else (" + ", " − ")
+        ordered = sorted(weights, key=lambda column: weights[column] < 0)
+        if weights[ordered[0]] > 0:
+            said = name(ordered[0]) + "".join(
+                signs[weights[column] < 0] + name(column) for column in ordered[1:]
+            )
+            said += "" if computed.is_plain else ", up to a constant"
+    return (
+        f"{name(response)} is computed from other columns: but for rounding, it is {said}. Leave them out "
+        "to learn what drives it."
+    )
