@@ -4,38 +4,35 @@ from dataclasses import replace
 
 from regreport.building.columns import leave_out_copies, leave_out_units, read_codes_as_categories
 from regreport.building.plan import Plan
+from regreport.building.recodings import leave_out_date_parts, leave_out_recodings
 from regreport.building.relations import join_functions, resolve_redundancy
 from regreport.building.search import add_curves, add_seasons
 from regreport.design.preparation import Problem, prepare
 from regreport.diagnostics.computed import computed_from
-from regreport.formula.parsing import parse_formula
 from regreport.inference.fit import Fit
 from regreport.sources.opening import Source
-from regreport.spelling.names import Names
 
-CURVE_ROUNDS = 2  # a spline that falls short gets more knots
+# These look at the columns alone, so they cost the verdicts nothing.
+STEPS = (
+    leave_out_copies,
+    leave_out_units,
+    leave_out_date_parts,
+    leave_out_recodings,
+    resolve_redundancy,
+    join_functions,
+    read_codes_as_categories,
+)
 
 
 def build(plain: Problem, source: Source, weights: object = None) -> Fit:
     """`plain` has the response against every usable column of `source`."""
     fit, plan = Fit.of(plain), Plan.of(plain)
-    for step in (
-        leave_out_copies,
-        leave_out_units,
-        resolve_redundancy,
-        join_functions,
-        read_codes_as_categories,
-    ):
+    for step in STEPS:
         step(plan, fit)
     if plan.choices:
-        fit = _trial(plan)
+        fit = plan.trial()
     if not computed_from(fit):  # rounding errors have no shape worth modelling
-        if add_seasons(plan, fit):
-            fit = _trial(plan)
-        for turn in range(CURVE_ROUNDS):
-            if not add_curves(plan, fit) or turn + 1 == CURVE_ROUNDS:
-                break
-            fit = _trial(plan)
+        add_curves(plan, add_seasons(plan, fit))
     if plan.is_plain:
         # `.` would bring back what only a bare response sets aside.
         text = plan.formula if plain.design.rows.account.set_aside else plain.formula.text
@@ -50,10 +47,3 @@ def build(plain: Problem, source: Source, weights: object = None) -> Fit:
     account = replace(rows.account, set_aside={**plain.design.rows.account.set_aside, **plan.left_out})
     design = replace(built.design, rows=replace(rows, account=account))
     return Fit.of(replace(built, design=design, choices=tuple(plan.choices)))
-
-
-def _trial(plan: Plan) -> Fit:
-    """The plan so far, on the rows that have been read already."""
-    problem, rows = plan.problem, plan.problem.design.rows
-    formula = parse_formula(plan.formula, Names(rows.readings), problem.design.recipe.evaluate.functions, ())
-    return Fit.of(replace(problem, formula=formula).on(rows))

@@ -1,12 +1,15 @@
 """A formula in the making."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from regreport.design.preparation import Problem
 from regreport.formula.expressions import quote
+from regreport.formula.parsing import parse_formula
+from regreport.inference.fit import Fit
 from regreport.reading.readings import Reading
 from regreport.results.choices import Choice
+from regreport.spelling.names import Names
 
 
 @dataclass
@@ -31,6 +34,12 @@ class Plan:
     def is_plain(self) -> bool:
         """Whether `y ~ .` is the same model."""
         return not self.choices and all(terms == (quote(name),) for name, terms in self.terms.items())
+
+    def trial(self) -> Fit:
+        """The plan so far, on the rows that have been read already."""
+        rows, functions = self.problem.design.rows, self.problem.design.recipe.evaluate.functions
+        formula = parse_formula(self.formula, Names(rows.readings), functions, ())
+        return Fit.of(replace(self.problem, formula=formula).on(rows))
 
     def amounts(self) -> list[str]:
         """The numeric columns that still enter as they are."""

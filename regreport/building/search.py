@@ -1,6 +1,6 @@
 """Seasons and curves. The response calls for these, so each needs firm evidence to keep the error rate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,22 +15,35 @@ from regreport.results.choices import Choice
 FIRM = 0.005  # after adjusting for all that was tried
 LARGE = 0.2  # of the remaining error
 ROWS_A_COLUMN = 3  # that must be left afterwards
+FEW_ROWS = 5000
 PARTS = {"year": "month", "week": "weekday", "day": "hour"}  # the part of a date that shows each season
 
 
-def add_seasons(plan: Plan, fit: Fit) -> bool:
+def add_seasons(plan: Plan, fit: Fit) -> Fit:
+    """Returns a fit of the plan as it then stands."""
     found = _firm(fit, [], list(_seasons(plan, fit)))
     for term in found:
         date = fit.structure.time.columns[0] if fit.structure.time else ""
         plan.enter(Choice("season", date, terms=term.adds), (*plan.terms[date], *term.adds))
-    return bool(found)
+    return plan.trial() if found else fit
 
 
-def add_curves(plan: Plan, fit: Fit) -> bool:
+def add_curves(plan: Plan, fit: Fit) -> None:
+    """A spline that falls far short gets more knots, but not one in time, which would absorb real effects."""
     readings = fit.design.rows.readings
     found = _firm(fit, [name for name in plan.terms if not readings[name].places], [])
+    fit = _add_those_that_predict(plan, fit, found)
+    time = fit.structure.time.columns if fit.structure.time else ()
+    bent = [
+        choice.variable for choice in plan.choices if choice.kind == "curve" and choice.variable not in time
+    ]
+    _add_those_that_predict(plan, fit, [term for term in _firm(fit, bent, []) if term.status == "problem"])
+
+
+def _add_those_that_predict(plan: Plan, fit: Fit, found: Sequence[MissedTerm]) -> Fit:
+    """In a small table a curve can merely chase its outermost rows, which left-out error shows."""
     for term in found:
-        (name,) = term.variables
+        (name,), before = term.variables, (dict(plan.terms), list(plan.choices))
         terms = [*(term.replaces.get(old, old) for old in plan.terms[name]), *term.adds]
         plan.choices = [
             choice for choice in plan.choices if (choice.kind, choice.variable) != ("curve", name)
@@ -38,7 +51,12 @@ def add_curves(plan: Plan, fit: Fit) -> bool:
         plan.enter(
             Choice("curve", name, terms=tuple(dict.fromkeys([*term.replaces.values(), *term.adds]))), terms
         )
-    return bool(found)
+        if fit.solution.n <= FEW_ROWS:
+            if (trial := plan.trial()).diagnostics.press < fit.diagnostics.press:
+                fit = trial
+            else:
+                plan.terms, plan.choices = before
+    return plan.trial() if found and fit.solution.n > FEW_ROWS else fit
 
 
 def _firm(fit: Fit, amounts: list[str], others: list[Candidate]) -> list[MissedTerm]:

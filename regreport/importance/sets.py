@@ -18,7 +18,7 @@ from regreport.importance.verdicts import Evidence, time_checks
 from regreport.inference.fit import Fit
 from regreport.tolerances import ROUNDING, SLACK
 
-ALLOWANCE = 0.25  # of the error rate, on top of what single predictors have
+ALLOWANCE = 0.4  # of the error rate, on top of what single predictors have
 COMMON_SHARE = 0.6  # of a set's allowance, for the test that its members move the response together
 LEAST_CORRELATION = 0.3
 LEAST_GAP = 0.1  # in Fisher's z, between a set and the next larger; more, if sampling error calls for it

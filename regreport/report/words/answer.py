@@ -16,6 +16,7 @@ from regreport.results.statistics import PenalisedStats
 
 MOST_NAMED = 3  # predictors with a lesser verdict; more are counted
 MOST_SETS = 3
+PREDICTIVE = 0.3  # R² on rows left out, which noise next to never reaches
 MOST_IN_FOCUS = 3
 
 
@@ -39,7 +40,7 @@ def _of_all(found: Conclusions) -> Iterator[str]:
         variable for moderation in found.moderations for variable in (moderation.variable, *moderation.by)
     }
     leading = next(iter(findings), None)
-    if isinstance(leading, PredictorSet) and leading.effect and leading.effect.is_known:
+    if isinstance(leading, PredictorSet) and leading.effect and leading.effect.low * leading.effect.high > 0:
         yield f"{sentence_case(tell(setting, leading.effect))}."
     elif isinstance(leading, Predictor) and leading.known_effect and leading.name not in told:
         yield (
@@ -72,6 +73,14 @@ def _nothing_matters(found: Conclusions, response: str) -> Iterator[str]:
     if slight:
         has = agree(slight, "has a detectable but small effect", "have detectable but small effects")
         yield f"{names(slight)} {has} on {name(found.setting.scale.subject)}"
+    elif found.stats.predicted_r_squared >= PREDICTIVE and not (
+        blocks or found.structure.time or found.errors.by
+    ):
+        led = f", led by {name(predictors[0].name)}," * (len(predictors) > 1)
+        yield (
+            f"the predictors{led} do predict {name(found.setting.scale.subject)}, but too few rows carry "
+            "the evidence for a firm verdict"
+        )
     elif found.moderations:
         yield (
             f"{names([found.moderations[0].variable, *found.moderations[0].by])} matter in "

@@ -11,7 +11,7 @@ LINES: dict[Kind, str] = {
     "function": "{others} comes from {variable}, so they are one variable with a curve.",
     "total": "{variable} stands in for its parts, {others}.",
     "reference": "{variable} is the reference for {others}, as each row has exactly one of them.",
-    "duplicate": "{others} says the same as {variable}, so it is left out.",
+    "duplicate": "{variable} already holds all that is in {others}.",
     "season": "There is a season in {variable}, so {terms} is added.",
     "curve": "The effect of {variable} is curved, so it enters with {terms}.",
 }

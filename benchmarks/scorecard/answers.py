@@ -1,0 +1,56 @@
+"""Whether the opening answer names something when nothing is there, and the right set when one is."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.stats import f, ncf
+
+import regreport
+from scorecard.trials import heading, row
+
+# rows, predictors, and how many are in each correlated block
+SHAPES = [(40, 4, 4), (100, 10, 10), (200, 12, 3), (500, 20, 4)]
+
+
+def predictors(rng, n, count, block, correlation):
+    shared = np.repeat(rng.normal(size=(n, count // block)), block, axis=1)
+    x = correlation**0.5 * shared + (1 - correlation) ** 0.5 * rng.normal(size=(n, count))
+    return pd.DataFrame(x).add_prefix("x")
+
+
+def names_anything(shape, correlation, rng):
+    """Under a bare response, so with its search for curves."""
+    model = regreport.fit("y", predictors(rng, *shape, correlation).assign(y=rng.normal(size=shape[0])))
+    return (model.predictors.verdict == "matters").any() or len(model.together) > 0
+
+
+def finds_the_set(shape, correlation, spread, rng):
+    """The first block has an effect that its own F test finds 99% of the time.
+
+    Returns whether a finding lies within the block, and whether one lies wholly outside it.
+    """
+    n, count, block = shape
+    x, df = predictors(rng, *shape, correlation), n - count - 1
+    needed = brentq(lambda size: ncf.sf(f.isf(0.05, block, df), block, df, size) - 0.99, 1, 200)
+    signal = x.iloc[:, : block if spread else 1].sum(axis=1).to_numpy()
+    others = np.column_stack([np.ones(n), x.iloc[:, block:]])
+    unique = signal - others @ np.linalg.lstsq(others, signal)[0]
+    model = regreport.fit("y", x.assign(y=signal * needed**0.5 / np.linalg.norm(unique) + rng.normal(size=n)))
+    table, truth = model.predictors, set(x.columns[:block])
+    found = [*map(set, model.together.members), *({name} for name in table.index[table.verdict == "matters"])]
+    return any(members <= truth for members in found), any(members.isdisjoint(truth) for members in found)
+
+
+def main():
+    heading("Question", "Measured", "Target", "Repeats")
+    for shape in SHAPES:
+        size = f"{shape[1]} predictors in blocks of {shape[2]}, n = {shape[0]}"
+        for correlation in (0, 0.5, 0.9):
+            label = f"Any `matters` or set with no effect: {size}, correlation {correlation}"
+            row(label, partial(names_anything, shape, correlation), 600, "≤ 7%")
+        for correlation, spread in ((0.5, True), (0.9, True), (0.9, False)):
+            effect = "shared by the block" if spread else "of one member"
+            label = f"Right / wrong set, for an effect {effect}: {size}, correlation {correlation}"
+            row(label, partial(finds_the_set, shape, correlation, spread), 200, "≥ 90%")
