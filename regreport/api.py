@@ -105,6 +105,7 @@ def model_of(problem: Problem, told: Structure | None = None) -> LinearModel | P
     _require_known_names(problem)
     if problem.options.penalty:
         return PenalisedModel(PenalisedAnalysis.of(problem))
+    problem.require_enough_rows()
     return LinearModel(Analysis(Fit.of(problem, told=told)))
 
 

@@ -208,6 +208,20 @@ class TestBareResponse:
         assert f"it is `a` {sign} `b`." in model.answer[0]
         assert model.checks.status[model.checks.status != "ok"].to_dict() == {"leakage": "problem"}
 
+    def test_a_product_is_named_though_some_rows_are_zero(self, rng):
+        data = pd.DataFrame(
+            {"hours": rng.integers(0, 9, 300) * 5.0, "rate": rng.uniform(8, 30, 300).round(2)}
+        )
+        assert "computed" in regreport.fit("pay", data.assign(pay=data.hours * data.rate)).answer[0]
+
+    def test_categories_too_wide_for_the_rows_are_left_out(self, rng):
+        data = pd.DataFrame({name: np.resize(rng.permutation(24), 48) for name in "ab"}).map(
+            "level {}".format
+        )
+        x = rng.normal(size=48)
+        model = regreport.fit("y", data.assign(x=x, y=x + rng.normal(size=48) / 3))
+        assert model.formula == "y ~ x" and model.predictors.verdict["x"] == "matters"
+
     def test_a_close_fit_is_not_called_computed(self, rng):
         a, b = rng.uniform(2, 9, (2, 200))
         data = pd.DataFrame({"a": a, "b": b, "y": a + b + rng.normal(0, 0.03, 200)}).round(2)

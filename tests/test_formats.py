@@ -90,7 +90,7 @@ def test_stata_integers_with_gaps_and_labels(xy):
 
 
 def test_the_visible_sheet_with_the_most_cells_is_read(xy):
-    with pd.ExcelWriter("a.xlsx") as writer:
+    with pd.ExcelWriter("a.xlsx", engine="openpyxl") as writer:
         pd.concat([xy, xy]).assign(y=lambda d: -d.y).to_excel(writer, sheet_name="old", index=False)
         xy.to_excel(writer, sheet_name="Data", index=False)
         writer.book.active, writer.book["old"].sheet_state = 1, "hidden"
@@ -105,7 +105,7 @@ def test_the_visible_sheet_with_the_most_cells_is_read(xy):
 
 def test_a_merged_cell_fills_its_range_but_a_title_or_a_note_does_not(xy):
     data = xy.assign(g=np.resize(np.repeat(list("abc"), 4), N))
-    with pd.ExcelWriter("a.xlsx") as writer:
+    with pd.ExcelWriter("a.xlsx", engine="openpyxl") as writer:
         data.to_excel(writer, index=False, startrow=1)
         sheet = writer.book.active
         sheet["A1"], sheet[f"A{N + 3}"] = "Trial", "Source: field book"

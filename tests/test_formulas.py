@@ -126,7 +126,7 @@ def test_a_duration_between_two_timestamps_is_redundant_despite_rounding(frame):
         ("y ~ poly(k, 6)", {}, {}, "more than 6 distinct values"),
         ("y ~ I(g == 'tpo')", {}, {}, "no level `tpo`. Did you mean `top`"),
         ("y ~ a", {}, {"wieghts": "w"}, "Did you mean `weights`"),
-        ("y ~ a", {}, {"robust": "HC9"}, "`robust` must be `HC0`"),
+        ("y ~ a", {}, {"robust": "HC9"}, "`robust` must be `auto`, `HC0`"),
         ("y ~ a", {}, {"level": 95}, "between 0 and 1"),
         ("y ~ a", {}, {"robust": "CR1"}, "needs `cluster`"),
         ("y ~ a", {}, {"groups": {"both": ["a", "b"]}}, "`b` in group `both` is not a predictor"),

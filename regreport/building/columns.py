@@ -54,6 +54,18 @@ def _is_function(x: Floats, y: Floats) -> bool:
         return any(np.corrcoef(*pair)[0, 1] ** 2 > 1 - EXACT for pair in pairs)
 
 
+def make_room(plan: Plan) -> None:
+    """Where there are more coefficients than rows, leave out the widest categories until half are left."""
+    recipe, rows = plan.problem.design.recipe, plan.problem.design.rows.n
+    widths = {name: sum(len(recipe.term_columns[t]) for t in recipe.terms_of(name)) for name in plan.terms}
+    if (columns := len(recipe.names)) < rows:
+        return
+    for name in sorted(widths, key=lambda name: -widths[name]):
+        is_needed = columns > rows / 2 and widths[name] > rows / ROWS_A_COLUMN / 2
+        if is_needed and plan.leave_out([name], "too many levels for the rows", Choice("wide", name)):
+            columns -= widths[name]
+
+
 def leave_out_units(plan: Plan, fit: Fit) -> None:
     """A unit's number is no amount, and its dummies would hide whatever is constant within it."""
     unit = fit.structure.unit

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from regreport.building.columns import leave_out_copies, leave_out_units, read_codes_as_categories
+from regreport.building.columns import leave_out_copies, leave_out_units, make_room, read_codes_as_categories
 from regreport.building.plan import Plan
 from regreport.building.recodings import leave_out_date_parts, leave_out_recodings
 from regreport.building.relations import join_functions, resolve_redundancy
@@ -26,7 +26,11 @@ STEPS = (
 
 def build(plain: Problem, source: Source, weights: object = None) -> Fit:
     """`plain` has the response against every usable column of `source`."""
-    fit, plan = Fit.of(plain), Plan.of(plain)
+    plan = Plan.of(plain)
+    make_room(plan)
+    roomy = plan.as_problem() if plan.choices else plain
+    roomy.require_enough_rows()
+    fit = Fit.of(roomy)
     for step in STEPS:
         step(plan, fit)
     if plan.choices:

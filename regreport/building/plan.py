@@ -35,11 +35,14 @@ class Plan:
         """Whether `y ~ .` is the same model."""
         return not self.choices and all(terms == (quote(name),) for name, terms in self.terms.items())
 
-    def trial(self) -> Fit:
+    def as_problem(self) -> Problem:
         """The plan so far, on the rows that have been read already."""
         rows, functions = self.problem.design.rows, self.problem.design.recipe.evaluate.functions
         formula = parse_formula(self.formula, Names(rows.readings), functions, ())
-        return Fit.of(replace(self.problem, formula=formula).on(rows))
+        return replace(self.problem, formula=formula).on(rows)
+
+    def trial(self) -> Fit:
+        return Fit.of(self.as_problem())
 
     def amounts(self) -> list[str]:
         """The numeric columns that still enter as they are."""

@@ -42,6 +42,16 @@ class Problem:
             if looks_like_codes(name, rows.pilot.columns[name], column.low, column.high)
         ]
 
+    def require_enough_rows(self) -> None:
+        rows, columns = self.design.rows, len(self.design.recipe.columns)
+        if rows.n <= columns:
+            dropped = rows.account.total - rows.n
+            lost = f" ({dropped:,} more have missing values)" if dropped else ""
+            raise RegreportError(
+                f"There are {rows.n:,} rows{lost} for {columns:,} coefficients, and least squares needs more "
+                f"rows than coefficients. Use fewer predictors, or pass {flag('penalty', 'ridge')}."
+            )
+
     def on(self, rows: Rows) -> "Problem":
         """The same formula, learned afresh from other rows."""
         known = self.design.recipe.evaluate
@@ -145,14 +155,6 @@ def _problem(formula: Formula, rows: Rows, options: Options, source: Derived) ->
     for factor in recipe.factors:
         if isinstance(factor, Category) and factor.expression.name not in formula.optional:
             _refuse_odd_levels(factor, rows, options)
-    if not options.penalty and rows.n <= len(recipe.columns):
-        dropped = rows.account.total - rows.n
-        lost = f" ({dropped:,} more have missing values)" if dropped else ""
-        raise RegreportError(
-            f"There are {rows.n:,} rows{lost} for "
-            f"{len(recipe.columns):,} coefficients, and least squares needs more rows than coefficients. "
-            f"Use fewer predictors, or pass {flag('penalty', 'ridge')}."
-        )
     if len(recipe.columns) > limits.COLUMNS:
         cells = rows.n * len(recipe.columns)
         limits.require(cells, limits.PENALISED_CELLS, "Rows times columns", "Use fewer rows or columns.")

@@ -23,8 +23,18 @@ def computed_from(fit: Fit) -> Computed | None:
     rows = fit.sample.block.rows[:: -(-fit.sample.size // max(MOST_ROWS, 3 * len(recipe.variables)))]
     columns = {name: rows.columns[name] for name in recipe.variables if readings[name].kind == "number"}
     y = rows.columns[recipe.response.columns[0]]
-    positive = {name: x for name, x in columns.items() if x.min() > 0 and y.min() > 0}
-    return _combination(y, columns, is_product=False) or _combination(y, positive, is_product=True)
+    return _combination(y, columns, is_product=False) or _product(y, columns)
+
+
+def _product(y: Floats, columns: Mapping[str, Floats]) -> Computed | None:
+    """Found in logs, on the rows where it is not zero. On the others, one of its factors must be."""
+    kept = y != 0
+    if y.min() < 0 or not kept.any():
+        return None
+    positive = {name: x[kept] for name, x in columns.items() if x[kept].min() > 0}
+    found = _combination(y[kept], positive, is_product=True)
+    is_zero = found and np.any([columns[name] == 0 for name in found.weights], axis=0)[~kept].all()
+    return found if is_zero else None
 
 
 def _combination(y: Floats, columns: Mapping[str, Floats], is_product: bool) -> Computed | None:

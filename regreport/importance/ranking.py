@@ -20,6 +20,7 @@ from regreport.inference.levels import FEWEST_ROWS, levels_of
 from regreport.inference.naming import spelling
 from regreport.results.conclusions import Effect, Predictor, PredictorSet, Ranking
 
+FEW = 4  # members of a set, which then keep the order of the table
 Shared = TypeVar("Shared", Predictor, PredictorSet)
 
 
@@ -112,7 +113,7 @@ def _by_share(items: Sequence[Shared]) -> list[Shared]:
 
 def _described(found: Found, members: Sequence[Predictor], effects: _Effects) -> PredictorSet:
     return PredictorSet(
-        tuple(member.name for member in _by_share(members)),
+        tuple(member.name for member in (_by_share(members) if len(members) > FEW else members)),
         float(found.adjusted_p_value),
         sum(member.shapley_r2 for member in members),
         sum(member.adjusted_shapley_r2 for member in members),

@@ -18,7 +18,7 @@ from regreport.importance.verdicts import Evidence, time_checks
 from regreport.inference.fit import Fit
 from regreport.tolerances import ROUNDING, SLACK
 
-ALLOWANCE = 0.4  # of the error rate, on top of what single predictors have
+ALLOWANCE = 0.45  # of the error rate, on top of what single predictors have
 COMMON_SHARE = 0.6  # of a set's allowance, for the test that its members move the response together
 LEAST_CORRELATION = 0.3
 LEAST_GAP = 0.1  # in Fisher's z, between a set and the next larger; more, if sampling error calls for it
@@ -50,13 +50,14 @@ def find_sets(
         return []
     root = _tree(among, _correlations(places, overlaps))
     nodes = [root, *_distinct(root, root.correlation, max(LEAST_GAP, 1.5 / fit.solution.n**0.5))]
-    budget, tested = sum(len(node.members) for node in nodes), {}
-    for node in nodes:
+    # The root is a last resort, so it gets half the weight of its size.
+    weights, tested = [len(node.members) / (1 + (node is root)) for node in nodes], {}
+    for node, weight in zip(nodes, weights):
         rest = tuple(i for i in node.members if not evidence[i].detected)
         is_alike = node.correlation >= LEAST_CORRELATION
         # Unrelated predictors are a set only as a last resort, when nothing else explains the fit.
         if len(rest) > 1 and not all(evidence[i].small for i in rest) and (is_alike or rest == node.members):
-            tested[rest] = Found(rest, budget / len(node.members) / ALLOWANCE, is_alike)
+            tested[rest] = Found(rest, sum(weights) / weight / ALLOWANCE, is_alike)
     p_values = _p_values(fit, [[places[i] for i in members] for members in tested])
     weighed = (
         found._replace(adjusted_p_value=found.adjusted_p_value * p)

@@ -47,6 +47,7 @@ def short(text: str) -> str:
     """A value from the data, with a long decimal tail rounded off."""
     try:
         rounded = number(float(text), 4)
+        rounded = rounded.replace(",", "") if abs(float(text)) < 1e4 else rounded  # it may be a year
     except ValueError:
         return text
     return rounded if "." in text and len(text) > len(rounded) else re.sub("^-", "−", text)

@@ -4,7 +4,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal[
-    "category", "unit", "copy", "band", "function", "total", "reference", "duplicate", "season", "curve"
+    "category",
+    "unit",
+    "copy",
+    "band",
+    "function",
+    "total",
+    "reference",
+    "duplicate",
+    "season",
+    "curve",
+    "wide",
 ]
 
 

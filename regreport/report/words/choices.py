@@ -12,6 +12,7 @@ LINES: dict[Kind, str] = {
     "total": "{variable} stands in for its parts, {others}.",
     "reference": "{variable} is the reference for {others}, as each row has exactly one of them.",
     "duplicate": "{variable} already holds all that is in {others}.",
+    "wide": "{variable} has more levels than the rows can support, so it is left out.",
     "season": "There is a season in {variable}, so {terms} is added.",
     "curve": "The effect of {variable} is curved, so it enters with {terms}.",
 }

@@ -22,6 +22,8 @@ def tell(setting: Setting, effect: Effect) -> str:
     whole = higher(setting, across(scale, effect))
     if effect.between_levels or effect.form == "flag":
         end, start = ("yes", "no") if effect.form == "flag" else map(name, (effect.end, effect.start))
+        if _is_season(setting, effect):
+            return f"{response} is {whole} in {end} than in {start}"
         follow = (
             f", as {names(effect.companions, 3)} {'go' if effect.companions[1:] else 'goes'} with it"
             * bool(effect.companions)
@@ -46,8 +48,9 @@ def tell(setting: Setting, effect: Effect) -> str:
         return f"for each doubling of {variable}, {response} is {doubling}"
     if effect.form == "straight":
         step, said = _step(setting, effect)
+        of = "" if is_date(setting, effect) else f" of {variable}"
         return (
-            f"for each {said} of {variable}, {response} is "
+            f"for each {said}{of}, {response} is "
             f"{higher(setting, across(scale, effect, step / effect.distance))}"
         )
     return f"as {variable} goes from {across(scale, effect).unit}, {response} is on average {whole}"
@@ -123,6 +126,10 @@ def _step(setting: Setting, effect: Effect) -> tuple[float, str]:
         return 1.0, "extra unit"
     step = 10.0 ** math.floor(math.log10(effect.distance))
     return step, f"extra {number(step, 1)}"
+
+
+def _is_season(setting: Setting, effect: Effect) -> bool:
+    return effect.variable not in setting.variables and effect.variable.startswith("month(")
 
 
 def _following(effect: Effect) -> str:
