@@ -22,3 +22,19 @@ Date = Annotated[
 Templates = Annotated[
     Path | None, Option(help="A folder of templates that replace ours.", rich_help_panel="Page")
 ]
+Effects = Annotated[
+    list[str] | None,
+    Option(help='A predictor\'s average effect: "x", or "x by g". Repeatable.', rich_help_panel="Groups"),
+]
+Means = Annotated[
+    list[str] | None,
+    Option(help='The mean at each level: "g", or "g by h". Repeatable.', rich_help_panel="Groups"),
+]
+Pairs = Annotated[
+    list[str] | None,
+    Option(help='Every pair of levels, by Tukey: "g", or "g by h". Repeatable.', rich_help_panel="Groups"),
+]
+By = Annotated[
+    str | None,
+    Option(help="Fit one model for each value of this column, and compare them.", rich_help_panel="Groups"),
+]

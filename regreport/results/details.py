@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regreport.results.cases import Cases
+from regreport.results.margins import EffectRecord, Margins, Mean, Pair
 from regreport.results.plots import Plots
 from regreport.results.records import Hypothesis, Observation, Subset
 from regreport.results.statistics import ErrorBudget
@@ -27,3 +28,6 @@ class Extras:
     cases: Cases | None = None
     hypotheses: Sequence[Hypothesis] = ()
     simpler: Sequence[Subset] = ()
+    effects: Sequence[Margins[EffectRecord]] = ()
+    means: Sequence[Margins[Mean]] = ()
+    pairs: Sequence[Margins[Pair]] = ()
