@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats, ratio
+from regreport.covariance.sandwich import Sandwich
 from regreport.covariance.significance import Estimates, estimate
 from regreport.distributions import t_critical, tukey_critical, tukey_p_value
 from regreport.effects.differences import Differences
@@ -62,7 +63,9 @@ class Question:
         found = robustly(fit, means.ravel(), np.vstack(list(gradients)), fit.options.level)
         numbers = scale.original(np.column_stack([found.estimate, found.ci_low, found.ci_high])).tolist()
         cells = ((within, level) for within in self._withins for level in self._names)
-        rows = [Mean(*cell, mean, low, high, scale.in_percent) for cell, (mean, low, high) in zip(cells, numbers)]
+        rows = [
+            Mean(*cell, mean, low, high, scale.in_percent) for cell, (mean, low, high) in zip(cells, numbers)
+        ]
         return Margins(self.variable, self.by, rows)
 
     def pairs(self) -> Margins[Pair]:
@@ -129,18 +132,20 @@ class Question:
         return Averages(*(np.stack(parts, axis) for parts in zip(*each)))
 
 
-def robustly(fit: Fit, values: Floats, gradients: Floats, level: float) -> Estimates:
+def robustly(
+    fit: Fit, values: Floats, gradients: Floats, level: float, sandwich: Sandwich | None = None
+) -> Estimates:
     """Inference for functions of the coefficients. Those that the data do not determine are missing."""
     known = np.isfinite(gradients).all(axis=1) & fit.aliasing.estimable(gradients) & gradients.any(axis=1)
     values = np.where(known, values, np.nan)
     directions = np.where(known[:, None], gradients, 0.0) @ fit.solution.directions
     batches = (slice(start, start + AT_ONCE) for start in range(0, len(values), AT_ONCE))
-    found = (estimate(fit.sandwich, values[some], directions[some], level) for some in batches)
+    found = (estimate(sandwich or fit.sandwich, values[some], directions[some], level) for some in batches)
     return Estimates(*map(np.concatenate, zip(*found)))
 
 
 def corrected_error(found: Estimates, level: float) -> Floats:
-    """The standard error that the interval and the p-value rest on, which is the reported one less its bias."""
+    """The standard error behind the interval and the p-value: the reported one, less its bias."""
     return np.asarray((found.ci_high - found.ci_low) / (2 * t_critical(level, found.df)))
 
 

@@ -22,7 +22,9 @@ def effects_of(analysis: Analysis, variable: str, by: str | None = None) -> Marg
 
 
 def asked_margins(analysis: Analysis, effects: Asked = (), means: Asked = (), pairs: Asked = ()) -> Extras:
-    effects, means, pairs = ([asked] if isinstance(asked, str) else asked for asked in (effects, means, pairs))
+    effects, means, pairs = (
+        [asked] if isinstance(asked, str) else asked for asked in (effects, means, pairs)
+    )
     questions = {text: Question.of(analysis.fit, text) for text in (*means, *pairs)}
     return Extras(
         effects=[effects_of(analysis, text) for text in effects],
@@ -32,11 +34,13 @@ def asked_margins(analysis: Analysis, effects: Asked = (), means: Asked = (), pa
 
 
 def with_usual_margins(analysis: Analysis, extras: Extras) -> Extras:
-    """Unless others were asked for: the effects in a detected interaction, and a leading category's levels."""
+    """Unless others were asked for: the effects in an interaction, and a leading category's levels."""
     fit, found = analysis.fit, analysis.conclusions
     if not extras.effects:
         tables = [
-            effect_table(found.setting, m.variable, ", ".join(m.by), {", ".join(k): e for k, e in m.effects.items()})
+            effect_table(
+                found.setting, m.variable, ", ".join(m.by), {", ".join(k): e for k, e in m.effects.items()}
+            )
             for m in found.moderations
         ]
         extras = replace(extras, effects=tables)
