@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from regreport.models.linear import LinearModel
     from regreport.models.loaded import LoadedModel
     from regreport.models.penalised import PenalisedModel
+    from regreport.segmentation import Segments, segments
 
 # Imported on first use, so that `regreport --help` does not wait for pandas and SciPy.
 _HOMES = {
     **dict.fromkeys(["fit", "fit_arrays", "load"], "api"),
     **dict.fromkeys(["Comparison", "compare"], "comparison"),
     **dict.fromkeys(["GateResult", "check"], "gate.running"),
+    **dict.fromkeys(["Segments", "segments"], "segmentation"),
     "Model": "models.base",
     "LinearModel": "models.linear",
     "LoadedModel": "models.loaded",
@@ -29,7 +31,7 @@ _HOMES = {
 
 __all__ = [
     "Comparison", "GateResult", "LinearModel", "LoadedModel", "Model", "Options", "PenalisedModel",
-    "RegreportError", "__version__", "check", "compare", "fit", "fit_arrays", "load",
+    "RegreportError", "Segments", "__version__", "check", "compare", "fit", "fit_arrays", "load", "segments",
 ]  # fmt: skip
 
 

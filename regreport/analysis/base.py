@@ -68,6 +68,7 @@ class BaseAnalysis(ABC):
             levels=category.levels if category else reading.levels,
             is_coded=bool(category),
             is_flag=not category
+            and reading.kind == "number"
             and (column.low, column.high) == (0, 1)
             and bool(np.isin(pilot, (0, 1)).all()),
             low=reading.spell(column.low),

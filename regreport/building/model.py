@@ -46,7 +46,7 @@ def build(plain: Problem, source: Source, weights: object = None) -> Fit:
             else replace(fit, problem=replace(plain, formula=replace(plain.formula, text=text, optional=())))
         )
     # Read afresh, as anyone would who typed the formula: a column that is left out gives back its rows.
-    (built,) = prepare([plan.formula], source, plain.design.recipe.evaluate.functions, weights)
+    (built,) = prepare([plan.formula], source, plain.design.recipe.evaluate.functions, weights, by=plain.by)
     rows = built.design.rows
     account = replace(rows.account, set_aside={**plain.design.rows.account.set_aside, **plan.left_out})
     design = replace(built.design, rows=replace(rows, account=account))

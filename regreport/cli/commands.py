@@ -13,11 +13,15 @@ from typer import Argument, Option
 import regreport
 from regreport.cli.flags import (
     Author,
+    By,
     Data,
     Date,
+    Effects,
     Formula,
     Json,
+    Means,
     Observations,
+    Pairs,
     Save,
     Simplify,
     Templates,
@@ -32,6 +36,7 @@ from regreport.cli.plumbing import (
     show_json,
     with_options,
 )
+from regreport.cli.segments import run_segments
 from regreport.errors import RegreportError, listing
 
 app = typer.Typer(
@@ -81,6 +86,10 @@ def report(
     predict: Annotated[str | None, Option(help="A file of rows to show predictions for.")] = None,
     tests: Tests = None,
     simplify: Simplify = False,
+    effects: Effects = None,
+    means: Means = None,
+    pairs: Pairs = None,
+    by: By = None,
     save: Save = None,
     observations: Observations = None,
     as_json: Json = False,
@@ -94,16 +103,33 @@ def report(
     """Fit a model and write its report."""
     from regreport.report.pages.brief import brief
     from regreport.report.writers.terminal import for_terminal
+    from regreport.saved.values import plain
 
     refuse_clashes([output, save, observations], [data, predict], printing_json=as_json)
     _refuse_if_penalised(options, test=tests, simplify=simplify, observations=observations)
-    model = regreport.fit(formula, data, **options)
     page: dict[str, Any] = {"title": title, "author": author, "date": date, "templates": templates}
+    margins: dict[str, Any] = {"effects": effects or (), "means": means or (), "pairs": pairs or ()}
+    if by is not None:
+        single = {"test": tests, "simplify": simplify, "save": save, "observations": observations}
+        run_segments(
+            formula,
+            data,
+            by,
+            options,
+            single | margins | {"predict": predict},
+            as_json,
+            output,
+            crosscheck,
+            **page,
+        )
+    model = regreport.fit(formula, data, **options)
+    page |= margins
     model.report(output, crosscheck=crosscheck, predict=predict, tests=tests or (), simplify=simplify, **page)
     _write_extras(model, save, observations)
     witness = model.crosscheck(crosscheck)
     if as_json:
-        show_json(model.to_dict() | {"crosscheck": witness.to_dict()})
+        asked = {key: value for key, value in plain(model.extras(**margins)).items() if value}
+        show_json(model.to_dict() | asked | {"crosscheck": witness.to_dict()})
     elif not is_standard_output(output, save, observations):
         show(for_terminal(brief(model.summary(), tables=False)), "", witness.summary, f"Wrote {output}")
     raise typer.Exit(0 if witness.passed else CHECK_FAILED)
@@ -119,6 +145,10 @@ def fit(
     observations: Observations = None,
     tests: Tests = None,
     simplify: Simplify = False,
+    effects: Effects = None,
+    means: Means = None,
+    pairs: Pairs = None,
+    by: By = None,
     *,
     options: dict[str, Any],
 ) -> None:
@@ -129,8 +159,12 @@ def fit(
 
     refuse_clashes([save, observations], [data], printing_json=as_json)
     _refuse_if_penalised(options, test=tests, simplify=simplify, observations=observations)
+    margins: dict[str, Any] = {"effects": effects or (), "means": means or (), "pairs": pairs or ()}
+    if by is not None:
+        single = {"test": tests, "simplify": simplify, "save": save, "observations": observations}
+        run_segments(formula, data, by, options, single | margins, as_json)
     model = regreport.fit(formula, data, **options)
-    extras = model.extras(tests or (), simplify)
+    extras = model.extras(tests or (), simplify, **margins)
     _write_extras(model, save, observations)
     if as_json:
         show_json(model.to_dict() | {key: value for key, value in plain(extras).items() if value})

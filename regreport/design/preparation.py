@@ -30,6 +30,7 @@ class Problem:
     design: Design
     options: Options
     choices: tuple[Choice, ...] = ()  # if it was built from a bare response
+    by: str | None = None  # the column of segments, read beside the formula's
 
     @property
     def code_like(self) -> list[str]:
@@ -60,17 +61,22 @@ class Problem:
 
 
 def prepare(
-    texts: Sequence[str], source: Source, functions: Functions, weights: Any = None, as_analyst: bool = False
+    texts: Sequence[str],
+    source: Source,
+    functions: Functions,
+    weights: Any = None,
+    as_analyst: bool = False,
+    by: str | None = None,
 ) -> list[Problem]:
     """One problem per formula, all on the same rows. `weights` are values for them, in place of a column.
 
     `as_analyst` reads scales as amounts and odd columns leniently, as a bare response does.
     """
     options, names = source.options, source.first.names
-    reserved = [name for name in (*options.cluster, options.time) if name]
+    reserved = [name for name in (*options.cluster, options.time, by) if name]
     reserved += [options.weights] if options.weights and options.weights in names else []
     formulas = [parse_formula(text, names, functions, reserved) for text in texts]
-    return prepare_parsed(formulas, source, functions, weights, as_analyst)
+    return prepare_parsed(formulas, source, functions, weights, as_analyst, by)
 
 
 def prepare_parsed(
@@ -79,6 +85,7 @@ def prepare_parsed(
     functions: Functions,
     weights: Any = None,
     as_analyst: bool = False,
+    by: str | None = None,
 ) -> list[Problem]:
     roles: dict[str, Role] = {}
     for formula in formulas:
@@ -87,7 +94,7 @@ def prepare_parsed(
     derived = _derived(formulas, replace(source, options=_respelt(source, roles)), functions, weights)
     options = replace(derived.options, na=source.options.na)
     extra: dict[str | None, Role] = {
-        **dict.fromkeys(options.cluster, "label"),
+        **dict.fromkeys([*options.cluster, by], "label"),
         options.time: "number",
         options.weights: "number",
     }
@@ -96,8 +103,9 @@ def prepare_parsed(
     optional = [name for name in roles if name not in asked and name not in extra]
     roles |= {name: "auto" for name in optional if as_analyst and roles[name] == "any"}
     rows = read_rows(derived, roles, optional)
+    rows = replace(rows, groupings=[grouping for grouping in rows.groupings if grouping.name != by])
     return [
-        _problem(formula.without(roles.keys() - rows.readings.keys()), rows, options, derived)
+        replace(_problem(formula.without(roles.keys() - rows.readings.keys()), rows, options, derived), by=by)
         for formula in formulas
     ]
 

@@ -76,7 +76,7 @@ class Differences:
         levels = np.array([move.level for move in moves])
         found = estimate(fit.sandwich, values, contrasts @ fit.solution.directions, levels)
         numbers = np.column_stack([values, found.ci_low, found.ci_high, found.p_value]).tolist()
-        return list(map(self._effect, moves, numbers))
+        return list(map(self.effect, moves, numbers))
 
     def with_shape(self, effect: Effect) -> Effect:
         """Where the variable's own curve turns, which an average across its range would hide."""
@@ -87,9 +87,12 @@ class Differences:
             effect, turns=turns_of(self.fit, name, self._grids[name][2:], self._averages[name][2:])
         )
 
-    def _effect(self, move: Move, numbers: Sequence[float]) -> Effect:
+    def ends(self, move: Move) -> Floats:
+        return self._grids[move.variable][[move.start, move.end]]
+
+    def effect(self, move: Move, numbers: Sequence[float]) -> Effect:
         name, (change, low, high, p_value) = move.variable, numbers
-        start, end = self._grids[name][[move.start, move.end]].tolist()
+        start, end = self.ends(move).tolist()
         spell, is_amount = spelling(self.fit, name), not self._levels[name]
         effect = Effect(
             name, spell(start), spell(end), end - start if is_amount else np.nan, change, low, high, p_value

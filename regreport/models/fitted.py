@@ -83,11 +83,14 @@ class FittedModel(Model, Generic[Kind]):
         predict: Any = None,
         tests: Sequence[str] = (),
         simplify: bool = False,
+        effects: Sequence[str] = (),
+        means: Sequence[str] = (),
+        pairs: Sequence[str] = (),
     ) -> str | None:
         """Write the report to `path`, or return its HTML if there is none.
 
         `predict` gives rows to show predictions for, `tests` hypotheses to test, and `simplify` adds the
-        search for a simpler model.
+        search for a simpler model. `effects`, `means` and `pairs` each take names, or "x by g".
         """
         from regreport.report.writers.html import Page
 
@@ -100,7 +103,8 @@ class FittedModel(Model, Generic[Kind]):
                     "A report is HTML. Name it .html, and print it from a browser for a PDF."
                 )
         extras = replace(
-            self.extras(tests, simplify), cases=given_cases(self.rule, source) if source else None
+            self.extras(tests, simplify, effects=effects, means=means, pairs=pairs),
+            cases=given_cases(self.rule, source) if source else None,
         )
         document = self._document(self.crosscheck(crosscheck), extras)
         html = Page(title, author, date, templates).html(document, result=self.summary())
@@ -133,7 +137,7 @@ class FittedModel(Model, Generic[Kind]):
         }
 
     @abstractmethod
-    def extras(self, tests: Sequence[str] = (), simplify: bool = False) -> Extras:
+    def extras(self, tests: Sequence[str] = (), simplify: bool = False, **margins: Sequence[str]) -> Extras:
         """Tests of hypotheses, and the search for a simpler model."""
 
     @abstractmethod

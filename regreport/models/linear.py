@@ -1,7 +1,7 @@
 """A least-squares model."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +10,13 @@ import pandas as pd
 from regreport.analysis.inferential import Analysis
 from regreport.arrays import Floats, Ints
 from regreport.crosscheck.least_squares import crosscheck
+from regreport.effects.margins import Question
 from regreport.importance.simplification import simpler_models
 from regreport.inference import influence
 from regreport.inference.equations import test_hypothesis
 from regreport.inference.vcov import covariance_matrix
 from regreport.models.fitted import FittedModel
+from regreport.models.margins import Asked, asked_margins, effects_of, with_usual_margins
 from regreport.prediction.rule import PredictionRule
 from regreport.report.document import Document, Figures
 from regreport.report.pages.inferential import InferentialReport
@@ -114,6 +116,18 @@ class LinearModel(FittedModel[Analysis]):
         """The expected squared error of a prediction: misfit, estimation error and the remainder."""
         return self.analysis.error_budget
 
+    def effects(self, x: str, by: str | None = None) -> pd.DataFrame:
+        """The average effect of `x`, overall or at each level or quartile of `by`."""
+        return effects_of(self.analysis, x, by).frame()
+
+    def means(self, g: str, by: str | None = None) -> pd.DataFrame:
+        """The average prediction at each level of `g`. Of a logged response, the geometric mean."""
+        return Question.of(self.analysis.fit, g, by).means().frame()
+
+    def pairs(self, g: str, by: str | None = None) -> pd.DataFrame:
+        """The difference between every two levels of `g`, with Tukey's adjustment within each `by`."""
+        return Question.of(self.analysis.fit, g, by).pairs().frame()
+
     def vcov(self, robust: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients."""
         return covariance_matrix(self.analysis.fit, robust)
@@ -141,9 +155,10 @@ class LinearModel(FittedModel[Analysis]):
         """The best subset of terms of each size, with an error from cross-validating the whole search."""
         return simpler_models(self.analysis.fit)
 
-    def extras(self, tests: Sequence[str] = (), simplify: bool = False) -> Extras:
+    def extras(self, tests: Sequence[str] = (), simplify: bool = False, **margins: Asked) -> Extras:
         hypotheses = list(map(self.test, [tests] if isinstance(tests, str) else tests))
-        return Extras(hypotheses=hypotheses, simpler=from_frame(Subset, self.simplify()) if simplify else ())
+        simpler = from_frame(Subset, self.simplify()) if simplify else ()
+        return replace(asked_margins(self.analysis, **margins), hypotheses=hypotheses, simpler=simpler)
 
     def summary(self) -> InferentialSummary:
         analysis, found = self.analysis, self.analysis.conclusions
@@ -189,6 +204,7 @@ class LinearModel(FittedModel[Analysis]):
 
     def _document(self, crosscheck: CrossCheck, extras: Extras) -> Document:
         found, details = self.analysis.conclusions, self.analysis.details
+        extras = with_usual_margins(self.analysis, extras)
         return InferentialReport(
             self.summary(), found, details, crosscheck, extras, self._figures()
         ).document()

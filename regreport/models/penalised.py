@@ -51,7 +51,9 @@ class PenalisedModel(FittedModel[PenalisedAnalysis]):
         """The error on held-out rows at each strength."""
         return self.analysis.validation.copy(deep=False)
 
-    def extras(self, tests: Sequence[str] = (), simplify: bool = False) -> Extras:
+    def extras(self, tests: Sequence[str] = (), simplify: bool = False, **margins: Sequence[str]) -> Extras:
+        if any(margins.values()):
+            raise RegreportError("A penalised fit has no effects, means or pairs. Leave `penalty` out.")
         if tests or simplify:
             raise RegreportError(
                 "A penalised fit has no tests and no subset search. Leave `penalty` out for those."

@@ -60,6 +60,7 @@ class Rows:
     calendars: Sequence[Calendar] = ()  # ways to tell the rows' time; they may have gaps
     source: Source | None = None  # holds the caller's frame, so that copy-on-write guards our views of it
     groupings: Sequence[Grouping] = ()  # columns that could hold the rows' units; they have no gaps
+    with_gaps: Stream | None = None  # `stream`, before its last steps drop the incomplete rows
 
     def sample(self, size: int, seed: int = 0) -> Typed:
         """About `size` rows, or all if there are no more. The choice depends on row positions alone."""
@@ -94,7 +95,7 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
 
     while True:  # setting a column aside gives back the rows that it cost, so look again
         found = typed.fold(partial(profile, list(readings), options.weights))
-        columns = _columns(readings, found)
+        columns = account_columns(readings, found)
         unusable = _unusable({name: columns[name] for name in optional if name in columns}, found)
         if not unusable:
             break
@@ -121,7 +122,7 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
         if len(calendar.readings) > 1:
             stream = stream.then(calendar.added_to)
     groupings = [*groupings_among(readings, pilot), *keyed] if seeks_units(options) else []
-    return Rows(stream, found.complete, pilot, readings, account, calendars, source, groupings)
+    return Rows(stream, found.complete, pilot, readings, account, calendars, source, groupings, typed)
 
 
 def _load(source: Source, roles: Mapping[str, Role]) -> tuple[Stream, Loaded, Spares]:
@@ -169,7 +170,7 @@ def _is_padding(name: str, reason: str) -> bool:
     return reason == "empty" and name.startswith("Unnamed: ")
 
 
-def _columns(readings: Mapping[str, Reading], found: Profile) -> dict[str, ColumnAccount]:
+def account_columns(readings: Mapping[str, Reading], found: Profile) -> dict[str, ColumnAccount]:
     facts = zip(
         found.missing.tolist(), found.alone.tolist(), found.span.low.tolist(), found.span.high.tolist()
     )

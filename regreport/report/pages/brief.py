@@ -18,6 +18,7 @@ from regreport.report.formats import (
     names,
     number,
 )
+from regreport.report.pages.margins import margin_blocks
 from regreport.report.pages.opening import rows_used
 from regreport.report.pages.penalised import coefficients_table, predictors_table
 from regreport.report.table import Table, pick
@@ -45,6 +46,8 @@ def brief(
         blocks.append(Table.of("Hypotheses", extras.hypotheses, columns.HYPOTHESES, MOST))
     if extras and extras.simpler:
         blocks.append(Table.of("Simpler models", extras.simpler, columns.SUBSETS, MOST))
+    if extras:
+        blocks += margin_blocks(extras, Options.of(summary.options).level, headed=False)
     blocks += map(Paragraph, _remarks_on_columns(summary))
     if isinstance(summary, InferentialSummary):
         blocks += _findings(summary, ("problem", "note") if tables else ("problem",))

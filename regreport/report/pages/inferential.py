@@ -24,6 +24,7 @@ from regreport.report.formats import (
     number,
     p_value,
 )
+from regreport.report.pages.margins import margin_blocks
 from regreport.report.pages.method import method
 from regreport.report.pages.opening import FIRST_SCREEN, opening, ranked, titled
 from regreport.report.pages.predictions import cases_table, error_budget
@@ -94,6 +95,7 @@ class InferentialReport:
             "the line." + (f" Plots show a seeded sample of {count(sampled, 'row')}." if sampled else "")
         )
         yield Gallery([picture for picture in self._effect_pictures(level) if picture.name in self.figures])
+        yield from margin_blocks(self.extras, self._options.level)
         if others := ranked(self.found)[FIRST_SCREEN:MOST_ROWS]:
             yield Heading("The other predictors", "others")
             yield RankedList("The other predictors", others, scrolls=True)
