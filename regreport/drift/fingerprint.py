@@ -7,12 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from regreport.arrays import Floats
 from regreport.design.preparation import Problem
 from regreport.engine.chunks import Typed
 from regreport.engine.stream import mix
 from regreport.engine.summaries import Moments, Totals
 from regreport.inference.fit import Fit
-from regreport.results.sketch import ColumnSketch, NoiseSketch, Sketch
+from regreport.inference.sample import SAMPLE_ROWS
+from regreport.reading.rows import ColumnAccount
+from regreport.results.sketch import ColumnSketch, NoiseSketch, Repeats, Sketch
+
+MOST_HASHES = 100_000  # among which repeats are counted; a row and its copies are in or out together
+HASH_BITS = 53  # that a double holds
+TENTHS = np.arange(5, 100, 10) / 100
 
 
 def sketch_rows(problem: Problem) -> Sketch:
@@ -24,8 +31,9 @@ def sketch_rows(problem: Problem) -> Sketch:
     labels = {name: np.array(list(map(_hash, readings[name].levels)), np.uint64) for name in names}
     numeric = [name for name in names if readings[name].kind != "category"]
     centres = {name: float(rows.pilot.columns[name].mean()) for name in numeric}
+    share = MOST_HASHES / rows.n
 
-    def of(chunk: Typed) -> tuple[int, dict[str, tuple[Moments, Any]]]:
+    def of(chunk: Typed) -> tuple[int, dict[str, tuple[Moments, Any]], Totals]:
         hashes = np.zeros(len(chunk), np.uint64)
         for name in names:
             values = chunk.columns[name]
@@ -36,21 +44,35 @@ def sketch_rows(problem: Problem) -> Sketch:
             gaps = np.clip(chunk.columns[name] - centres[name], -1e70, 1e70)
             squares = gaps * gaps
             moments[name] = Moments.of(chunk.columns[name]), np.array([squares @ gaps, squares @ squares])
-        return int(hashes.sum()), moments
+        keys = (hashes >> np.uint64(64 - HASH_BITS)) / 2.0**HASH_BITS
+        keys = keys[keys < share]
+        return int(hashes.sum()), moments, Totals.of(keys, np.ones((1, len(keys))))
 
-    total, moments = rows.stream.fold(of)
+    total, moments, alike = rows.stream.fold(of)
     columns = {name: ColumnSketch(readings[name].kind) for name in names}
     for name, (summary, (cubes, fourths)) in moments.items():
         gap, variance = summary.mean - centres[name], summary.squares / rows.n
         central = fourths / rows.n - 4 * gap * cubes / rows.n + 6 * gap**2 * variance + 3 * gap**4
         kurtosis = float(central / variance / variance) if variance else 0.0
         columns[name] = ColumnSketch(readings[name].kind, summary.mean, summary.sd, kurtosis)
+    sample = rows.sample(SAMPLE_ROWS)
     for name in recipe.variables:
         if category := recipe.category(name):
             columns[name] = replace(
                 columns[name], levels=dict(zip(category.levels, category.counts.tolist()))
             )
-    return Sketch(f"{total % 2**64:016x}", columns)
+        elif name in numeric:
+            columns[name] = _with_quantiles(columns[name], sample.columns[name], rows.account.columns[name])
+    counts = alike.compact()[1][0].astype(int)
+    repeats = Repeats(int(counts.sum()), len(counts), int(np.gcd.reduce(counts)))
+    return Sketch(f"{total % 2**64:016x}", columns, repeats=repeats)
+
+
+def _with_quantiles(sketch: ColumnSketch, values: Floats, column: ColumnAccount) -> ColumnSketch:
+    """The span is the quartiles or, where most rows share one value, a wider range that does vary."""
+    tenths = np.quantile(values, TENTHS, method="inverted_cdf").tolist()
+    spans = [tenths[2], tenths[-3]], [tenths[0], tenths[-1]], [column.low, column.high]
+    return replace(sketch, tenths=tenths, span=next((s for s in spans if s[0] < s[1]), spans[-1]))
 
 
 def _hash(text: str) -> np.uint64:

@@ -9,18 +9,21 @@ from scipy.special import bdtrc, ndtri, stdtrit
 
 from regreport.design.recipe import Recipe
 from regreport.results.checks import HeavyTails
-from regreport.results.sketch import ColumnSketch, NoiseSketch, Sketch
+from regreport.results.sketch import ColumnSketch, NoiseSketch, Repeats, Sketch
 from regreport.results.statistics import Stats
 from regreport.results.summary import InferentialSummary
 
 # The false alarms that each family of comparisons may raise, in all well under 2%.
-COEFFICIENT_ALPHA = 0.006
+SHIFT_ALPHA = 0.006
 OTHER_ALPHA = 0.001
 NOISE_FACTOR = 1.1
 R_SQUARED_LOSS = 0.05
 SCALE_FACTOR = 1.5
 MEAN_SHIFT = 3
 DROPPED_RISE = 0.05
+REPEATS_RISE = 0.05
+MOSTLY_REPEATS = 0.45  # between the 37% of rows drawn with replacement and the 50% of a file loaded twice
+ROWS_FACTOR = 1.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Side:
     noise: NoiseSketch
     kurtosis: float  # of the residuals
     independent: float  # rows' worth of information on a column, were it constant within clusters
+    repeats: Repeats | None
 
     @classmethod
     def of(cls, summary: InferentialSummary, sketch: Sketch, recipe: Recipe) -> "Side":
@@ -41,7 +45,7 @@ class Side:
         # The scale of weights, clusters and time is no matter.
         columns = {name: sketch.columns[name] for name in (*recipe.response.columns, *recipe.variables)}
         assert sketch.noise
-        return cls(summary.stats, columns, sketch.noise, max(3.0, 3 + excess), independent)
+        return cls(summary.stats, columns, sketch.noise, max(3.0, 3 + excess), independent, sketch.repeats)
 
     @property
     def dropped_share(self) -> float:
@@ -85,6 +89,32 @@ class Limits:
         )
         chance = bdtrc(now_lost - 1, lost + now_lost, now_total / (total + now_total)) if now_lost else 1.0
         return bool(chance < OTHER_ALPHA and self.new.dropped_share - self.old.dropped_share >= DROPPED_RISE)
+
+    @property
+    def growth(self) -> float:
+        return self.new.stats.n / self.old.stats.n
+
+    @property
+    def is_copied(self) -> bool:
+        """Every row comes twice, say. By chance, each distinct row would at best have even odds of that."""
+        old, new = self.old.repeats, self.new.repeats
+        return bool(new and new.copies > (old.copies if old else 1) and 0.5**new.distinct < OTHER_ALPHA)
+
+    @property
+    def repeats_more(self) -> bool:
+        """Rows of few distinct values repeat by nature, at most in proportion to how many there are."""
+        old, new = self.old.repeats, self.new.repeats
+        if not (old and new and old.rows):
+            return False
+        alike = old.rows - old.distinct + 1
+        most = (alike - ndtri(OTHER_ALPHA) * math.sqrt(2 * alike)) / old.rows * max(self.growth, 1)
+        return bool(new.share > most + REPEATS_RISE)
+
+    @property
+    def is_padded(self) -> bool:
+        """The repeats add to the rows, or are half of them. Otherwise this may be a bootstrap sample."""
+        share = self.new.repeats.share if self.new.repeats else 0.0
+        return self.repeats_more and (self.growth > 1 + REPEATS_RISE or share > MOSTLY_REPEATS)
 
     @property
     def columns(self) -> list[tuple[str, ColumnSketch, ColumnSketch]]:

@@ -28,8 +28,18 @@ class Gate:
     expect: Mapping[str, Any] = field(default_factory=dict)
     warn: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def weights(self) -> Any:
+        """If they were given as values, and not by name."""
+        weights = self.options.get("weights")
+        return weights if hasattr(weights, "__len__") and not isinstance(weights, str) else None
+
+    @property
+    def asked(self) -> Options:
+        return Options.of({**self.options, **({} if self.weights is None else {"weights": None})})
+
     def __post_init__(self) -> None:
-        options = Options.of(self.options)
+        options = self.asked
         validate(self.expect)
         validate(self.warn)
         if self.mode not in ("exact", "drift"):
@@ -84,7 +94,11 @@ def _settings(path: Path) -> Mapping[str, Any]:
         settings: dict[str, Any] = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise RegreportError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
-    return settings.get("tool", {}).get("regreport", {}) if path.name == "pyproject.toml" else settings
+    for key in ("tool", "regreport") if path.name == "pyproject.toml" else ():
+        settings = settings.get(key, {})
+        if not isinstance(settings, dict):
+            raise RegreportError(f"In {path.name}, `{key}` must be a table, as in [tool.regreport].")
+    return settings
 
 
 def _refuse_unknown(entries: Mapping[str, Any], *also: str) -> None:

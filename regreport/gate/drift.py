@@ -1,32 +1,50 @@
 """Drift mode: new data may differ by chance, but not by an amount that is both beyond chance and material."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from regreport.design.factors import Category
-from regreport.drift.coefficients import shifts
-from regreport.drift.limits import COEFFICIENT_ALPHA, DROPPED_RISE, MEAN_SHIFT, Limits, Side
+from regreport.drift.limits import DROPPED_RISE, MEAN_SHIFT, ROWS_FACTOR, SHIFT_ALPHA, Limits, Side
+from regreport.drift.shifts import Shift, Shifts
+from regreport.drift.standins import described
 from regreport.errors import RegreportError, listing
 from regreport.gate.findings import compared
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
-from regreport.report.formats import percent
+from regreport.report.formats import number, percent
 from regreport.results.gate import Finding
+from regreport.results.sketch import ColumnSketch
 from regreport.results.summary import InferentialSummary
 from regreport.tolerances import TINY
 
+LEADING = 0.5  # of the largest standardised effect
+
 
 def drift_findings(before: LoadedModel, after: LinearModel) -> Iterator[Finding]:
-    old, new = _side(before), _side(after)
-    structure = list(_structure(before, after, old, new))
+    limits, focus = Limits(_side(before), _side(after)), _members(after, after.options.focus)
+    structure = list(_structure(before, after, limits.old, limits.new))
     yield from structure
     if any(finding.status == "fail" for finding in structure):
         return
-    yield from _columns(Limits(old, new))
-    yield from _fit(Limits(old, new))
-    yield from _coefficients(before, after)
-    for name, verdict in before.predictors.get("verdict", {}).items():
-        if (now := after.predictors.verdict.get(name, "absent")) != verdict:
-            yield Finding("note", f"{name}: verdict", verdict, now, "fails only if its coefficients shifted")
+    yield from _rows(limits)
+    yield from _model(before, after, limits, focus)
+    watched = focus and [*focus, *after.rule.encode.recipe.response.columns]
+    for name, was, now in limits.columns:
+        yield from _about([name], watched, _column(limits, name, was, now))
+    yield from _about([], focus, _fit(limits))
+    verdicts = after.predictors.verdict
+    for name, verdict in before.predictors.verdict.items():
+        if (current := verdicts.get(name, "absent")) != verdict:
+            yield Finding("note", f"{name}: verdict", verdict, current, "fails only if its effect shifted")
+
+
+def _members(model: LinearModel | LoadedModel, names: Iterable[str]) -> list[str]:
+    return [member for name in names for member in model.options.groups.get(name, (name,))]
+
+
+def _about(variables: Sequence[str], focus: Sequence[str], findings: Iterable[Finding]) -> Iterator[Finding]:
+    """With a focus, a change in anything else only warns."""
+    is_aside = focus and set(variables).isdisjoint(focus)
+    return (replace(f, status="warn") if is_aside and f.status == "fail" else f for f in findings)
 
 
 def _side(model: LoadedModel | LinearModel) -> Side:
@@ -62,31 +80,67 @@ def _structure(before: LoadedModel, after: LinearModel, old: Side, new: Side) ->
             yield compared(True, f"{name}: type", was, now, "the same")
 
 
-def _coefficients(before: LoadedModel, after: LinearModel) -> Iterator[Finding]:
+def _rows(limits: Limits) -> Iterator[Finding]:
+    sides = limits.old, limits.new
+    was, now = (f"{side.stats.n:,}" for side in sides)
+    changed = not 1 / ROWS_FACTOR < limits.growth < ROWS_FACTOR
+    yield compared(changed, "rows", was, now, f"within a factor of {ROWS_FACTOR}", status="warn")
+    was, now = (percent(side.repeats.share) if side.repeats else "not recorded" for side in sides)
+    padded, limit = limits.is_copied or limits.is_padded, "no more than by chance; look for a double load"
+    yield compared(
+        padded or limits.repeats_more, "repeated rows", was, now, limit, status="fail" if padded else "warn"
+    )
+
+
+def _model(before: LoadedModel, after: LinearModel, limits: Limits, focus: list[str]) -> Iterator[Finding]:
+    columns = described(before.as_saved().sketch, after.analysis.sketch)
+    df = {str(name): value for name, value in before.coefficients.robust_df.items()}
     try:
-        found = shifts(before.rule, before.coefficients.robust_df.to_dict(), after.analysis.fit)  # type: ignore[arg-type]
+        shifts = Shifts.of(before.rule, df, columns, after.analysis.fit)
+        found = shifts.measured(focus)
     except RegreportError as error:
-        yield compared(True, "coefficients", "", f"cannot be compared: {error}", "")
+        yield compared(True, "effects", "", f"cannot be compared: {error}", "")
         return
-    alpha, least = COEFFICIENT_ALPHA / max(len(found), 1), after.options.threshold / 2
-    titles = {
-        "coefficient": "{}: estimate",
-        "variable": "{}: standardised effect",
-        "level": "{}: mean prediction",
-    }
-    categories = [f for f in before.rule.encode.recipe.factors if isinstance(f, Category)]
-    references = {c.expression.name: c.levels[c.reference] for c in categories}
+    alpha = SHIFT_ALPHA / max(len(found), 1)
     for shift in found:
-        limit = (
-            f"shift of {least:g} SD with p < {alpha:.1g}; found {shift.size:.2g} SD, "
-            f"p = {max(shift.p_value, TINY):.1g}"
-        )
-        what = titles[shift.kind].format(shift.name)
-        factor, is_contrast, _ = shift.name.partition("[T.")
-        if is_contrast and factor in references:
-            limit += f"; it may be the reference level, {references[factor]}, that moved"
-        broken = shift.p_value < alpha and shift.size >= least
-        yield compared(broken, what, shift.before, shift.after, limit)
+        yield from _about(shift.variables[:1], focus, [_shift(shift, alpha, after)])
+    for claim in shifts.lost:
+        # A rare flag, a level or a cell may be missing by chance, which the columns' own limits judge.
+        column = limits.old.columns.get(claim.variables[0])
+        is_gone = column and not column.levels and len(claim.variables) == 1 and not limits.may_vanish(column)
+        lost = Finding("fail" if is_gone else "warn", claim.name, "known", "unknown", "must vary by itself")
+        yield from _about(claim.variables[:1], focus, [lost])
+    for claim in shifts.unknown:
+        yield Finding("note", claim.name, "unknown", "not compared", "the baseline has no estimate of it")
+    for name in _leading(before, focus):
+        members = set(_members(before, [name]))
+        flips = [s.flip_p_value for s in found if members.intersection(s.variables[:1])]
+        if not any(p_value < alpha for p_value in flips):
+            was, now = (f"{side.stats.n:,} rows" for side in (limits.old, limits.new))
+            # With as many rows as the baseline had, more cannot be asked of the new data.
+            status = "fail" if limits.growth * ROWS_FACTOR <= 1 else "warn"
+            yield Finding(status, f"{name}: too few rows to tell", was, now, "a flipped sign must show")
+
+
+def _shift(shift: Shift, alpha: float, after: LinearModel) -> Finding:
+    scale, size = after.rule.scale, "material" if shift.is_material else "small"
+    limit = (
+        f"small, or p ≥ {alpha:.1g}; it is {size} ({shift.size:.2g} SD), p = {max(shift.p_value, TINY):.1g}"
+    )
+    was, now = (
+        number(scale.shown(value), 4) + scale.sign if shift.is_effect else value
+        for value in (shift.before, shift.after)
+    )
+    return compared(shift.is_material and not shift.p_value >= alpha, shift.name, was, now, limit)
+
+
+def _leading(before: LoadedModel, focus: Sequence[str]) -> list[str]:
+    """Of the baseline's predictors that matter, those in focus, or else the largest."""
+    predictors = before.predictors
+    sizes = predictors.standardized_effect[predictors.verdict == "matters"]
+    if focus:
+        return [name for name in sizes.index if set(_members(before, [name])).intersection(focus)]
+    return list(sizes.index[sizes >= LEADING * sizes.max()])
 
 
 def _fit(limits: Limits) -> Iterator[Finding]:
@@ -103,21 +157,20 @@ def _fit(limits: Limits) -> Iterator[Finding]:
     )
 
 
-def _columns(limits: Limits) -> Iterator[Finding]:
-    for name, was, now in limits.columns:
-        if was.levels and now.levels:
-            for _, level, before, after, beyond_chance in limits.level_changes(name):
-                rows, limit = (f"{before:,} rows", f"{after:,} rows"), "appears or vanishes beyond chance"
-                yield compared(
-                    True, f"{name}: level {level}", *rows, limit, status="fail" if beyond_chance else "note"
-                )
-        elif was.kind == "number" and was.sd and now.sd:
-            factor = limits.spread_factor(was, now)
-            broken = not 1 / factor <= now.sd / was.sd <= factor
-            yield compared(broken, f"{name}: scale (SD)", was.sd, now.sd, f"within a factor of {factor:.2g}")
-            if not broken and abs((now.mean or 0) - (was.mean or 0)) > MEAN_SHIFT * max(was.sd, now.sd):
-                yield compared(
-                    True, f"{name}: mean", was.mean, now.mean, f"within {MEAN_SHIFT} SD", status="warn"
-                )
-        elif was.kind == "number" and was.sd:
-            yield compared(not limits.may_vanish(was), f"{name}: scale (SD)", was.sd, now.sd, "must vary")
+def _column(limits: Limits, name: str, was: ColumnSketch, now: ColumnSketch) -> Iterator[Finding]:
+    if was.levels and now.levels:
+        for _, level, before, after, beyond_chance in limits.level_changes(name):
+            rows, limit = (f"{before:,} rows", f"{after:,} rows"), "appears or vanishes beyond chance"
+            yield compared(
+                True, f"{name}: level {level}", *rows, limit, status="fail" if beyond_chance else "note"
+            )
+    elif was.kind == "number" and was.sd and now.sd:
+        factor = limits.spread_factor(was, now)
+        broken = not 1 / factor <= now.sd / was.sd <= factor
+        yield compared(broken, f"{name}: scale (SD)", was.sd, now.sd, f"within a factor of {factor:.2g}")
+        if not broken and abs((now.mean or 0) - (was.mean or 0)) > MEAN_SHIFT * max(was.sd, now.sd):
+            yield compared(
+                True, f"{name}: mean", was.mean, now.mean, f"within {MEAN_SHIFT} SD", status="warn"
+            )
+    elif was.kind == "number" and was.sd:
+        yield compared(not limits.may_vanish(was), f"{name}: scale (SD)", was.sd, now.sd, "must vary")

@@ -1,11 +1,13 @@
 """Exact mode: the same data must give the same numbers."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
 import numpy as np
 
+from regreport.drift.standins import described, is_predictable, stand_ins
+from regreport.errors import listing
 from regreport.gate.findings import compared
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
@@ -54,8 +56,47 @@ def exact_findings(
         for key in COEFFICIENT_COLUMNS:
             if key in old[name] and key in new[name]:
                 yield close(f"{name}: {key}", old[name][key], new[name][key], floor)
+    yield from _predictions(before, after, close)
     if "verdict" in before.predictors and "verdict" in after.predictors:
         verdicts = after.predictors.verdict
         for name, verdict in before.predictors.verdict.items():
             now = verdicts.get(name, "absent")
             yield compared(now != verdict, f"{name}: verdict", verdict, now, "the same")
+
+
+def _predictions(
+    before: LoadedModel,
+    after: LinearModel | PenalisedModel,
+    close: Callable[[str, float, float, float], Finding],
+) -> Iterator[Finding]:
+    """Coefficients can hold still while knots, centres, scales or the reference level move under them."""
+    rules, sketches = (before.rule, after.rule), (before.as_saved().sketch, after.analysis.sketch)
+    changes = list(_changed_inputs(before, after))
+    yield from changes
+    if changes:
+        return
+    rows = [stand_ins(rule.encode.recipe, described(*sketches)) for rule in rules]
+    was, now = (is_predictable(rule.encode.recipe, own) for rule, own in zip(rules, rows))
+    if (was != now).any():
+        yield compared(True, "typical rows that can be predicted", was.sum(), now.sum(), "the same")
+    elif not was.any():
+        yield Finding("note", "predictions", "", "not compared", "the formula is undefined on made-up rows")
+    else:
+        old, new = (rule(own[was], False)[0] for rule, own in zip(rules, rows))
+        worst = np.abs(new - old).argmax()
+        yield close("prediction for a typical row", float(old[worst]), float(new[worst]), np.abs(old).max())
+
+
+def _changed_inputs(before: LoadedModel, after: LinearModel | PenalisedModel) -> Iterator[Finding]:
+    def inputs(model: LoadedModel | LinearModel | PenalisedModel) -> dict[str, set[str]]:
+        recipe = model.rule.encode.recipe
+        kinds = {f"{name} ({recipe.evaluate.readings[name].kind})" for name in recipe.variables}
+        categories = {name: recipe.category(name) for name in recipe.subjects}
+        return {"predictors": kinds} | {f"{n}: levels": set(c.levels) for n, c in categories.items() if c}
+
+    old, new = inputs(before), inputs(after)
+    for what in old | new:
+        was, now = old.get(what, set()), new.get(what, set())
+        if was != now:
+            own = (listing(sorted(names), mark="") or "no others" for names in (was - now, now - was))
+            yield compared(True, what, next(own), next(own), "the same")

@@ -7,28 +7,23 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from regreport.api import fit_source, load
+from regreport.api import load
 from regreport.errors import RegreportError, within
 from regreport.formula.functions import Functions
-from regreport.formula.parsing import is_bare, parse_formula
 from regreport.gate.config import KEYS, Gate, find_config, read_config
 from regreport.gate.drift import drift_findings
 from regreport.gate.exact import exact_findings
 from regreport.gate.expectations import expectation_findings
 from regreport.gate.findings import compared
+from regreport.gate.replaying import refit
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.models.penalised import PenalisedModel
-from regreport.options import Options
 from regreport.report.document import Document
 from regreport.report.pages.gate import gate_page, remark
 from regreport.report.writers.markdown import as_markdown
 from regreport.results.gate import Outcome
-from regreport.results.summary import InferentialSummary
-from regreport.sources.opening import Source, open_source
-from regreport.writing import Destination
-
-CHOOSE_ERRORS = ("robust", "cluster", "time", "lags", "auto_cluster", "auto_time")
+from regreport.writing import Destination, refuse_overwrite
 
 
 class Run(NamedTuple):
@@ -123,6 +118,9 @@ def check(
         with within(f"{inputs[0].name}, model `{gate.name}`") if inputs else nullcontext():
             runs.append(_run(gate, update, functions))
     inputs += [file for run in runs for file in run.current.inputs]
+    for gate in gates:
+        if gate.baseline and update:
+            refuse_overwrite(gate.baseline, inputs)
     for gate, run in zip(gates, runs):  # only now, so that an error leaves every baseline as it was
         if gate.baseline and run.outcome.updated:
             run.current.save(gate.baseline)
@@ -131,7 +129,7 @@ def check(
 
 def _run(gate: Gate, update: bool, functions: Functions | None) -> Run:
     before = load(gate.baseline, functions) if gate.baseline and not update else None
-    model = _refit(gate, before, functions or {})
+    model = refit(gate, before, functions or {})
     witness = model.crosscheck()
     state = "agrees" if witness.passed else f"differs in {', '.join(witness.failures)}"
     findings = [
@@ -144,33 +142,15 @@ def _run(gate: Gate, update: bool, functions: Functions | None) -> Run:
         replace(f, status="warn") if f.status == "fail" else f for f in expectation_findings(model, gate.warn)
     ]
     if before is None:
-        return Run(
-            Outcome(gate.name, gate.mode, findings, updated=bool(gate.baseline) and witness.passed), model
-        )
+        outcome, is_asked = Outcome(gate.name, gate.mode, findings), bool(gate.baseline)
+        updated = is_asked and outcome.passed
+        return Run(replace(outcome, updated=updated, withheld=is_asked and not updated), model)
     if gate.mode == "exact":
         findings += exact_findings(before, model, gate.tolerance or witness.tolerance)
     elif isinstance(model, LinearModel):  # the config refuses any other in drift mode
         findings += drift_findings(before, model)
-    data_changed = before.as_saved().sketch.digest != model.analysis.sketch.digest
-    return Run(
-        Outcome(gate.name, gate.mode, findings, data_changed, written_by=before.as_saved().written_by),
-        model,
-        before,
-    )
-
-
-def _refit(gate: Gate, before: LoadedModel | None, functions: Functions) -> LinearModel | PenalisedModel:
-    """Whatever was chosen unasked for the baseline is replayed, so that a near tie cannot fail a build."""
-    source, formula, told = open_source(gate.data, Options.of(gate.options)), gate.formula, None
-    if before and isinstance(summary := before.summary(), InferentialSummary):
-        if is_bare(formula, source.first.names) and _same_response(formula, before, source):
-            formula = before.formula
-        if all(getattr(before.options, name) == getattr(source.options, name) for name in CHOOSE_ERRORS):
-            told = summary.structure
-    return fit_source(formula, source, functions, told=told)
-
-
-def _same_response(bare: str, before: LoadedModel, source: Source) -> bool:
-    recipe = before.rule.encode.recipe
-    asked = parse_formula(bare, source.first.names, recipe.evaluate.functions, ()).response
-    return asked.text.casefold() == recipe.response.text.casefold()
+    saved = before.as_saved()
+    data_changed = saved.sketch.digest != model.analysis.sketch.digest
+    asked_alike = before.formula == model.formula and before.options.portable() == model.options.portable()
+    release = saved.other_release if asked_alike else None
+    return Run(Outcome(gate.name, gate.mode, findings, data_changed, other_release=release), model, before)

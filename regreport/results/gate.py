@@ -24,7 +24,8 @@ class Outcome:
     findings: Sequence[Finding]
     data_changed: bool | None = None  # unknown without a baseline
     updated: bool = False
-    written_by: str | None = None  # the release that wrote the baseline
+    withheld: bool = False  # the baseline was to be written, but the model failed
+    other_release: str | None = None  # that wrote the baseline, with the same formula and options
 
     @property
     def passed(self) -> bool:

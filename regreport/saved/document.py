@@ -14,6 +14,7 @@ from regreport.options import Options
 from regreport.prediction.rule import PredictionRule
 from regreport.results.sketch import Sketch
 from regreport.results.summary import InferentialSummary, PenalisedSummary, Summary
+from regreport.saved.consistency import contradictions
 from regreport.saved.rule import restore, store
 from regreport.saved.values import Document, layout, plain, revive
 from regreport.version import __version__
@@ -42,6 +43,13 @@ class Saved:
     sketch: Sketch
     rule: PredictionRule
     written_by: str = __version__
+    version: int = VERSION  # of the file that it was read from
+
+    @property
+    def other_release(self) -> str | None:
+        if self.written_by != __version__:
+            return f"regreport {self.written_by}"
+        return "an earlier release" if self.version < VERSION else None
 
 
 def dumps(saved: Saved) -> str:
@@ -49,7 +57,7 @@ def dumps(saved: Saved) -> str:
     header = {"format": FORMAT, "version": VERSION, "written_by": saved.written_by}
     data = asdict(saved.sketch, dict_factory=lambda items: {k: v for k, v in items if v is not None})
     document = header | plain(vars(saved.summary) | {"data": data}, infinity=True) | {"forecaster": machinery}
-    return layout(document | {"checksum": _checksum(machinery)}) + "\n"
+    return layout(document | {"checksum": _checksum(document)}) + "\n"
 
 
 def load(path: Destination, functions: Functions) -> Saved:
@@ -62,14 +70,21 @@ def load(path: Destination, functions: Functions) -> Saved:
             msgspec.convert(document, kind, strict=False),
             msgspec.convert(document["data"], Sketch, strict=False),
         )
-        return Saved(
-            summary,
-            sketch,
-            restore(document["forecaster"], summary.formula, functions),
-            document["written_by"],
-        )
-    except (LookupError, TypeError, ValueError, AttributeError, msgspec.ValidationError) as error:
+        rule = restore(document["forecaster"], summary.formula, functions)
+        fault = next(contradictions(summary, sketch, rule), None) if document["version"] == 1 else None
+        saved = Saved(summary, sketch, rule, document["written_by"], document["version"])
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ArithmeticError,
+        msgspec.ValidationError,
+    ) as error:
         raise _damaged(path, f"{type(error).__name__}: {str(error).rstrip('.')}") from error
+    if fault:
+        raise _damaged(path, f"its {fault} contradict the rest of it")
+    return saved
 
 
 def _read(path: Destination) -> Document:
@@ -88,7 +103,8 @@ def _read(path: Destination) -> Document:
             f"{path} is in format version {document['version']}, newer than the {VERSION} that regreport "
             f"{__version__} reads. Upgrade regreport."
         )
-    intact = document.get("checksum") == _checksum(document.get("forecaster"))
+    claimed = document.pop("checksum", None)
+    intact = claimed == _checksum(document.get("forecaster") if document.get("version") == 1 else document)
     if document.get("version") not in range(1, VERSION + 1) or not intact:
         raise _damaged(path, "its version or checksum does not match its contents")
     return document
@@ -98,7 +114,7 @@ def _damaged(path: Destination, reason: str) -> RegreportError:
     return RegreportError(f"The model {path} is damaged: {reason}. Restore it, or fit and save it again.")
 
 
-def _checksum(machinery: Any) -> str:
+def _checksum(contents: Any) -> str:
     """Blind to layout, and to a formatter that writes 1.0 as 1."""
-    canonical = json.loads(json.dumps(machinery), parse_int=float, parse_float=lambda text: float(text) + 0.0)
+    canonical = json.loads(json.dumps(contents), parse_int=float, parse_float=lambda text: float(text) + 0.0)
     return hashlib.sha256(json.dumps(canonical, sort_keys=True).encode()).hexdigest()[:16]

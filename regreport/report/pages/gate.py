@@ -44,6 +44,8 @@ def gate_page(outcomes: Sequence[Outcome], models: Sequence[Mapping[str, Summary
 
 
 def remark(outcome: Outcome) -> str:
+    if outcome.withheld:
+        return "The baseline was not written, because the model fails."
     if outcome.updated or outcome.data_changed is None:
         return "The baseline was written." if outcome.updated else ""
     if outcome.data_changed:
@@ -52,11 +54,11 @@ def remark(outcome: Outcome) -> str:
             outcome.mode == "exact" and not outcome.passed
         )
     moved = any(finding.status == "fail" and finding.baseline for finding in outcome.findings)
-    if moved and outcome.written_by != __version__:
+    if moved and outcome.other_release:
         return (
-            f"The data is the same as the baseline's, which regreport {outcome.written_by} wrote. Unless "
-            f"the formula or options changed, the cause is this release, {__version__}: read its "
-            "changelog, then accept it with `--update`."
+            f"The data, formula and options are the same as the baseline's, which {outcome.other_release} "
+            f"wrote. The cause is this release, {__version__}: read its changelog, then accept the change "
+            "with `--update`."
         )
     return "The data is the same as the baseline's" + (
         ", so the formula, options or code changed." if moved else "."
