@@ -64,8 +64,9 @@ def test_every_output_format(gated, frame):
     outputs = ("--junit", "out.xml", "--markdown", "out.md", "-o", "out.html")
     result = json.loads(gated(*CHECK, "--mode", "drift", "--json", *outputs, status=1).stdout)
     failed = [f for f in result["models"][0]["findings"] if f["status"] == "fail"]
-    slope = next(finding for finding in failed if finding["what"] == "a: estimate")
-    assert float(slope["baseline"]) - float(slope["current"]) == pytest.approx(0.6, abs=1e-3)
+    slope = next(finding for finding in failed if finding["what"].startswith("a: effect from"))
+    low, high = np.quantile(frame.a, [0.25, 0.75], method="inverted_cdf")
+    assert float(slope["baseline"]) - float(slope["current"]) == pytest.approx(0.6 * (high - low), abs=1e-3)
     suite = ElementTree.parse("out.xml").find("testsuite")
     assert int(suite.get("failures")) == len(suite.findall("*/failure")) == len(failed)
     assert f"| {slope['baseline']} | {slope['current']} |" in Path("out.md").read_text()
@@ -139,7 +140,11 @@ def test_drift_ignores_a_certain_but_trivial_shift(tmp_path, make_frame):
     )
     assert result.passed
     assert (
-        float(next(f for f in result.outcomes[0].findings if f.what == "a: estimate").limit.split("p = ")[1])
+        float(
+            next(f for f in result.outcomes[0].findings if f.what.startswith("a: effect")).limit.split(
+                "p = "
+            )[1]
+        )
         < 1e-10
     )
 
@@ -155,7 +160,8 @@ def test_a_verdict_on_the_boundary_may_flip(tmp_path, rng):
     )
     assert result.passed
     assert [(f.status, f.baseline, f.current) for f in result.outcomes[0].changes] == [
-        ("note", "matters", "unclear")
+        ("warn", "200 rows", "200 rows"),  # so weak an effect could have flipped unseen
+        ("note", "matters", "unclear"),
     ]
 
 
@@ -223,9 +229,9 @@ def test_drift_names_the_term_that_a_dot_lost(tmp_path, frame):
     assert (finding.what, finding.baseline, finding.current) == ("terms", "has h", "no others")
 
 
-def test_a_shifted_contrast_names_its_reference_level(tmp_path, frame):
+def test_the_level_that_moved_is_named_though_it_is_the_reference(tmp_path, frame):
     settings = {"baseline": tmp_path / "base.json", "mode": "drift"}
     regreport.check("y ~ a + g", frame, update=True, **settings)
     result = regreport.check("y ~ a + g", frame.assign(y=frame.y + 4 * (frame.g == "low")), **settings)
-    limits = {finding.what: finding.limit for finding in result.outcomes[0].changes}
-    assert "the reference level, low," in limits["g[T.mid]: estimate"]
+    (low,) = (f for f in result.outcomes[0].changes if f.what == "g: low against the rest")
+    assert float(low.current) - float(low.baseline) == pytest.approx(4, abs=2e-3)

@@ -30,12 +30,52 @@ class Table(NamedTuple):
 
 MOST_ROWS = 4000
 TABLES = [
-    Table("AER", "CPS1988", "log(wage) ~ education + poly(experience, 2) + parttime + region + smsa", "wage", "education", "experience", "parttime"),
-    Table("ggplot2", "diamonds", "log(price) ~ log(carat) + depth + color + cut", "price", "carat", "depth", "color"),
-    Table("mosaicData", "SaratogaHouses", "price ~ livingArea + landValue + centralAir + bathrooms + age", "price", "livingArea", "landValue", "centralAir"),
-    Table("palmerpenguins", "penguins", "body_mass_g ~ flipper_length_mm + bill_depth_mm + species * sex", "body_mass_g", "flipper_length_mm", "bill_depth_mm", "species"),
-    Table("carData", "SLID", "wages ~ education * sex + bs(age, df=4) + language", "wages", "education", "age", "sex"),
-]  # fmt: skip
+    Table(
+        "AER",
+        "CPS1988",
+        "log(wage) ~ education + poly(experience, 2) + parttime + region + smsa",
+        "wage",
+        "education",
+        "experience",
+        "parttime",
+    ),
+    Table(
+        "ggplot2",
+        "diamonds",
+        "log(price) ~ log(carat) + depth + color + cut",
+        "price",
+        "carat",
+        "depth",
+        "color",
+    ),
+    Table(
+        "mosaicData",
+        "SaratogaHouses",
+        "price ~ livingArea + landValue + centralAir + bathrooms + age",
+        "price",
+        "livingArea",
+        "landValue",
+        "centralAir",
+    ),
+    Table(
+        "palmerpenguins",
+        "penguins",
+        "body_mass_g ~ flipper_length_mm + bill_depth_mm + species * sex",
+        "body_mass_g",
+        "flipper_length_mm",
+        "bill_depth_mm",
+        "species",
+    ),
+    Table(
+        "carData",
+        "SLID",
+        "wages ~ education * sex + bs(age, df=4) + language",
+        "wages",
+        "education",
+        "age",
+        "sex",
+    ),
+]
 
 
 def _set(column, values):
@@ -64,7 +104,9 @@ def _swap_levels(values, rng):
 ACCIDENTS = {
     "two columns swapped": lambda d, t, rng: d.assign(**{t.x: d[t.z].abs() + 1, t.z: d[t.x]}),
     "a column copied over another": lambda d, t, rng: d.assign(**{t.z: d[t.x]}),
-    "the response leaks into a column": lambda d, t, rng: d.assign(**{t.z: d[t.y] * rng.normal(1, 0.05, len(d))}),
+    "the response leaks into a column": lambda d, t, rng: d.assign(
+        **{t.z: d[t.y] * rng.normal(1, 0.05, len(d))}
+    ),
     "two levels swapped": _set("g", _swap_levels),
     "a level renamed": _set("g", lambda v, rng: v.replace({v.min(): "renamed"})),
     "levels in capitals": _set("g", lambda v, rng: v.str.upper() + "_"),
@@ -89,11 +131,13 @@ ACCIDENTS = {
     "a join that fans out": lambda d, t, rng: d.loc[d.index.repeat(rng.choice([1, 1, 3], len(d)))],
     "the response joined a row off": _set("y", lambda v, rng: np.roll(v, 1)),
     "a predictor joined a row off": _set("x", lambda v, rng: np.roll(v, 1)),
-    "a join slips halfway": _set("y", lambda v, rng: np.append(v[: len(v) // 2], np.roll(v[len(v) // 2 :], 1))),
+    "a join slips halfway": _set(
+        "y", lambda v, rng: np.append(v[: len(v) // 2], np.roll(v[len(v) // 2 :], 1))
+    ),
     "a column sorted alone": _set("x", lambda v, rng: np.sort(v)),
     "an amount shuffled": _set("z", _shuffled),
     "a category shuffled": _set("g", _shuffled),
     "an amount stuck": _set("x", lambda v, rng: np.full(len(v), v.median())),
     "an amount stuck halfway": _set("x", lambda v, rng: v.mask(v.index >= len(v) // 2, v.iloc[len(v) // 2])),
     "a category stuck": _set("g", lambda v, rng: np.full(len(v), v.min())),
-}  # fmt: skip
+}

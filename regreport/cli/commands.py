@@ -26,6 +26,8 @@ from regreport.cli.flags import (
 )
 from regreport.cli.plumbing import (
     CHECK_FAILED,
+    as_messages,
+    drop_unwritten,
     is_standard_output,
     refuse_clashes,
     show,
@@ -51,8 +53,10 @@ def main() -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")
     try:
-        app()
+        with as_messages():
+            app(windows_expand_args=False)  # a glob is one argument, which regreport expands itself
     finally:
+        drop_unwritten()
         gc.freeze()
 
 
@@ -95,7 +99,9 @@ def report(
     from regreport.report.pages.brief import brief
     from regreport.report.writers.terminal import for_terminal
 
-    refuse_clashes([output, save, observations], [data, predict], printing_json=as_json)
+    refuse_clashes(
+        [output, save, observations], [data, predict, *_overrides(templates)], printing_json=as_json
+    )
     _refuse_if_penalised(options, test=tests, simplify=simplify, observations=observations)
     model = regreport.fit(formula, data, **options)
     page: dict[str, Any] = {"title": title, "author": author, "date": date, "templates": templates}
@@ -172,7 +178,7 @@ def compare(
     """Fit several models to the same rows and set them side by side."""
     from regreport.report.writers.terminal import for_terminal
 
-    refuse_clashes([output], [data], printing_json=as_json)
+    refuse_clashes([output], [data, *_overrides(templates)], printing_json=as_json)
     comparison = regreport.compare(formulas, data, **options)
     if output:
         comparison.report(output, title=title, author=author, date=date, templates=templates)
@@ -206,13 +212,20 @@ def check(
     options: dict[str, Any],
 ) -> None:
     """Fail if a model's numbers or conclusions have changed."""
+    from regreport.gate.config import find_config, read_config
     from regreport.report.writers.terminal import for_terminal
     from regreport.writing import write_text
 
-    refuse_clashes([junit, markdown, output, baseline], [data], printing_json=as_json)
     settings: dict[str, Any] = {
         key: value for key, value in {"mode": mode, "tolerance": tolerance}.items() if value is not None
     }
+    outputs, inputs = [junit, markdown, output, baseline], [data]
+    if data is None and formula is None:
+        config = config or find_config(Path.cwd())
+        gates = read_config(config, settings | options)
+        outputs += [gate.baseline for gate in gates]
+        inputs = [str(config), *(str(gate.data) for gate in gates)]
+    refuse_clashes(outputs, inputs, printing_json=as_json)
     result = regreport.check(
         formula, data, baseline=baseline, config=config, update=update, **settings | options
     )
@@ -234,6 +247,16 @@ def _refuse_if_penalised(options: dict[str, Any], **flags: Any) -> None:
         )
 
 
+def _overrides(templates: Path | None) -> list[str]:
+    """The caller's templates that take the place of ours. A report may be written beside them."""
+    if not templates:
+        return []
+    from regreport.report.writers.html import TEMPLATES
+
+    names = (file.relative_to(home) for home in TEMPLATES for file in Path(home).rglob("*.*"))
+    return [str(Path(templates, name)) for name in names]
+
+
 def _write_extras(model: Any, save: Path | None, observations: Path | None) -> None:
     if observations:
         model.write_observations(observations)
@@ -243,4 +266,5 @@ def _write_extras(model: Any, save: Path | None, observations: Path | None) -> N
 
 def _is_job_summary(path: Path) -> bool:
     """Other steps of the job write to it too."""
-    return str(path) == os.environ.get("GITHUB_STEP_SUMMARY")
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    return bool(summary) and path.resolve() == Path(summary or "").resolve()

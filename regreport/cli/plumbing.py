@@ -4,10 +4,12 @@ import csv
 import functools
 import inspect
 import json
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -15,6 +17,7 @@ from regreport.errors import RegreportError
 from regreport.options import RULES
 
 CHECK_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+STANDARD_INPUT = Path("/dev/stdin")  # a file, if the shell redirected one
 Command = Callable[..., None]
 
 
@@ -39,16 +42,8 @@ def with_options(*panels: str) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
             given = {parameter.name: arguments.pop(parameter.name) for parameter in extra}
-            try:
+            with as_messages():
                 command(**arguments, options={k: _parsed(k, v) for k, v in given.items() if v is not None})
-            except RegreportError as error:
-                raise _stop(f"Error: {error}", BAD_INPUT) from None
-            except MemoryError:
-                raise _stop(
-                    "Error: out of memory. Lower `--memory`, or use fewer columns.", BAD_INPUT
-                ) from None
-            except KeyboardInterrupt:
-                raise _stop("Interrupted. No partial output was written.", INTERRUPTED) from None
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
         run.__signature__ = inspect.Signature(own + extra)  # type: ignore[attr-defined]
@@ -58,6 +53,43 @@ def with_options(*panels: str) -> Callable[[Command], Command]:
     return decorate
 
 
+@contextmanager
+def as_messages() -> Iterator[None]:
+    """Status 1 means that a check failed, so nothing else may end a run with it."""
+    try:
+        yield
+    except typer.Exit:
+        raise
+    except RegreportError as error:
+        _stop(f"Error: {error}", BAD_INPUT)
+    except MemoryError:
+        _stop("Error: out of memory. Lower `--memory`, or use fewer columns.", BAD_INPUT)
+    except KeyboardInterrupt:
+        _stop("Interrupted. No partial output was written.", INTERRUPTED)
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # which Typer and Rich end with status 1
+            _stop("Error: Cannot write to standard output: Broken pipe.", BAD_INPUT)
+        raise
+    except OSError as error:
+        place = f"use {error.filename}" if error.filename else "read or write"
+        _stop(f"Error: Cannot {place}: {error.strerror or error}.", BAD_INPUT)
+    except Exception as error:
+        _stop(
+            f"Error: regreport did not expect this input ({type(error).__name__}: {error}). "
+            "The same call from Python shows where.",
+            BAD_INPUT,
+        )
+
+
+def drop_unwritten() -> None:
+    """Python flushes again as it exits, and would answer a second failure with a status of its own."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def refuse_clashes(outputs: list[Path | None], inputs: list[str | None], printing_json: bool = False) -> None:
     """Before any work is done: no output may replace an input, or another output."""
     from regreport.sources.finding import find_files
@@ -65,8 +97,9 @@ def refuse_clashes(outputs: list[Path | None], inputs: list[str | None], printin
 
     paths = [path for path in (*outputs, Path("-") if printing_json else None) if path]
     if len({path.resolve() for path in paths}) < len(paths):
-        raise RegreportError("Two outputs would go to the same place. Give each a file of its own.")
+        raise RegreportError("Two outputs, or an output and a baseline, share a file. Give each its own.")
     files = [file for pattern in inputs if pattern for file in find_files(pattern)]
+    files += [STANDARD_INPUT] if "-" in inputs and STANDARD_INPUT.is_file() else []
     for path in paths:
         refuse_overwrite(path, files)
 
@@ -104,6 +137,7 @@ def _parsed(name: str, value: Any) -> Any:
     return value
 
 
-def _stop(message: str, status: int) -> typer.Exit:
-    typer.echo("".join(character if character.isprintable() else " " for character in message), err=True)
-    return typer.Exit(status)
+def _stop(message: str, status: int) -> NoReturn:
+    with suppress(OSError):
+        typer.echo("".join(character if character.isprintable() else " " for character in message), err=True)
+    raise SystemExit(status) from None

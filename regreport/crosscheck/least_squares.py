@@ -4,7 +4,7 @@ statsmodels loses digits on columns with large offsets, so it gets them centred,
 and its results are mapped back to the original units.
 """
 
-import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +13,10 @@ import numpy as np
 from regreport.analysis.inferential import Analysis
 from regreport.arrays import EPSILON, Floats
 from regreport.covariance.kinds import make_sandwich
-from regreport.covariance.significance import estimate
+from regreport.covariance.significance import Estimates, estimate
+from regreport.crosscheck.effects import average_moves
 from regreport.crosscheck.witness import gap, witness_matrices
+from regreport.engine.settings import silenced
 from regreport.errors import RegreportError
 from regreport.fitting.descent import ACCURACY
 from regreport.inference.fit import Fit
@@ -22,11 +24,13 @@ from regreport.results.crosscheck import CrossCheck
 
 LEAST_TOLERANCE, DESCENT_TOLERANCE, MOST_TOLERANCE = 1e-8, 1e-6, 1e-2
 SOUND_LEVERAGE = 1 - 1e-5
+SOUND_VARIANCE = 1e-8  # of the classical one; a robust variance below this may be rounding noise
 # Rows, and rows times columns squared: up to the first pair all rows are refitted, and past it a sample.
 FULL_ROWS, FULL_WORK = 20_000, 5e8
 SAMPLE_ROWS, SAMPLE_WORK = 5_000, 2e7
 MOST_LAGS = 20  # on a sample; statsmodels passes over the rows once per lag
 NEGLIGIBLE_RESIDUALS = "The residuals are within rounding of zero, or the design is too ill-conditioned."
+NO_EFFECTS = "No predictor has an effect of its own that formulaic can compute for other rows."
 SUBSTITUTES = {
     "CR1": "statsmodels would refit once per cluster, so CR1 from the same scores was compared.",
     "HC1": "With leverage 1 statsmodels divides by rounding noise, so HC1 was compared.",
@@ -35,16 +39,17 @@ SUBSTITUTES = {
 
 def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
     fit, solution = analysis.fit, analysis.fit.solution
+    leading = [name for predictor in analysis.ranking.predictors for name in predictor.variables]
     most = max(min(SAMPLE_ROWS, int(SAMPLE_WORK / solution.rank**2)), 3 * solution.rank)
     if full or solution.n <= max(2 * most, min(FULL_ROWS, FULL_WORK / solution.rank**2)):
-        return _compare(analysis)
+        return _compare(analysis, leading)
     rows, errors = fit.design.rows, fit.sandwich.errors
     options = replace(fit.options, aliased="drop")
     if errors.lags is not None:
         options = replace(options, time=errors.by, lags=min(errors.lags, MOST_LAGS))
     try:
         sample = replace(fit.problem, options=options).on(rows.only(rows.sample(most, seed=2)))
-        result = _compare(Analysis(Fit.of(sample, fit.family, fit.structure)))
+        result = _compare(Analysis(Fit.of(sample, fit.family, fit.structure)), leading)
     except RegreportError as error:
         result = CrossCheck(
             0, 0, LEAST_TOLERANCE, {}, {"refit": f"A sample cannot stand for the data: {error}"}
@@ -53,14 +58,17 @@ def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
     return replace(result, n=solution.n, differences={**result.differences, "orthogonality": along})
 
 
-def _compare(analysis: Analysis) -> CrossCheck:
+def _compare(analysis: Analysis, leading: Sequence[str]) -> CrossCheck:
     solution, quality = analysis.fit.solution, analysis.fit.quality
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
+    with silenced():
         witness = _Witness(analysis)
         bound, skipped = witness.rounding(power=1), {}
         noisy = bool(quality.deviance) and bound < MOST_TOLERANCE
         differences = witness.fit_differences(noisy)
+        if (effects := witness.effect_difference(leading, noisy)) is None:
+            skipped["average effects"] = NO_EFFECTS
+        else:
+            differences["average effects"] = effects
         if not noisy:
             skipped["errors, tests and likelihood"] = NEGLIGIBLE_RESIDUALS
         else:
@@ -71,12 +79,16 @@ def _compare(analysis: Analysis) -> CrossCheck:
         elif noisy and analysis.fit.options.robust:
             bound = witness.rounding(power=2)
             asked, kind = analysis.fit.sandwich.errors.kind, witness.nearest_kind()
-            differences["robust errors"] = witness.robust_difference(kind)
+            differences |= witness.robust_differences(kind)
             skipped |= {asked: SUBSTITUTES[kind]} if kind != asked else {}
     least = LEAST_TOLERANCE if solution.descent is None else DESCENT_TOLERANCE
     return CrossCheck(
         solution.n, solution.n, float(np.clip(bound, least, MOST_TOLERANCE)), differences, skipped
     )
+
+
+def _offset(values: Floats) -> float:
+    return float(abs(values.mean()) / values.std()) if np.ptp(values) else 0.0
 
 
 class _Witness:
@@ -87,7 +99,8 @@ class _Witness:
 
         self.analysis, fit = analysis, analysis.fit
         self.rows = fit.design.rows.gather()
-        raw, y = witness_matrices(fit.recipe, self.rows)
+        self.matrices = witness_matrices(fit.recipe, self.rows)
+        raw, y, _ = self.matrices
         weights = self.rows.columns[fit.options.weights] if fit.options.weights else np.ones(len(y))
         self.kept = kept = fit.solution.is_kept[list(fit.recipe.columns)]
         means = raw.mean(axis=0) * fit.recipe.intercept
@@ -95,13 +108,21 @@ class _Witness:
         means[0] = 0.0
         scales = np.sqrt(np.mean((raw - means) ** 2, axis=0))
         scales[scales <= 64 * EPSILON * np.abs(means)] = np.inf
+        self.scales = scales
         self.x = (raw - means) / scales
-        self.offset = max(np.abs(means / scales).max(), abs(y.mean()) / y.std())
+        # A transform hides its column's offset, but loses the digits all the same.
+        inside = {name for f in fit.recipe.factors if f.expression.arguments for name in f.expression.columns}
+        hidden = [_offset(self.rows.columns[name]) for name in inside]
+        # Dummies that stand in for the intercept carry the response's offset into every sum over the rows.
+        is_carried = fit.solution.spans_constant and not fit.recipe.intercept
+        self.offset = max(np.abs(means / scales).max(), _offset(y) * len(y) ** (is_carried / 2), *hidden)
         self.back = np.diag(1 / scales[kept])
         self.back[0] -= (means / scales)[kept]
 
         self.model = WLS(y - y_mean, self.x[:, kept], weights, hasconst=fit.solution.spans_constant)
         self.result = self.model.fit()
+        self.total = self.result.centered_tss if fit.solution.spans_constant else self.result.uncentered_tss
+        self.leverages = np.einsum("ij,ji->i", self.model.wexog, self.model.pinv_wexog)
         ours = analysis.coefficients[kept]
         self.known = ours.std_error.notna().to_numpy()  # not those that `aliased="pinv"` shares out
         self.ours = ours[self.known]
@@ -112,10 +133,10 @@ class _Witness:
     def rounding(self, power: int) -> float:
         """A bound on the differences that rounding alone can cause."""
         solution, singular_values = self.analysis.fit.solution, self.model.wexog_singular_values
-        quality = self.analysis.fit.quality
         condition = singular_values.max() / singular_values.min()
-        signal = (quality.null_deviance / quality.deviance) ** 0.5 if quality.deviance else 1.0
-        leverages = self.analysis.fit.diagnostics.remote.scores
+        # From statsmodels' own fit, so that a fault in ours cannot widen the tolerance.
+        signal = (self.total / self.result.ssr) ** 0.5 if self.result.ssr and not solution.is_exact else 1.0
+        leverages = self.leverages
         rest = 1 - leverages.max(where=leverages <= SOUND_LEVERAGE, initial=0)  # HC3 divides by this
         descent = 0 if solution.descent is None else 10 * ACCURACY * signal * solution.n**0.5
         return descent + float(
@@ -127,19 +148,28 @@ class _Witness:
         fit, model = self.analysis.fit, self.model
         solution = fit.solution
         leverage = np.concatenate(list(fit.design.map(solution.leverages)))
-        floor = self.errors if noisy else self.unit_errors * fit.quality.null_deviance**0.5
+        floor = self.errors if noisy else self.unit_errors * self.total**0.5
         differences = {
             "coefficients": gap(
                 self.ours.estimate, self.estimates, np.maximum(np.abs(self.estimates), floor)
             ),
             "R²": gap(self.analysis.stats.r_squared, max(self.result.rsquared, 0), 1),
-            "leverage": gap(leverage, np.einsum("ij,ji->i", model.wexog, model.pinv_wexog), 1),
+            "leverage": gap(leverage, self.leverages, 1),
         }
         if not self.kept.all():
             dropped = model.whiten(self.x[:, ~self.kept])
             remains = np.linalg.norm(dropped - model.wexog @ (model.pinv_wexog @ dropped), axis=0)
             differences["redundant columns"] = gap(remains, 0, np.linalg.norm(dropped, axis=0))
         return differences
+
+    def effect_difference(self, leading: Sequence[str], noisy: bool) -> float | None:
+        ours, moves = average_moves(self.analysis.fit, self.rows, self.matrices, leading)
+        if not len(ours):
+            return None
+        moves = (moves / self.scales)[:, self.kept]
+        theirs, noise = moves @ self.result.params, self.result.scale if noisy else self.total
+        floor = np.linalg.norm(moves @ self.model.pinv_wexog, axis=1) * noise**0.5
+        return gap(ours, theirs, np.maximum(np.abs(theirs), floor))
 
     def test_differences(self) -> dict[str, float]:
         stats, result = self.analysis.stats, self.result
@@ -163,18 +193,40 @@ class _Witness:
             return "HC1"
         return "CR1" if kind in ("CR2", "CR3") else kind
 
-    def robust_difference(self, kind: str) -> float:
-        fit, ours = self.analysis.fit, self.ours.robust_std_error.to_numpy()
+    def robust_differences(self, kind: str) -> dict[str, float]:
+        fit = self.analysis.fit
+        columns = ("estimate", *(f"robust_{name}" for name in Estimates._fields[1:]))
+        ours = Estimates(*(self.ours[column].to_numpy() for column in columns))
         if kind != fit.sandwich.errors.kind:
             sandwich = make_sandwich(fit.solved, replace(fit.sandwich.errors, kind=kind))
-            columns = fit.solution.kept[self.known]
-            ours = estimate(
-                sandwich, fit.solution.estimates[columns], fit.solution.directions[columns], 0.95
-            ).std_error
+            kept, solution = fit.solution.kept[self.known], fit.solution
+            ours = estimate(sandwich, solution.estimates[kept], solution.directions[kept], fit.options.level)
         theirs = np.vecdot(self.back @ self._covariance(kind), self.back)[self.known]
         theirs = np.maximum(theirs, 0)  # two-way clusters can make it negative
         # Compared as variances: the root of one that is zero but for rounding is not small.
-        return gap(ours**2, theirs, 2 * np.maximum(theirs, self.errors**2))
+        scale = 2 * np.maximum(theirs, self.errors**2)
+        tested = np.isfinite(ours.p_value) & (theirs > SOUND_VARIANCE * scale)
+        differences = {"robust errors": gap(ours.std_error**2, theirs, scale)}
+        if tested.any():
+            p_values = self._p_values(kind, ours, theirs**0.5)
+            differences["robust p"] = gap(ours.p_value[tested], p_values[tested], (scale / theirs)[tested])
+        return differences
+
+    def _p_values(self, kind: str, ours: Estimates, std_errors: Floats) -> Floats:
+        """statsmodels has no small-sample adjustment, so beyond the conventional kinds ours is borrowed."""
+        from scipy.stats import t
+
+        fit = self.analysis.fit
+        errors = replace(fit.sandwich.errors, kind=kind)
+        df: Any = ours.df
+        if not errors.is_conventional:
+            margin = t.isf((1 - fit.options.level) / 2, df) * ours.std_error
+            std_errors = std_errors * (ours.ci_high - ours.ci_low) / 2 / margin
+        elif errors.is_clustered:
+            df = min(len(np.unique(self.rows.columns[by])) for by in (errors.by, errors.also_by) if by) - 1
+        else:
+            df = self.result.df_resid
+        return np.asarray(2 * t.sf(np.abs(self.estimates) / std_errors, df))
 
     def _covariance(self, kind: str) -> Floats:
         from statsmodels.stats import sandwich_covariance

@@ -1,8 +1,8 @@
 """The same design built by formulaic itself, for the cross-check. It shares no learned state with ours."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,26 @@ from regreport.formula.expressions import Expression
 from regreport.formula.functions import ELEMENTWISE, OPERATORS, TRANSFORMS
 from regreport.tolerances import TINY
 
+# These learn from whatever rows they are given, so they cannot be asked about other rows.
+RELEARNED = {"scale", "summary", "interval of", "crossing", "natural spline"}
 
-def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
-    """X and y. formulaic runs code written from our checked trees, in which no user's text appears."""
+
+class Matrices(NamedTuple):
+    x: Floats
+    y: Floats
+    at: Callable[[Mapping[str, Floats]], Floats]  # X for other rows
+
+
+def can_replay(recipe: Recipe, variable: str) -> bool:
+    """Whether `Matrices.at` can tell what a change of this variable does."""
+    factors = (recipe.factors[i] for term in recipe.terms_of(variable) for i in recipe.terms[term].factors)
+    return not any(
+        node.operation in RELEARNED or node.is_season for f in factors for node in f.expression.walk()
+    )
+
+
+def witness_matrices(recipe: Recipe, rows: Typed) -> Matrices:
+    """formulaic runs code written from our checked trees, in which no user's text appears."""
     from formulaic import Formula
 
     keys = {name: f"v{place}" for place, name in enumerate(rows.columns)}
@@ -63,14 +80,21 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> tuple[Floats, Floats]:
 
     factors = [factor_code(place, factor) for place, factor in enumerate(recipe.factors)]
     terms = ["1"] * recipe.intercept + [":".join(factors[i] for i in term.factors) for term in recipe.terms]
-    frame = pd.DataFrame({keys[name]: values for name, values in rows.columns.items()}, copy=False)
 
-    def matrix(written: list[str]) -> Floats:
-        built = Formula(written).get_model_matrix(frame, context=context, output="numpy", na_action="ignore")
-        return np.asarray(built, float)
+    def build(spec: Any, columns: Mapping[str, Floats], **options: str) -> Any:
+        frame = pd.DataFrame({keys[name]: values for name, values in columns.items()}, copy=False)
+        with np.errstate(all="ignore"):
+            return spec.get_model_matrix(frame, context=context, **options)
 
-    with np.errstate(all="ignore"):
-        return matrix(terms), matrix([f"{{{code(recipe.response)}}}"])[:, 0]
+    x, y = (
+        build(Formula(written), rows.columns, output="numpy", na_action="ignore")
+        for written in (terms, [f"{{{code(recipe.response)}}}"])
+    )
+    return Matrices(
+        np.asarray(x, float),
+        np.asarray(y, float)[:, 0],
+        lambda columns: np.asarray(build(x.model_spec, columns), float),
+    )
 
 
 def gap(ours: Any, theirs: Any, scale: Any) -> float:
@@ -100,7 +124,8 @@ def _in_pandas(node: Expression) -> Callable[..., Any] | None:
 
 
 def _scale(x: Any, center: float = True, scale: float = True) -> Any:
-    centred = x - (x.mean() if center is True else center)
+    middle = x.mean() if np.ptp(x) else x.min()  # the mean of a constant can miss it by rounding
+    centred = x - (middle if center is True else center)
     return centred / ((np.sqrt((centred**2).sum() / (len(x) - 1)) if scale is True else scale) or 1.0)
 
 

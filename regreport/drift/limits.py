@@ -16,6 +16,7 @@ from regreport.results.summary import InferentialSummary
 # The false alarms that each family of comparisons may raise, in all well under 2%.
 SHIFT_ALPHA = 0.006
 OTHER_ALPHA = 0.001
+SUSPECT_ALPHA = 0.05  # for the effects of a column whose own values have moved beyond chance
 NOISE_FACTOR = 1.1
 R_SQUARED_LOSS = 0.05
 SCALE_FACTOR = 1.5
@@ -136,6 +137,19 @@ class Limits:
     def spread_factor(self, was: ColumnSketch, now: ColumnSketch) -> float:
         kurtosis = max(was.kurtosis or 0, now.kurtosis or 0)
         return max(math.sqrt(self._variance_factor(kurtosis, 2 * len(self.columns))), SCALE_FACTOR)
+
+    def has_moved(self, name: str) -> bool:
+        """Whether the column's mean, or the share of any level, differs beyond chance."""
+        was, now = self.old.columns.get(name), self.new.columns.get(name)
+        if not (was and now):
+            return False
+        gaps = [((now.mean or 0) - (was.mean or 0), max(was.sd or 0, now.sd or 0))]
+        for level, rows in (was.levels or {}).items():
+            before, after = rows / self.old.stats.n, (now.levels or {}).get(level, 0) / self.new.stats.n
+            gaps.append((after - before, math.sqrt(max(before * (1 - before), after * (1 - after)))))
+        reach = -ndtri(OTHER_ALPHA / 2 / len(gaps) / len(self.old.columns))
+        reach *= math.sqrt(1 / self.old.independent + 1 / self.new.independent)
+        return any(sd and abs(gap) > reach * sd for gap, sd in gaps)
 
     def may_vanish(self, column: ColumnSketch) -> bool:
         """A rare flag can be absent by chance."""

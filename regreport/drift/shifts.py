@@ -89,17 +89,12 @@ class Shifts:
             found.append(replace(subject.shift, p_value=p_value, flip_p_value=flip, is_material=is_material))
         return found
 
-    @property
-    def lost(self) -> list[Claim]:
-        """Claims that the baseline could make, and the new rows cannot."""
-        before = nearest_possible(self._rows, self._known.relations).any(axis=1)
-        return [c for c, was, now in zip(self.claims, before, self._moves.any(axis=1)) if was and not now]
-
-    @property
-    def unknown(self) -> list[Claim]:
-        """Claims that the baseline could not make."""
-        before = nearest_possible(self._rows, self._known.relations).any(axis=1)
-        return [c for c, was, now in zip(self.claims, before, self._moves.any(axis=1)) if not (was or now)]
+    def incomparable(self) -> Iterator[tuple[Claim, bool]]:
+        """Each claim that one of the fits cannot make, and whether the baseline could."""
+        before = nearest_possible(self._rows, self._known.relations)
+        for claim, was, now in zip(self.claims, before, self._moves):
+            if not now.any():
+                yield claim, bool(was.any())
 
     def _effects(self) -> Iterator[_Subject]:
         solution = self.fit.solution

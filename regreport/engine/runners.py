@@ -5,6 +5,7 @@ from functools import cache, reduce
 from typing import Any, Protocol, TypeVar
 
 from regreport.engine.progress import progress
+from regreport.engine.settings import usual_arithmetic
 from regreport.engine.summaries import merge
 from regreport.engine.threads import in_threads
 from regreport.errors import RegreportError
@@ -24,7 +25,9 @@ class Runner(Protocol):
 class Threads:
     def map(self, work: Callable[..., Result], tasks: Iterable[Task]) -> Iterator[Result]:
         if isinstance(tasks, Sequence) and len(tasks) == 1:
-            yield work(*tasks[0])
+            with usual_arithmetic():
+                result = work(*tasks[0])
+            yield result
             return
         with progress(len(tasks) if isinstance(tasks, Sequence) else None) as advance:
             for result in in_threads(work, tasks):

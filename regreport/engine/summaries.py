@@ -48,6 +48,8 @@ class Moments:
     @classmethod
     def of(cls, values: Floats) -> "Moments":
         mean = float(values.mean()) if len(values) else 0.0
+        if len(values) and values[0] == values[-1] and not np.ptp(values):
+            mean = float(values[0])  # which a sum can miss by rounding, and so give a constant a spread
         return cls(len(values), mean, float(np.square(values - mean).sum()))
 
     def __add__(self, other: "Moments") -> "Moments":

@@ -3,14 +3,16 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from regreport.engine.settings import usual_arithmetic
 
 Result = TypeVar("Result")
 
@@ -37,9 +39,11 @@ def in_threads(work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) ->
             pool.shutdown(cancel_futures=True)
 
 
-def between_passes(columns: int) -> AbstractContextManager[None]:
+@contextmanager
+def between_passes(columns: int) -> Iterator[None]:
     """Keeps small algebra on one core: once woken, BLAS's threads spin for long enough to slow a pass."""
-    return _ONE_BLAS_THREAD if columns < FEWEST_COLUMNS_TO_SHARE else nullcontext()
+    with usual_arithmetic(), _ONE_BLAS_THREAD if columns < FEWEST_COLUMNS_TO_SHARE else nullcontext():
+        yield
 
 
 def _cores() -> int:

@@ -4,13 +4,13 @@ The objective is RSS/2n + strength × (l1_ratio ‖β‖₁ + (1 − l1_ratio) �
 divisor n. Each fold is reduced to a root in one pass, so all the rest is independent of the row count.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from regreport.arrays import EPSILON, Floats, Ints, squared_norms
+from regreport.engine.settings import silenced
 from regreport.errors import RegreportError
 from regreport.fitting.folds import Folds
 from regreport.tolerances import ROUNDING
@@ -150,11 +150,9 @@ def solve_path(
 def _coordinate_descent(
     x: Floats, y: Floats, penalties: Floats, l1_ratio: float, tolerance: float, start: Floats | None
 ) -> Floats:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import enet_path
+    with silenced():  # the cross-check verifies optimality
+        from sklearn.linear_model import enet_path
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the cross-check verifies optimality
         _, path, _ = enet_path(
             np.asfortranarray(x),
             np.ascontiguousarray(y),

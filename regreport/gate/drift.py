@@ -3,7 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from regreport.drift.limits import DROPPED_RISE, MEAN_SHIFT, ROWS_FACTOR, SHIFT_ALPHA, Limits, Side
+from regreport.drift.claims import Claim
+from regreport.drift.limits import (
+    DROPPED_RISE,
+    MEAN_SHIFT,
+    ROWS_FACTOR,
+    SHIFT_ALPHA,
+    SUSPECT_ALPHA,
+    Limits,
+    Side,
+)
 from regreport.drift.shifts import Shift, Shifts
 from regreport.drift.standins import described
 from regreport.errors import RegreportError, listing
@@ -27,14 +36,15 @@ def drift_findings(before: LoadedModel, after: LinearModel) -> Iterator[Finding]
         return
     yield from _rows(limits)
     yield from _model(before, after, limits, focus)
-    watched = focus and [*focus, *after.rule.encode.recipe.response.columns]
     for name, was, now in limits.columns:
-        yield from _about([name], watched, _column(limits, name, was, now))
+        yield from _about([name], focus, _column(limits, name, was, now))
     yield from _about([], focus, _fit(limits))
     verdicts = after.predictors.verdict
-    for name, verdict in before.predictors.verdict.items():
-        if (current := verdicts.get(name, "absent")) != verdict:
-            yield Finding("note", f"{name}: verdict", verdict, current, "fails only if its effect shifted")
+    for predictor, verdict in before.predictors.verdict.items():
+        if (current := verdicts.get(predictor, "absent")) != verdict:
+            yield Finding(
+                "note", f"{predictor}: verdict", verdict, current, "fails only if its effect shifted"
+            )
 
 
 def _members(model: LinearModel | LoadedModel, names: Iterable[str]) -> list[str]:
@@ -102,16 +112,13 @@ def _model(before: LoadedModel, after: LinearModel, limits: Limits, focus: list[
         yield compared(True, "effects", "", f"cannot be compared: {error}", "")
         return
     alpha = SHIFT_ALPHA / max(len(found), 1)
+    moved = set(filter(limits.has_moved, before.rule.encode.recipe.variables))
+    suspects = sum(not moved.isdisjoint(shift.variables[:1]) for shift in found)
     for shift in found:
-        yield from _about(shift.variables[:1], focus, [_shift(shift, alpha, after)])
-    for claim in shifts.lost:
-        # A rare flag, a level or a cell may be missing by chance, which the columns' own limits judge.
-        column = limits.old.columns.get(claim.variables[0])
-        is_gone = column and not column.levels and len(claim.variables) == 1 and not limits.may_vanish(column)
-        lost = Finding("fail" if is_gone else "warn", claim.name, "known", "unknown", "must vary by itself")
-        yield from _about(claim.variables[:1], focus, [lost])
-    for claim in shifts.unknown:
-        yield Finding("note", claim.name, "unknown", "not compared", "the baseline has no estimate of it")
+        own = alpha if moved.isdisjoint(shift.variables[:1]) else SUSPECT_ALPHA / suspects
+        yield from _about(shift.variables[:1], focus, [_shift(shift, own, after)])
+    for claim, was_known in shifts.incomparable():
+        yield from _about(claim.variables[:1], focus, [_incomparable(claim, was_known, limits)])
     for name in _leading(before, focus):
         members = set(_members(before, [name]))
         flips = [s.flip_p_value for s in found if members.intersection(s.variables[:1])]
@@ -132,6 +139,15 @@ def _shift(shift: Shift, alpha: float, after: LinearModel) -> Finding:
         for value in (shift.before, shift.after)
     )
     return compared(shift.is_material and not shift.p_value >= alpha, shift.name, was, now, limit)
+
+
+def _incomparable(claim: Claim, was_known: bool, limits: Limits) -> Finding:
+    if not was_known:
+        return Finding("note", claim.name, "unknown", "not compared", "the baseline has no estimate of it")
+    # A rare flag, a level or a cell may be missing by chance, which the columns' own limits judge.
+    column = limits.old.columns.get(claim.variables[0])
+    is_gone = column and not column.levels and len(claim.variables) == 1 and not limits.may_vanish(column)
+    return Finding("fail" if is_gone else "warn", claim.name, "known", "unknown", "must vary by itself")
 
 
 def _leading(before: LoadedModel, focus: Sequence[str]) -> list[str]:

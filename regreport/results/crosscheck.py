@@ -6,6 +6,16 @@ from typing import Any
 
 import numpy as np
 
+NOTES = {
+    "average effects": "The average effects are those of up to three leading predictors.",
+    "robust p": "Robust p-values come from statsmodels' errors; except under HC0, HC1, CR0 and CR1, they use "
+    "regreport's own small-sample adjustment.",
+}
+BEYOND = (
+    "It does not cover the reading of the file, the choice of model, verdicts, shares of R², "
+    "the checks or prediction intervals."
+)
+
 
 @dataclass(frozen=True)
 class CrossCheck:
@@ -34,6 +44,12 @@ class CrossCheck:
             name: value if np.isfinite(value) else None for name, value in self.differences.items()
         }
         return asdict(self) | {"passed": self.passed, "differences": differences}
+
+    @property
+    def coverage(self) -> str:
+        """What a pass does and does not vouch for."""
+        notes = [note for quantity, note in NOTES.items() if quantity in self.differences]
+        return " ".join(["It covers the quantities below, from the rows as they were read.", *notes, BEYOND])
 
     @property
     def summary(self) -> str:

@@ -25,10 +25,8 @@ def contradictions(summary: Summary, sketch: Sketch, rule: PredictionRule) -> It
     estimates[0] += shift[-1] - rule.slopes @ shift[:-1]
     gross[0] += abs(shift[-1]) + gross @ np.abs(shift[:-1])
     own = ~known.relations.any(axis=0) if known else np.ones(len(estimates), bool)  # `pinv` shares the rest
-    written = np.array([row.estimate for row in summary.coefficients])
-    if not (np.abs(written - estimates[recipe.columns]) <= SLACK * gross[recipe.columns])[
-        own[recipe.columns]
-    ].all():
+    written = np.array([0.0] * (not recipe.intercept) + [row.estimate for row in summary.coefficients])
+    if not np.all((np.abs(written - estimates) <= SLACK * gross) | ~own):
         yield "estimates"
     for name in (*recipe.response.columns, *recipe.variables):
         column, category = sketch.columns[name], recipe.category(name)

@@ -32,6 +32,15 @@ def find_files(pattern: str) -> list[Path]:
     return files
 
 
+def name_of(pattern: str) -> str:
+    """Without the folders of this machine. A glob keeps its own folder, or it would match other files."""
+    path = Path(pattern).expanduser()
+    if path.exists():
+        return path.resolve().name
+    fixed = next(place for place, part in enumerate(path.parts) if glob.escape(part) != part)
+    return Path(*path.parts[max(fixed - 1, 1) if path.is_absolute() else 0 :]).as_posix()
+
+
 def _matches(pattern: Path) -> Iterator[Path]:
     for match in map(Path, glob.glob(str(pattern), recursive=True)):  # noqa: PTH207
         is_table = match.suffix.lower() in PARTS + WORKBOOKS + PACKAGES and not match.name.startswith("~$")

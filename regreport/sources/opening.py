@@ -18,7 +18,7 @@ from regreport.engine.runners import Dask, Threads
 from regreport.engine.stream import Stream
 from regreport.errors import RegreportError, flag, listing, near_miss
 from regreport.options import Options
-from regreport.sources.finding import ARROW, PACKAGES, PARQUET, WORKBOOKS, find_files
+from regreport.sources.finding import ARROW, PACKAGES, PARQUET, WORKBOOKS, find_files, name_of
 from regreport.sources.frames import ArrowReader, PandasReader
 from regreport.sources.raw import to_raw
 from regreport.sources.reader import Hold, Loaded, Reader, format_of, reading_file, unpacked
@@ -31,7 +31,7 @@ class Source:
 
     tables: Sequence[Reader]
     options: Options
-    name: str | None = None  # of the file, without its folder
+    name: str | None = None  # by which a command would find it again
     paths: Sequence[Path] = ()
     dask: Dask | None = None
     scratch: Any = field(default=None, repr=False)  # keeps a copy of standard input alive
@@ -136,7 +136,7 @@ def _open_files(pattern: str, options: Options) -> Source:
         raise RegreportError(f"There is no data file at {pattern}. {hint}".strip())
     tables = [_open_file(path.resolve(), options) for path in paths]
     dask = Dask(options.scheduler) if options.scheduler else None
-    return Source(tables, options, Path(pattern).resolve().name, paths, dask)
+    return Source(tables, options, name_of(pattern), paths, dask)
 
 
 def _open_file(path: Path, options: Options) -> Reader:

@@ -1,0 +1,36 @@
+"""Average effects by their definition: predict every row at two values of a variable, and subtract."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.crosscheck.witness import Matrices, can_replay
+from regreport.effects.differences import Differences
+from regreport.engine.chunks import Typed
+from regreport.inference.fit import Fit
+
+MOST_EFFECTS = 3  # as many as the opening answer names; each costs formulaic another design
+
+
+def average_moves(
+    fit: Fit, rows: Typed, matrices: Matrices, variables: Sequence[str]
+) -> tuple[Floats, Floats]:
+    """Our effects, and what each one's move does to the average row of formulaic's design."""
+    recipe = fit.recipe
+    names = [name for name in variables if name in recipe.variables and can_replay(recipe, name)]
+    differences = Differences(fit, names[:MOST_EFFECTS])
+    is_stable = len(names) == len(variables)  # no other term needs all the rows to be computed
+    moves, ours, theirs = list(differences.headlines.values()), [], []
+    for move, effect in zip(moves, differences.measure(moves)):
+        if not effect.is_known:
+            continue
+        name = move.variable
+        is_alone = all(len(recipe.term_variables[term]) == 1 for term in recipe.terms_of(name))
+        among = rows[:1] if is_alone and is_stable else rows
+        both = among[np.tile(np.arange(len(among)), 2)]
+        ends = np.repeat(differences._grids[name][[move.start, move.end]], len(among))
+        start, end = np.split(matrices.at({**both.columns, name: ends}), 2)
+        ours.append(effect.change)
+        theirs.append((end - start).mean(axis=0))
+    return np.array(ours), np.array(theirs)
