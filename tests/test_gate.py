@@ -234,4 +234,4 @@ def test_the_level_that_moved_is_named_though_it_is_the_reference(tmp_path, fram
     regreport.check("y ~ a + g", frame, update=True, **settings)
     result = regreport.check("y ~ a + g", frame.assign(y=frame.y + 4 * (frame.g == "low")), **settings)
     (low,) = (f for f in result.outcomes[0].changes if f.what == "g: low against the rest")
-    assert float(low.current) - float(low.baseline) == pytest.approx(4, abs=2e-3)
+    assert float(low.current) - float(low.baseline.replace("−", "-")) == pytest.approx(4, abs=2e-3)

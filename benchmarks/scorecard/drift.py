@@ -82,7 +82,7 @@ def false_alarm(table, seed):
         return judge(table, new, baseline)[0] != "passed"
 
 
-def real_tables(seeds=range(2), resamples=range(100, 160)):
+def real_tables(seeds=range(3, 6), resamples=range(200, 260)):
     heading("Table", "Change a conclusion", "Stopped", "Of which refused", "Missed", "False alarms")
     total = Counter()
     for table in TABLES:

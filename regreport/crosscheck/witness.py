@@ -27,7 +27,7 @@ class Matrices(NamedTuple):
 
 def can_replay(recipe: Recipe, variable: str) -> bool:
     """Whether `Matrices.at` can tell what a change of this variable does."""
-    factors = (recipe.factors[i] for term in recipe.terms_of(variable) for i in recipe.terms[term].factors)
+    factors = (factor for factor in recipe.factors if variable in factor.expression.columns)
     return not any(
         node.operation in RELEARNED or node.is_season for f in factors for node in f.expression.walk()
     )

@@ -37,6 +37,7 @@ class Side:
     kurtosis: float  # of the residuals
     independent: float  # rows' worth of information on a column, were it constant within clusters
     repeats: Repeats | None
+    overlaps: Mapping[str, float]  # Fisher's z of each predictor's correlation with the rest
 
     @classmethod
     def of(cls, summary: InferentialSummary, sketch: Sketch, recipe: Recipe) -> "Side":
@@ -46,7 +47,10 @@ class Side:
         # The scale of weights, clusters and time is no matter.
         columns = {name: sketch.columns[name] for name in (*recipe.response.columns, *recipe.variables)}
         assert sketch.noise
-        return cls(summary.stats, columns, sketch.noise, max(3.0, 3 + excess), independent, sketch.repeats)
+        overlaps = {p.name: math.acosh(max(p.vif, 1) ** 0.5) for p in summary.predictors}
+        return cls(
+            summary.stats, columns, sketch.noise, max(3.0, 3 + excess), independent, sketch.repeats, overlaps
+        )
 
     @property
     def dropped_share(self) -> float:
@@ -139,11 +143,12 @@ class Limits:
         return max(math.sqrt(self._variance_factor(kurtosis, 2 * len(self.columns))), SCALE_FACTOR)
 
     def has_moved(self, name: str) -> bool:
-        """Whether the column's mean, or the share of any level, differs beyond chance."""
+        """Whether the column's mean, any level's share or its overlap with the rest differs beyond chance."""
         was, now = self.old.columns.get(name), self.new.columns.get(name)
         if not (was and now):
             return False
         gaps = [((now.mean or 0) - (was.mean or 0), max(was.sd or 0, now.sd or 0))]
+        gaps.append((self.new.overlaps.get(name, math.nan) - self.old.overlaps.get(name, math.nan), 1.0))
         for level, rows in (was.levels or {}).items():
             before, after = rows / self.old.stats.n, (now.levels or {}).get(level, 0) / self.new.stats.n
             gaps.append((after - before, math.sqrt(max(before * (1 - before), after * (1 - after)))))

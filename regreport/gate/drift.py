@@ -26,6 +26,7 @@ from regreport.results.summary import InferentialSummary
 from regreport.tolerances import TINY
 
 LEADING = 0.5  # of the largest standardised effect
+NAMED, REMNANT = 3, 0.1  # with such a share of the rows left, all that an answer would name must be visible
 
 
 def drift_findings(before: LoadedModel, after: LinearModel) -> Iterator[Finding]:
@@ -119,7 +120,7 @@ def _model(before: LoadedModel, after: LinearModel, limits: Limits, focus: list[
         yield from _about(shift.variables[:1], focus, [_shift(shift, own, after)])
     for claim, was_known in shifts.incomparable():
         yield from _about(claim.variables[:1], focus, [_incomparable(claim, was_known, limits)])
-    for name in _leading(before, focus):
+    for name in _leading(before, focus, NAMED * (limits.growth <= REMNANT)):
         members = set(_members(before, [name]))
         flips = [s.flip_p_value for s in found if members.intersection(s.variables[:1])]
         if not any(p_value < alpha for p_value in flips):
@@ -150,13 +151,13 @@ def _incomparable(claim: Claim, was_known: bool, limits: Limits) -> Finding:
     return Finding("fail" if is_gone else "warn", claim.name, "known", "unknown", "must vary by itself")
 
 
-def _leading(before: LoadedModel, focus: Sequence[str]) -> list[str]:
+def _leading(before: LoadedModel, focus: Sequence[str], fewest: int) -> list[str]:
     """Of the baseline's predictors that matter, those in focus, or else the largest."""
     predictors = before.predictors
-    sizes = predictors.standardized_effect[predictors.verdict == "matters"]
+    sizes = predictors.standardized_effect.astype(float)[predictors.verdict == "matters"]
     if focus:
         return [name for name in sizes.index if set(_members(before, [name])).intersection(focus)]
-    return list(sizes.index[sizes >= LEADING * sizes.max()])
+    return list(sizes.nlargest(max(fewest, int((sizes >= LEADING * sizes.max()).sum()))).index)
 
 
 def _fit(limits: Limits) -> Iterator[Finding]:
