@@ -9,7 +9,7 @@ import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from html import unescape
-from operator import methodcaller
+from operator import attrgetter
 from pathlib import Path
 
 import joblib
@@ -36,14 +36,14 @@ def models(tmp_path, frame):
 
 def test_models_pickle(tmp_path, models, frame):
     for model in models:
-        expected = model.to_dict()
         joblib.dump(model, tmp_path / "model.joblib")
         for copy in (pickle.loads(pickle.dumps(model)), joblib.load(tmp_path / "model.joblib")):
-            assert copy.to_dict() == expected and copy.inputs == model.inputs
+            assert copy.answer == model.answer and copy.inputs == model.inputs
+            pd.testing.assert_frame_equal(copy.predictors, model.predictors, rtol=1e-9)
             pd.testing.assert_frame_equal(copy.predict(frame), model.predict(frame))
     assert pickle.loads(pickle.dumps(regreport.load(tmp_path / "own.json"))).formula == "y ~ twice(a)"
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        assert list(pool.map(methodcaller("to_dict"), models)) == [model.to_dict() for model in models]
+        assert list(pool.map(attrgetter("answer"), models)) == [model.answer for model in models]
 
 
 def test_a_pickle_holds_only_what_the_model_uses(frame, rng):
