@@ -48,6 +48,6 @@ def _cross_products(block: Block) -> Floats:
 
 def _root(gram: Floats) -> Floats:
     norms = np.sqrt(gram.diagonal())
-    norms[norms == 0] = 1.0
-    values, vectors = np.linalg.eigh(gram / np.outer(norms, norms))
+    units = np.where(norms == 0, 1.0, norms)  # a column of zeros must come back as exact zeros
+    values, vectors = np.linalg.eigh(gram / np.outer(units, units))
     return np.asarray(np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * norms)

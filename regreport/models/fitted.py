@@ -12,6 +12,7 @@ from regreport.analysis.base import BaseAnalysis
 from regreport.design.preparation import Problem
 from regreport.errors import RegreportError, suggestion
 from regreport.models.base import Model
+from regreport.models.pickling import detached
 from regreport.options import Options
 from regreport.prediction.cases import given_cases
 from regreport.report.document import Document, Figures
@@ -112,6 +113,9 @@ class FittedModel(Model, Generic[Kind]):
             return html
         write_text(path, html, inputs)
         return None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (detached(self.analysis),)
 
     def as_saved(self) -> Saved:
         return Saved(self.summary(), self.analysis.sketch, self.rule)

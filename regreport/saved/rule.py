@@ -1,6 +1,7 @@
 """All that prediction needs, to and from plain values."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,16 +35,8 @@ def restore(stored: Document, formula: str, functions: Functions) -> PredictionR
             parsed, np.array(entry["values"], float), entry["levels"], np.array(entry["counts"]), labels
         )
 
-    def unavailable(name: str) -> Any:
-        def refuse(*_: Any) -> None:
-            raise RegreportError(
-                f"The model calls `{name}`. Pass it to `load`, as `functions={{'{name}': ...}}`."
-            )
-
-        return refuse
-
     readings = {entry["name"]: _reading(entry) for entry in stored["columns"]}
-    available = {name: functions.get(name) or unavailable(name) for name in stored["functions"]}
+    available = {name: functions.get(name) or partial(_unavailable, name) for name in stored["functions"]}
     terms = [
         Term(
             tuple(term["factors"]), tuple(tuple((i, omits) for i, omits in piece) for piece in term["pieces"])
@@ -103,6 +96,10 @@ def store(rule: PredictionRule) -> Document:
         "noise": asdict(rule.noise),
         "uncertainty": rule.uncertainty and asdict(rule.uncertainty),
     }
+
+
+def _unavailable(name: str, *_: Any) -> Any:
+    raise RegreportError(f"The model calls `{name}`. Pass it to `load`, as `functions={{'{name}': ...}}`.")
 
 
 def _reading(entry: Document) -> Reading:

@@ -123,6 +123,7 @@ def _crosscheck(crosscheck: CrossCheck) -> Iterator[Block]:
     ]
     yield Heading("Cross-check")
     yield Paragraph(f"{crosscheck.summary} The tolerance is {crosscheck.tolerance:.0e}.")
+    yield Paragraph(crosscheck.coverage, "quiet")
     yield Table.of("Cross-check", list(crosscheck.differences), shown, layout="narrow")
     for quantity, reason in crosscheck.skipped.items():
         yield Paragraph(f"Not compared: {quantity}. {reason}", "quiet")
