@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -14,15 +16,17 @@ from regreport.engine.stream import mix
 from regreport.errors import RegreportError
 from regreport.formula.functions import Functions
 from regreport.inference.nesting import nested_tests
+from regreport.models.delivery import require_format, write_document
 from regreport.models.linear import LinearModel
 from regreport.options import Options
 from regreport.report.document import Document
 from regreport.report.pages.comparison import comparison_brief, comparison_report
+from regreport.report.words.labelling import Wording
 from regreport.results.records import Coefficient, Rival, as_frame, from_frame
 from regreport.results.scale import Scale
 from regreport.saved.values import plain
 from regreport.sources.opening import open_source
-from regreport.writing import Destination, write_text
+from regreport.writing import Destination
 
 STATS = ("n", "rank", "rss", "r_squared", "adj_r_squared", "aic", "bic", "loo_rmse")
 
@@ -48,15 +52,18 @@ class Comparison:
         return {"models": plain(self.rivals)}
 
     def report(self, path: Destination | None = None, **page: Any) -> str | None:
-        """Write the HTML, or return it. `page` takes `title`, `author`, `date` and `templates`."""
+        """Write .html, .docx or .xlsx, or return the HTML. `page` is as for a model's report."""
         from regreport.report.writers.html import Page
 
+        if path is not None:
+            require_format(path)
         coefficients = [from_frame(Coefficient, model.coefficients) for model in self.models]
         crosschecks = [model.crosscheck() for model in self.models]
-        html = Page(**page).html(comparison_report(self._scale, self.rivals, coefficients, crosschecks))
+        wording = Wording(reduce(or_, (model.labels for model in self.models)))
+        document = wording.document(comparison_report(self._scale, self.rivals, coefficients, crosschecks))
         if path is None:
-            return html
-        write_text(path, html, [file for model in self.models for file in model.inputs])
+            return Page(**page).html(document)
+        write_document(document, path, Page(**page), [file for model in self.models for file in model.inputs])
         return None
 
     def brief(self) -> Document:

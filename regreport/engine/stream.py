@@ -71,10 +71,11 @@ class Stream:
             return self.index
         return pd.Index(positions) if self.index is None else self.index[positions]
 
-    def name_row(self, position: int) -> str:
-        """A row's number counted from 1, or its label where the caller's frame has labels of its own."""
-        numbered = self.index is None or self.index.equals(pd.RangeIndex(len(self.index)))
-        return str(position + 1 if numbered else self.labels(np.array([position]))[0])
+    def name_row(self, position: int, by_label: bool = False) -> str:
+        """A row's number counted from 1, unless its label is asked for: a label may be private."""
+        if by_label and self.index is not None and has_labels(self.index):
+            return str(next(iter(self.index[position : position + 1])))
+        return str(position + 1)
 
     @contextmanager
     def _naming_rows(self) -> Iterator[None]:
@@ -84,6 +85,11 @@ class Stream:
             position, before, after, _ = error.args
             label = "" if self.index is None else f" (index {self.index[position]})"
             raise RegreportError(str(RowError(position, before, after, label))) from None
+
+
+def has_labels(index: "pd.Index[Any]") -> bool:
+    """Other than the count from 0 that every frame starts with."""
+    return not index.equals(pd.RangeIndex(len(index)))
 
 
 def held(*chunks: Chunk[Any]) -> Part:

@@ -1,19 +1,27 @@
 """What every model can do, whether it was just fitted or loaded from a file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from regreport.design.labelling import Naming
+from regreport.design.recipe import Recipe
 from regreport.errors import RegreportError
 from regreport.options import Options
 from regreport.prediction.batches import predict_all, predict_beside_inputs
 from regreport.prediction.rule import PredictionRule
-from regreport.report.pages.brief import PREDICTORS_IN_WORDS, brief
+from regreport.report.document import Document
+from regreport.report.pages.brief import PREDICTORS, PREDICTORS_IN_WORDS, brief
+from regreport.report.words.commands import in_python
+from regreport.report.words.labelling import Wording
+from regreport.results.details import Extras
+from regreport.results.labels import Labels
 from regreport.results.summary import Summary
 from regreport.saved.document import Saved, dumps
 from regreport.saved.values import plain
@@ -48,6 +56,31 @@ class Model(ABC):
         summary: dict[str, Any] = plain(self.summary())
         return summary
 
+    def brief(
+        self, extras: Extras | None = None, tables: bool = True, shell: bool = False,
+        predictors: Sequence[str] = PREDICTORS,
+    ) -> Document:  # fmt: skip
+        """The model as a terminal or a notebook shows it."""
+        summary = self.summary()
+        return self.worded(brief(summary, extras, tables, predictors), summary, shell)
+
+    def worded(self, document: Document, summary: Summary, shell: bool = False) -> Document:
+        """With labels for names, and with remedies in Python unless they are for a `shell`."""
+        return Wording(self.labels, {} if shell else in_python(summary)).document(document)
+
+    @cached_property
+    def labels(self) -> Labels:
+        """Called with the name of a column, a term or a coefficient, it gives what a reader is shown."""
+        return Naming(self.recipe, self._labels_given).labels()
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.rule.encode.recipe
+
+    @property
+    def _labels_given(self) -> Mapping[str, str]:
+        return self.summary().labels
+
     @abstractmethod
     def summary(self) -> Summary:
         """The formula, answer, statistics and tables as typed values. Every output is made from these."""
@@ -67,16 +100,16 @@ class Model(ABC):
     def __repr__(self) -> str:
         from regreport.report.writers.terminal import as_text
 
-        return as_text(brief(self.summary()))
+        return as_text(self.brief())
 
     def _repr_html_(self) -> str:
         from regreport.report.writers.html import Page
 
-        return Page().html(brief(self.summary(), predictors=PREDICTORS_IN_WORDS), "notebook.html")
+        return Page().html(self.brief(predictors=PREDICTORS_IN_WORDS), "notebook.html")
 
     def _open(self, rows: Any, reading: dict[str, Any]) -> Source:
         if isinstance(rows, np.ndarray):  # it holds the predictors in the model's order
-            names = self.rule.encode.recipe.variables
+            names = self.recipe.variables
             if rows.ndim not in (1, 2) or (
                 rows.shape[-1] != len(names) and (rows.ndim, len(names)) != (1, 1)
             ):

@@ -1,7 +1,7 @@
 """What a model can do while it still has its rows: be cross-checked, drawn and reported."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -9,16 +9,20 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import pandas as pd
 
 from regreport.analysis.base import BaseAnalysis
+from regreport.analysis.descriptives import describe
 from regreport.design.preparation import Problem
+from regreport.design.recipe import Recipe
 from regreport.errors import RegreportError, suggestion
 from regreport.models.base import Model
+from regreport.models.delivery import require_folder, require_format, write_document, write_figures
 from regreport.options import Options
 from regreport.prediction.cases import given_cases
-from regreport.report.document import Document, Figures
+from regreport.report.document import Document, Figures, Section
+from regreport.report.pages.descriptives import descriptives
 from regreport.results.crosscheck import CrossCheck
 from regreport.results.details import Extras
 from regreport.saved.document import Saved
-from regreport.writing import Destination, refuse_overwrite, write_text
+from regreport.writing import Destination, refuse_overwrite
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,10 +62,13 @@ class FittedModel(Model, Generic[Kind]):
 
     def figure(self, name: str) -> "Figure":
         """One of the report's figures, by one of `figure_names`."""
+        from regreport.report.figures.canvas import own_settings
+
         makers = self._figures()
         if name not in makers:
             raise RegreportError(f"There is no figure `{name}`. {suggestion(name, makers)}")
-        return makers[name]()
+        with own_settings():
+            return makers[name]()
 
     def crosscheck(self, mode: str = "auto") -> CrossCheck:
         """Refit with statsmodels and compare. Large data is sampled unless `mode` is "full"."""
@@ -83,11 +90,14 @@ class FittedModel(Model, Generic[Kind]):
         predict: Any = None,
         tests: Sequence[str] = (),
         simplify: bool = False,
+        figures: Destination | None = None,
+        shell: bool = False,
     ) -> str | None:
-        """Write the report to `path`, or return its HTML if there is none.
+        """Write the report to `path` as .html, .docx or .xlsx, or return its HTML if there is none.
 
         `predict` gives rows to show predictions for, `tests` hypotheses to test, and `simplify` adds the
-        search for a simpler model.
+        search for a simpler model. `figures` is a folder for every figure as SVG and PNG. With `shell`,
+        remedies are spelt for the command line.
         """
         from regreport.report.writers.html import Page
 
@@ -95,18 +105,20 @@ class FittedModel(Model, Generic[Kind]):
         inputs = [*self.inputs, *(source.paths if source else ())]
         if path is not None:
             refuse_overwrite(path, inputs)
-            if Path(path).suffix.lower() in (".pdf", ".docx"):
-                raise RegreportError(
-                    "A report is HTML. Name it .html, and print it from a browser for a PDF."
-                )
+            require_format(path)
+        if figures is not None:
+            require_folder(figures)
         extras = replace(
             self.extras(tests, simplify), cases=given_cases(self.rule, source) if source else None
         )
-        document = self._document(self.crosscheck(crosscheck), extras)
-        html = Page(title, author, date, templates).html(document, result=self.summary())
+        summary, page = self.summary(), Page(title, author, date, templates)
+        document = self._with_descriptives(self._document(self.crosscheck(crosscheck), extras))
+        document = self.worded(document, summary, shell)
+        if figures is not None:
+            write_figures(document.figures, figures, inputs)
         if path is None:
-            return html
-        write_text(path, html, inputs)
+            return page.html(document, result=summary)
+        write_document(document, path, page, inputs, result=summary)
         return None
 
     def as_saved(self) -> Saved:
@@ -121,6 +133,20 @@ class FittedModel(Model, Generic[Kind]):
         source = self.problem.design.rows.source
         return source.paths if source else ()
 
+    @property
+    def recipe(self) -> Recipe:
+        return self.problem.design.recipe
+
+    @property
+    def _labels_given(self) -> Mapping[str, str]:
+        return self.analysis.setting.labels
+
+    def _with_descriptives(self, document: Document) -> Document:
+        """They go before the last section, which is the method."""
+        *results, method = document.sections
+        variables = Section.of("variables", "The variables", descriptives(describe(self.problem)))
+        return replace(document, sections=[*results, variables, method])
+
     def _head(self, method: str) -> dict[str, Any]:
         """The fields that every kind of summary starts with."""
         setting = self.analysis.setting
@@ -130,6 +156,7 @@ class FittedModel(Model, Generic[Kind]):
             "method": method,
             "set_aside": setting.set_aside,
             "code_like": setting.code_like,
+            "labels": dict(setting.labels),
         }
 
     @abstractmethod

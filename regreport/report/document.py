@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
-from regreport.report.table import Table
+from regreport.report.table import Cell, Style, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Figures = Mapping[str, Callable[[], "Figure"]]  # drawn only when a writer asks
+RANKING = "ranking"  # the figure for a page's first ranked list, in a format that cannot draw its bars
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """Here and in the other blocks' sentences, backticks mark a name."""
+    """Here and in the other blocks' sentences, backticks mark a name. They do so in titles too."""
 
     kind: ClassVar[str] = "paragraph"
     text: str
@@ -65,6 +66,7 @@ class Ranked:
     length: float  # of its bar, from 0 to 1
     why: str
     role: str = ""
+    value: float | None = None  # the number behind `share`
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,15 @@ class RankedList:
     title: str
     entries: Sequence[Ranked]
     scrolls: bool = False
+
+    def as_table(self) -> Table:
+        headings = ["Rank", "Predictor", "Verdict", "Share of R²", "What the data shows"]
+        styles: list[Style] = ["words", "name", "status", "number", "prose"]
+        rows = [
+            [Cell(e.rank), Cell(e.name, badge=e.role), Cell(e.verdict), Cell(e.share, e.value), Cell(e.why)]
+            for e in self.entries
+        ]
+        return Table(self.title if self.scrolls else "Ranking", headings, styles, rows)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from regreport.errors import listing
 from regreport.results.conclusions import Row
 
 MISSING = "–"
+_UNPRINTABLE = dict.fromkeys([*range(32), *range(127, 160), 0xFFFE, 0xFFFF], " ")
 Word = TypeVar("Word")
 
 
@@ -104,6 +105,11 @@ def names(texts: Iterable[str], most: int = 5) -> str:
 
 def rows(named: Sequence[Row]) -> str:
     return f"{agree(named, 'row', 'rows')} {listing((row.label for row in named), 6, mark='')}"
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey and XML refuses."""
+    return text.translate(_UNPRINTABLE)
 
 
 def clipped(text: str, length: int) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from operator import attrgetter
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 Record = TypeVar("Record")
 # `prose` marks names with backticks; a `status` is drawn as a badge, and a `bar` as a length.
-Style = Literal["number", "words", "prose", "code", "status", "bar"]
+# A `name` is that of a variable, a term or a coefficient, or several in backticks. Labels replace them.
+Style = Literal["number", "words", "name", "prose", "code", "status", "bar"]
 
 MOST_ROWS = 1000
 
@@ -40,8 +42,14 @@ def column(
     return Column(title, cell, style)
 
 
-def words(title: str, field: str, style: Style = "words") -> Column[Any]:
-    return column(title, field, style=style)
+def words(title: str, field: str, style: Style | None = None) -> Column[Any]:
+    return column(title, field, style=style or ("name" if field == "name" else "words"))
+
+
+class Span(NamedTuple):
+    text: str
+    start: int
+    width: int
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,9 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     omitted: int = 0  # rows past the most that are shown
     chosen: int | None = None  # the row to set apart
-    layout: str = ""  # `narrow`, or `findings` for long sentences
+    layout: str = ""  # `narrow`, `findings` for long sentences, or `regressions` for a column to each model
+    spanners: Sequence[str] = ()  # above each heading; neighbours that are alike are joined
+    rules: Sequence[int] = ()  # the rows that start a new part
 
     @classmethod
     def of(
@@ -65,6 +75,21 @@ class Table:
         rows = [[column.cell(record) for column in columns] for record in records[:most]]
         headings, styles = [column.title for column in columns], [column.style for column in columns]
         return cls(title, headings, styles, rows, len(records) - len(rows), chosen, layout)
+
+    @property
+    def spans(self) -> list[Span]:
+        runs = ((text, list(run)) for text, run in groupby(enumerate(self.spanners), lambda pair: pair[1]))
+        return [Span(text, run[0][0], len(run)) for text, run in runs]
+
+    def full_headings(self, between: str) -> Sequence[str]:
+        """For a format with one row of headings."""
+        return [
+            between.join(filter(None, pair)) for pair in zip(self.headings, self.spanners)
+        ] or self.headings
+
+    def is_continued(self, row: int) -> bool:
+        """Whether the next row has no name of its own, as the errors under an estimate have none."""
+        return row + 1 < len(self.rows) and not self.rows[row + 1][0].text
 
     def share(self, row: int, place: int) -> float:
         """A cell's value over the largest in its column, which is the length of its bar."""

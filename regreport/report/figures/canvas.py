@@ -1,15 +1,18 @@
-"""The look that all figures share, and their conversion to SVG that takes the page's colours."""
+"""The look that all figures share, and their conversion to files and to SVG in the page's colours."""
 
 import io
 import re
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import FixedLocator, Formatter, MaxNLocator
@@ -34,6 +37,14 @@ MOST_POINTS = 2000
 WIDE_RANGE = 20  # the largest value over the smallest
 STROKE = 1e-5  # of the plot's width
 TEXT: dict[str, Any] = {"fontsize": 9.5, "parse_math": False}  # `$5_$` is a name, not mathematics
+SLIDE_DPI = 300
+# For the scripts that matplotlib's own font lacks. A picture uses those that are installed.
+FALLBACK_FONTS = (
+    "Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Yu Gothic", "Microsoft YaHei",
+    "Malgun Gothic", "Arial Unicode MS", "Nirmala UI", "WenQuanYi Zen Hei", "IPAGothic",
+    "Droid Sans Fallback",
+)  # fmt: skip
+_DRAWING = threading.RLock()  # matplotlib's settings and fonts are shared by all threads
 
 
 class _Compact(Formatter):
@@ -54,11 +65,16 @@ class _Compact(Formatter):
 
 
 def canvas(
-    x_label: str, y_label: str, height: float = HEIGHT, left: float = 0.68, bottom: float = 0.5
+    x_label: str,
+    y_label: str,
+    height: float = HEIGHT,
+    left: float = 0.68,
+    bottom: float = 0.5,
+    width: float = WIDTH,
 ) -> tuple[Figure, Axes]:
     """Margins are fixed, in inches, as automatic layout would triple the time that a figure takes."""
-    figure = Figure((WIDTH, height), frameon=False)
-    box = (left / WIDTH, bottom / height, 1 - (left + 0.15) / WIDTH, 1 - (bottom + 0.12) / height)
+    figure = Figure((width, height), frameon=False)
+    box = (left / width, bottom / height, 1 - (left + 0.15) / width, 1 - (bottom + 0.12) / height)
     axes = figure.add_axes(box, frameon=False)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -70,7 +86,7 @@ def canvas(
     axes.set_xlabel(clipped(x_label, 44), color=INK, **TEXT)
     axes.set_ylabel(clipped(y_label, 34), color=INK, **TEXT)
     axes.xaxis.set_label_coords(0.5, -(bottom - 0.21) / (height - bottom - 0.12))
-    axes.yaxis.set_label_coords(-(left - 0.17) / (WIDTH - left - 0.15), 0.5)
+    axes.yaxis.set_label_coords(-(left - 0.17) / (width - left - 0.15), 0.5)
     return figure, axes
 
 
@@ -191,14 +207,44 @@ def legend(axes: Axes, title: str = "") -> None:
         text.set(parse_math=False, color=INK, fontsize=8.5)
 
 
-def to_svg(figure: Figure, name: str) -> str:
-    """Text stays text, so the browser's fonts show any script and a reader can search it."""
-    buffer = io.StringIO()
-    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": name, "text.usetex": False}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    svg = buffer.getvalue()
+@contextmanager
+def own_settings(changes: dict[str, Any] | None = None) -> Iterator[None]:
+    """Matplotlib's defaults, whatever the caller has set, for one thread at a time."""
+    with _DRAWING:
+        defaults, current = matplotlib.rcParamsDefault, matplotlib.rcParams
+        # Reading `backend` would choose one.
+        settings: Any = {k: defaults[k] for k in defaults if k != "backend" and current[k] != defaults[k]}
+        with matplotlib.rc_context(settings | (changes or {})), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+            yield
+
+
+def to_files(make: Callable[[], Figure], name: str, kinds: Sequence[str], dpi: int) -> list[bytes]:
+    """A figure that stands alone, on white, as `svg` or `png`."""
+    installed = {font.name for font in fontManager.ttflist}
+    fonts = ["DejaVu Sans", *(font for font in FALLBACK_FONTS if font in installed), "sans-serif"]
+    with own_settings(_svg_settings(name) | {"font.family": fonts}):
+        figure = make()
+        figure.set_frameon(True)
+        return [_saved(figure, kind, dpi=dpi) for kind in kinds]
+
+
+def _svg_settings(name: str) -> dict[str, Any]:
+    """Text stays text, so the reader's fonts show any script and it can be searched."""
+    return {"svg.fonttype": "none", "svg.hashsalt": name}
+
+
+def _saved(figure: Figure, kind: str, **how: Any) -> bytes:
+    if kind == "svg":
+        how["metadata"] = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    figure.savefig(buffer := io.BytesIO(), format=kind, **how)
+    return buffer.getvalue()
+
+
+def to_svg(make: Callable[[], Figure], name: str) -> str:
+    """A figure to set within a page."""
+    with own_settings(_svg_settings(name)):
+        svg = _saved(make(), "svg").decode()
     svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.S)
     return re.sub(r"\s*(<[^>]+>)", lambda tag: _tidy_tag(tag[1]), svg)
 

@@ -21,6 +21,7 @@ from regreport.report.formats import (
 from regreport.report.pages.opening import rows_used
 from regreport.report.pages.penalised import coefficients_table, predictors_table
 from regreport.report.table import Table, pick
+from regreport.report.words.commands import as_flags
 from regreport.results.checks import kinds
 from regreport.results.details import Extras
 from regreport.results.summary import InferentialSummary, PenalisedSummary, Summary
@@ -45,7 +46,7 @@ def brief(
         blocks.append(Table.of("Hypotheses", extras.hypotheses, columns.HYPOTHESES, MOST))
     if extras and extras.simpler:
         blocks.append(Table.of("Simpler models", extras.simpler, columns.SUBSETS, MOST))
-    blocks += map(Paragraph, _remarks_on_columns(summary))
+    blocks += _remarks_on_columns(summary)
     if isinstance(summary, InferentialSummary):
         blocks += _findings(summary, ("problem", "note") if tables else ("problem",))
     about = f"{rows_used(summary)}; {summary.method}"
@@ -68,12 +69,13 @@ def _tables(summary: Summary, predictors: Sequence[str]) -> Iterator[Block]:
     )
 
 
-def _remarks_on_columns(summary: Summary) -> Iterator[str]:
+def _remarks_on_columns(summary: Summary) -> Iterator[Block]:
     if aside := summary.set_aside:
         reasons = (f"{name(column)} ({reason.partition(':')[0]})" for column, reason in aside.items())
-        yield f"Set aside: {listing(reasons, mark='')}."
+        yield Paragraph(f"Set aside: {listing(reasons, mark='')}.")
     if coded := summary.code_like:
-        yield f"Taken as amounts, but perhaps category codes (see --categorical): {names(coded)}."
+        text = f"Taken as amounts, but perhaps category codes: {names(coded)}. If so:"
+        yield Alert(text, paste=as_flags({"categorical": coded}))
 
 
 def _findings(summary: InferentialSummary, statuses: Sequence[str]) -> Iterator[Block]:

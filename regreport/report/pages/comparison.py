@@ -1,6 +1,6 @@
 """Models side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from regreport.report import columns
 from regreport.report.document import (
@@ -55,7 +55,7 @@ def comparison_report(
         ),
     ]
     estimates: list[Block] = [
-        Paragraph("Estimates, with robust standard errors in brackets.", "quiet"),
+        Paragraph("Each model's estimates, and their robust standard errors in brackets.", "quiet"),
         _side_by_side(coefficients),
     ]
     sections = [Section("answer", "", opening), Section("coefficients", "Coefficients", estimates)]
@@ -63,15 +63,17 @@ def comparison_report(
 
 
 def _side_by_side(tables: Sequence[Sequence[Coefficient]]) -> Table:
-    def of_model(place: int, table: Sequence[Coefficient]) -> Column[str]:
-        cells = {
-            c.name: Cell(f"{number(c.estimate, 4)} ({number(c.robust_std_error, 2)})", c.estimate)
-            for c in table
-        }
-        return Column(str(place), lambda name: cells.get(name, Cell("")))
+    def of_model(place: int, table: Sequence[Coefficient]) -> Iterator[Column[str]]:
+        estimates = {c.name: Cell(number(c.estimate, 4), c.estimate) for c in table}
+        errors = {c.name: Cell(f"({number(c.robust_std_error, 2)})", c.robust_std_error) for c in table}
+        yield Column(f"Model {place}", lambda name: estimates.get(name, Cell("")))
+        yield Column(f"Error {place}", lambda name: errors.get(name, Cell("")))
 
     every = list(dict.fromkeys(coefficient.name for table in tables for coefficient in table))
-    shown = [Column("Coefficient", Cell, "words"), *(of_model(*pair) for pair in enumerate(tables, 1))]
+    shown = [
+        Column("Coefficient", Cell, "name"),
+        *(c for pair in enumerate(tables, 1) for c in of_model(*pair)),
+    ]
     return Table.of("Coefficients", every, shown)
 
 

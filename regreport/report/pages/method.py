@@ -55,9 +55,11 @@ def _data(setting: Setting) -> Iterator[Block]:
         used += "; the rest lack a value" + " or a weight above zero" * bool(options.weights)
     if options.exclude_rows:
         used += f". {count(len(options.exclude_rows), 'more row')} had been excluded by request"
-    yield Paragraph(" ".join([f"{used}. Rows are numbered from 1, below the header.", *setting.notes]))
+    named = "named by the frame's index" if options.row_labels else "numbered from 1, below the header"
+    yield Paragraph(" ".join([f"{used}. Rows are {named}.", *setting.notes]))
     shown = [
-        words("Column", "name"),
+        words("Column", "name", "words"),
+        *[Column[Variable]("Shown as", lambda variable: Cell(variable.name), "name")] * bool(setting.labels),
         Column("Read as", lambda variable: Cell(_read_as(variable)), "prose"),
         column("Missing", "missing", number, 1),
         column("Rows it alone costs", "costs", number, 1),
@@ -103,7 +105,7 @@ def _redundant(redundant: Mapping[str, Sequence[str]]) -> Iterator[Block]:
 
 def _by_column(title: str, heading: str, texts: Mapping[str, str]) -> Table:
     shown: list[Column[str]] = [
-        Column("Column", Cell, "words"),
+        Column("Column", Cell, "name"),
         Column(heading, lambda name: Cell(texts[name]), "prose"),
     ]
     return Table.of(title, list(texts), shown, layout="narrow")

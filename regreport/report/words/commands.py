@@ -7,6 +7,7 @@ from typing import Any
 from regreport.report.formats import csv_line
 from regreport.results.checks import Remedy
 from regreport.results.setting import Setting
+from regreport.results.summary import InferentialSummary, Summary
 
 
 def as_flags(options: Mapping[str, Any]) -> str:
@@ -19,6 +20,19 @@ def as_keywords(options: Mapping[str, Any]) -> str:
 
 def to_paste(remedy: Remedy) -> str:
     return " ".join(filter(None, [remedy.formula, as_flags(remedy.options)]))
+
+
+def to_python(remedy: Remedy) -> str:
+    """As arguments of `fit`."""
+    return ", ".join(filter(None, [remedy.formula and repr(remedy.formula), as_keywords(remedy.options)]))
+
+
+def in_python(summary: Summary) -> dict[str, str]:
+    """Each text that a model's pages offer to paste at a shell, and the same in Python."""
+    checks = summary.checks if isinstance(summary, InferentialSummary) else ()
+    codes = {"categorical": summary.code_like}
+    remedies = {check.remedy: check.python_remedy for check in checks if check.python_remedy}
+    return remedies | ({as_flags(codes): as_keywords(codes)} if summary.code_like else {})
 
 
 def command(setting: Setting) -> str:
@@ -37,10 +51,13 @@ def _words(name: str, value: Any) -> Iterator[str]:
     if name == "groups":
         for group, members in value.items():
             yield from ("--group", f"{group}={csv_line(members)}")
+    elif name == "labels":
+        for column, text in value.items():
+            yield from ("--label", f"{column}={text}")
     elif name == "exclude_rows":
         yield from (f"--{flag}", ",".join(map(str, value)))
-    elif value is False:
-        yield f"--no-{flag}"
+    elif isinstance(value, bool):
+        yield f"--{flag}" if value else f"--no-{flag}"
     else:
         for item in value if isinstance(value, tuple | list) else ["none" if value is None else value]:
             yield from (f"--{flag}", str(item))

@@ -1,6 +1,7 @@
 """HTML, by filling the templates. Everything is escaped unless a template says otherwise."""
 
 import os
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -29,7 +30,7 @@ class Page:
 
     def html(self, document: Document, template: str = "report.html", **values: Any) -> str:
         """`values` are for the caller's own templates."""
-        return self.render(template, document=document, figures=_draw(document.figures), **values)
+        return self.render(template, document=document, figures=_Drawings(document.figures), **values)
 
     def render(self, template: str, **values: Any) -> str:
         if self.templates and not Path(self.templates).is_dir():
@@ -40,18 +41,35 @@ class Page:
                 .get_template(template)
                 .render(page=self, **values)
             )
+        except UnicodeDecodeError as error:
+            text = error.object[max(error.start - 30, 0) : error.end].decode(errors="replace")
+            raise RegreportError(
+                f"A file in {self.templates} is not UTF-8, at {text!r}. Save it again as UTF-8."
+            ) from None
+        except OSError as error:
+            raise RegreportError(f"Cannot read the template {error.filename}: {error.strerror}.") from None
         except TemplateError as error:
             if not self.templates:
                 raise
             raise RegreportError(f"A template in {self.templates} is faulty: {error}") from error
 
 
-def _draw(figures: Figures) -> dict[str, Markup]:
-    if not figures:  # which spares importing matplotlib
-        return {}
-    from regreport.report.figures.canvas import to_svg
+class _Drawings(Mapping[str, Markup]):
+    """Only the figures that a template shows are drawn, and a page with none does not import matplotlib."""
 
-    return {name: Markup(to_svg(make(), name)) for name, make in figures.items()}
+    def __init__(self, figures: Figures) -> None:
+        self._figures = figures
+
+    def __getitem__(self, name: str) -> Markup:
+        from regreport.report.figures.canvas import to_svg
+
+        return Markup(to_svg(self._figures[name], name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._figures)
+
+    def __len__(self) -> int:
+        return len(self._figures)
 
 
 def prose(text: str) -> Markup:

@@ -9,9 +9,10 @@ MARKS = {"pass": "✅ ", "fail": "❌ ", "": ""}
 
 
 def as_markdown(document: Document) -> str:
-    parts = [f"## {escaped(document.title)}"]
+    parts = [f"## {escaped(document.title)}"] * bool(document.title)
     for section in document.sections:
-        parts += [f"### {MARKS[section.status]}{escaped(section.title)}", *map(_block, section.blocks)]
+        parts += [f"### {MARKS[section.status]}{escaped(section.title)}"] * bool(section.title)
+        parts += map(_block, section.blocks)
     return "\n\n".join(parts) + "\n"
 
 
@@ -21,13 +22,15 @@ def escaped(text: str) -> str:
 
 def _block(block: Block) -> str:
     match block:
+        case Paragraph(tone="quiet"):  # a table's notes, which hold labels and stars
+            return escaped(block.text.replace("`", ""))
         case Paragraph():
             pieces = (" ".join(piece.splitlines()) for piece in block.text.split("`"))
             return "".join(f"`{piece}`" if i % 2 else piece for i, piece in enumerate(pieces))
         case Table():
             rule = "|" + "".join("--:|" if style == "number" else "---|" for style in block.styles)
             rows = (_line(cell.text for cell in cells) for cells in block.rows)
-            return "\n".join([_line(block.headings), rule, *rows])
+            return "\n".join([_line(block.full_headings(" ")), rule, *rows])
     raise NotImplementedError(f"Markdown shows no {block.kind}.")
 
 

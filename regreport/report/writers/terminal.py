@@ -8,6 +8,7 @@ from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from regreport.report.document import Alert, Block, Code, Document, Paragraph, Section
+from regreport.report.formats import printable
 from regreport.report.table import Cell, Style, Table
 
 WIDTH = 110
@@ -16,7 +17,6 @@ COLOURS = {
     **dict.fromkeys(["entangled", "warn"], "yellow"),
     **dict.fromkeys(["problem", "fail"], "bold red"),
 }
-_CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 
 
 def for_terminal(document: Document) -> Group:
@@ -67,11 +67,15 @@ def _table(block: Table) -> table.Table:
         )
 
     drawn = table.Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
-    for heading, style in zip(block.headings, block.styles):
+    for heading, style in zip(block.full_headings("\n"), block.styles):
         drawn.add_column(
-            _plain(heading), justify="right" if style in ("number", "bar") else "left", overflow="fold"
+            Text("\n").join(map(_plain, heading.split("\n"))),
+            justify="right" if style in ("number", "bar") else "left",
+            overflow="fold",
         )
-    for cells in block.rows:
+    for row, cells in enumerate(block.rows):
+        if row in block.rules:
+            drawn.add_row()
         drawn.add_row(*map(text, cells, block.styles))
     if block.omitted:
         drawn.add_row(_plain(f"and {block.omitted:,} more", "dim"))
@@ -79,7 +83,7 @@ def _table(block: Table) -> table.Table:
 
 
 def _plain(text: str, style: str = "") -> Text:
-    return Text(text.translate(_CONTROLS), style)
+    return Text(printable(text), style)
 
 
 def _prose(text: str, style: str = "") -> Text:
