@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from regreport.report.document import Block, Paragraph
 from regreport.report.formats import count, name, number, percent
-from regreport.report.table import MOST_ROWS, Cell, Table
+from regreport.report.table import MOST_ROWS, Cell, Style, Table
 from regreport.results.descriptives import Description
 
 MOST_LEVELS = 6  # to list one by one
 HEADINGS = ("Variable", "Mean or share", "Std. deviation", "Lowest", "Highest")
+STYLES: Sequence[Style] = ("name", "number", "number", "number", "number")
 
 
 def descriptives(variables: Sequence[Description]) -> Iterator[Block]:
@@ -16,7 +17,12 @@ def descriptives(variables: Sequence[Description]) -> Iterator[Block]:
     yield Paragraph("In the rows used, without weights.", "quiet")
     shown = rows[:MOST_ROWS]
     yield Table(
-        "Variables", HEADINGS, ["name", *["number"] * 4], shown, len(rows) - len(shown), layout="narrow"
+        "Variables",
+        HEADINGS,
+        STYLES,
+        shown,
+        len(rows) - len(shown),
+        layout="narrow",
     )
 
 

@@ -10,7 +10,7 @@ from regreport.errors import listing, sentence_case
 from regreport.options import Options
 from regreport.report.document import Document, Paragraph, Section
 from regreport.report.formats import MISSING, fixed, number
-from regreport.report.table import Cell, Table
+from regreport.report.table import Cell, Style, Table
 from regreport.results.labels import Labels, Origin
 from regreport.results.summary import InferentialSummary, Summary
 
@@ -104,10 +104,11 @@ class Regressions:
             rows.append(
                 [Cell(title), *(Cell("" if math.isnan(v) else spell(v), v) for v in self.values(key))]
             )
+        numbers: list[Style] = ["number"]
         table = Table(
             self.title or "Regressions",
             ["", *(entry.heading for entry in self.entries)],
-            ["words", *["number"] * len(self.entries)],
+            ["words", *numbers * len(self.entries)],
             rows,
             layout="regressions",
             spanners=["", *(entry.labels(entry.response) for entry in self.entries)],

@@ -29,7 +29,7 @@ from regreport.report.table import Cell, Table
 from regreport.report.writers.html import Page
 
 WIDEST = 70  # characters of a column; longer text wraps
-PROSE_WIDTH = 110
+PROSE_WIDTH = 100
 LINE = 15  # points
 LONGEST_NAME = 31  # of a sheet
 CREATED = datetime(2000, 1, 1)  # not read from a clock, so that output is repeatable
@@ -52,7 +52,7 @@ def as_excel(document: Document, page: Page) -> bytes:
             book.table(first, [line for block in opening.blocks[1:] for line in _lines(block)], title)
         else:
             byline = " · ".join(filter(None, [page.author, page.date]))
-            head = [
+            head: list[Line] = [
                 (title, TITLE),
                 (document.formula, CODE),
                 (_plain(document.about), QUIET),
@@ -104,9 +104,11 @@ class _Book:
     def prose(self, name: str, lines: Sequence[Line]) -> None:
         sheet = self._sheet(name)
         sheet.hide_gridlines(2)
+        sheet.set_landscape()
         sheet.set_column(0, 0, PROSE_WIDTH)
         for row, (text, look) in enumerate(line for line in lines if line[0]):
             sheet.write_string(row, 0, printable(text), self._format(text_wrap=True, **look))
+            sheet.set_row(row, _height(text, PROSE_WIDTH) + LINE / 2)
 
     def table(self, table: Table, notes: Sequence[Line] = (), title: str = "") -> None:
         """A column with intervals becomes two, so that both ends are numbers."""
@@ -118,14 +120,17 @@ class _Book:
         is_centred, top = table.layout == "regressions", int(bool(title))
         if title:
             sheet.write_string(0, 0, printable(title), self._format(**TITLE))
+        look: dict[str, Any]
         for text, start, width in table.spans:
             look = {"align": "center", "top": 1, "text_wrap": True} | BOLD
             self._put(sheet, top, range(starts[start], starts[start + width]), Cell(text), look)
         top += bool(table.spans)
-        widths = []
+        widths: list[int] = []
+        heights = [LINE] * len(table.rows)
         for place, (heading, style) in enumerate(zip(table.headings, table.styles)):
             columns, is_numeric = range(starts[place], starts[place + 1]), _is_numeric(table, place)
             look = {"align": ("center" if is_centred else "right") if is_numeric else "left"}
+            look |= {"indent": int(place > 0 and not is_numeric)}
             ends = [f"{heading}, {end}" for end in ("from", "to")]
             heads = ends if len(columns) > 1 and not is_centred else [heading]
             for part, text in zip([columns] if len(heads) == 1 else [columns[:1], columns[1:]], heads):
@@ -133,17 +138,21 @@ class _Book:
             cells = [_shown(cells[place], style) for cells in table.rows]
             for row, cell in enumerate(cells):
                 rules = {"top": int(row in table.rules), "bottom": int(is_centred and row == len(cells) - 1)}
-                emphasis = {"text_wrap": not is_numeric, "bold": row == table.chosen}
+                emphasis: dict[str, int] = {"text_wrap": not is_numeric, "bold": row == table.chosen}
+                heights[row] = max(heights[row], _height(cell.text, WIDEST))
                 self._put(sheet, top + 1 + row, columns, cell, look | rules | emphasis)
-            longest = max([*map(len, heads), *(len(cell.text) // len(columns) for cell in cells), 8])
+            above = (len(span.text) // span.width for span in table.spans if span.start == place)
+            longest = max([*above, *map(len, heads), *(len(cell.text) // len(columns) for cell in cells), 8])
             widths += [min(longest + 3, WIDEST)] * len(columns)
         for place, width in enumerate(widths):
             sheet.set_column(place, place, width)
+        for row, height in enumerate(heights, top + 1):
+            sheet.set_row(row, height)
         if table.omitted:
             notes = [(f"And {count(table.omitted, 'more row')}, which the JSON gives.", QUIET), *notes]
         for row, (text, look) in enumerate(notes, top + len(table.rows) + 2):
             self._put(sheet, row, range(len(widths)), Cell(text), look | {"text_wrap": True})
-            sheet.set_row(row, LINE * (1 + math.ceil(len(text) / sum(widths))))  # merged cells do not grow
+            sheet.set_row(row, _height(text, sum(widths)))
         sheet.freeze_panes(top + 1, 1)
         sheet.repeat_rows(0, top)
         if sum(widths) > PROSE_WIDTH:
@@ -152,8 +161,8 @@ class _Book:
     def _put(self, sheet: Any, row: int, columns: range, cell: Cell, look: dict[str, Any]) -> None:
         if isinstance(cell.value, tuple) and len(columns) > 1:
             texts = re.split(" to |, ", cell.text)
-            for place, (text, value) in enumerate(zip((texts[0], texts[-1]), cell.value)):
-                self._put(sheet, row, columns[place : place + 1], Cell(text, value), look)
+            for place, (text, end) in enumerate(zip((texts[0], texts[-1]), cell.value)):
+                self._put(sheet, row, columns[place : place + 1], Cell(text, end), look)
             return
         if len(columns) > 1:
             sheet.merge_range(row, columns[0], row, columns[-1], "", self._format(**look))
@@ -173,13 +182,18 @@ class _Book:
         names = (stem[: LONGEST_NAME - len(ending)] + ending for ending in endings)
         sheet = self._workbook.add_worksheet(next(name for name in names if name.casefold() not in taken))
         sheet.fit_to_pages(1, 0)
-        sheet.set_header("&A")
+        sheet.set_header("&C&A")
         return sheet
 
     def _format(self, **look: Any) -> Any:
         if (key := tuple(look.items())) not in self._formats:
             self._formats[key] = self._workbook.add_format({"valign": "top"} | look)
         return self._formats[key]
+
+
+def _height(text: str, width: int) -> int:
+    """Not every spreadsheet makes a row grow to its wrapped text. Lines break short of the width."""
+    return LINE * max(math.ceil(len(text) / (0.85 * width)), 1)
 
 
 def _is_numeric(table: Table, place: int) -> bool:

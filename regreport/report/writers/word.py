@@ -67,7 +67,7 @@ class _Memo:
         self._word: Any = docx.Document()
         self._figures = dict(figures)
         add_styles(self._word)
-        sheet = self._word.sections[0]
+        sheet: Any = self._word.sections[0]
         sheet.left_margin = sheet.right_margin = (sheet.page_width - Twips(TEXT_WIDTH)) // 2
         sheet.top_margin = sheet.bottom_margin = Inches(0.9)
         self._end = self._word.element.body.sectPr
@@ -180,8 +180,9 @@ def _widths(table: Table) -> tuple[str, list[int]]:
     for place, (heading, style) in enumerate(zip(table.headings, table.styles)):
         texts = [f"{cells[place].text} {cells[place].badge}".strip() for cells in table.rows]
         whole = style == "number" and table.layout == "regressions"
-        words = [*heading.split(), *(w for text in texts for w in ([text] if whole else text.split()))]
-        least.append(min(max(map(len, words), default=0), LONGEST_LINE // 2) + 1)
+        words = [word for text in texts for word in ([text] if whole else text.split())]
+        bold = max((len(word) * 5 // 4 for word in heading.split()), default=0)
+        least.append(min(max([bold, *map(len, words)]), LONGEST_LINE // 2) + 1)
         most.append(
             max(min(max(map(len, [heading, *texts])), LONGEST_LINE * (1 + (style == "prose"))), least[-1])
         )
