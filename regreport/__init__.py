@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from regreport.models.loaded import LoadedModel
     from regreport.models.penalised import PenalisedModel
     from regreport.segmentation import Segments, segments
+    from regreport.tabulation import RegressionTable, table
 
 # Imported on first use, so that `regreport --help` does not wait for pandas and SciPy.
 _HOMES = {
@@ -23,6 +24,7 @@ _HOMES = {
     **dict.fromkeys(["Comparison", "compare"], "comparison"),
     **dict.fromkeys(["GateResult", "check"], "gate.running"),
     **dict.fromkeys(["Segments", "segments"], "segmentation"),
+    **dict.fromkeys(["RegressionTable", "table"], "tabulation"),
     "Model": "models.base",
     "LinearModel": "models.linear",
     "LoadedModel": "models.loaded",
@@ -31,7 +33,8 @@ _HOMES = {
 
 __all__ = [
     "Comparison", "GateResult", "LinearModel", "LoadedModel", "Model", "Options", "PenalisedModel",
-    "RegreportError", "Segments", "__version__", "check", "compare", "fit", "fit_arrays", "load", "segments",
+    "RegreportError", "RegressionTable", "Segments", "__version__", "check", "compare", "fit", "fit_arrays",
+    "load", "segments", "table",
 ]  # fmt: skip
 
 

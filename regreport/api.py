@@ -7,6 +7,7 @@ from regreport.analysis.inferential import Analysis
 from regreport.analysis.penalised import PenalisedAnalysis
 from regreport.building.model import build
 from regreport.design.from_arrays import prepare_arrays
+from regreport.design.labelling import require_labelled_columns
 from regreport.design.preparation import Problem, prepare
 from regreport.formula.functions import Functions
 from regreport.formula.parsing import is_bare
@@ -112,5 +113,6 @@ def model_of(problem: Problem, told: Structure | None = None) -> LinearModel | P
 def _require_known_names(problem: Problem) -> None:
     """A misspelt name is refused now, and not when a table is first used."""
     options = problem.options
+    require_labelled_columns(problem)
     if options.groups or options.focus:
         require_known(options.focus, players_of(problem.design.recipe, options.groups))

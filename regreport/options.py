@@ -70,6 +70,11 @@ def _amount_or_percent(text: str) -> float | str:
     return f"{amount:g}%" if "%" in text else amount
 
 
+def _row(text: str) -> int | str:
+    """A number, or else a label."""
+    return int(text) if text.isdecimal() and str(int(text)) == text else text
+
+
 _POSITIVE = {"kind": float, "allows": lambda x: 0 < x < math.inf, "expected": "a positive number"}
 _FRACTION = {"kind": float, "allows": lambda x: 0 < x < 1, "expected": "a number between 0 and 1"}
 _COUNT = {"kind": int, "allows": lambda x: x >= 1, "expected": "a whole number from 1 up"}
@@ -116,6 +121,7 @@ class Options:
         (), "Inference", "A predictor in question. The rest are controls.", many=True
     )
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
 
     where: str | None = option(
         None, "Fitting", "The rows to use, as in \"year >= 2010 & region == 'North'\".",
@@ -152,9 +158,13 @@ class Options:
     na: tuple[str, ...] = option((), "Reading", "A value that means missing, or COLUMN=VALUE.", many=True)
     keep: tuple[str, ...] = option((), "Reading", "A suspicious value to take at face value.", many=True)
     categorical: tuple[str, ...] = option((), "Reading", "A column to read as categories.", many=True)
-    exclude_rows: tuple[int, ...] = option(
-        (), "Reading", "A row to leave out, counted from 1 below the header.", many=True, **_COUNT
+    exclude_rows: tuple[int | str, ...] = option(
+        (), "Reading", "A row to leave out, counted from 1 below the header.", many=True, parse=_row
     )
+    row_labels: bool = option(
+        False, "Reading", "Name rows by a frame's index, in reports and in exclude_rows.",
+        kind=bool, expected="true or false",
+    )  # fmt: skip
 
     memory: float = option(
         256.0, "Large data", "Megabytes of a file's rows to hold in memory; more is streamed.", **_POSITIVE
@@ -169,7 +179,7 @@ class Options:
             if name not in NAMES:
                 raise RegreportError(f"There is no option `{name}`. {suggestion(name, NAMES)}")
             if value is not None:
-                values[name] = _clean_groups(value) if name == "groups" else RULES[name].clean(name, value)
+                values[name] = _MAPPINGS[name](value) if name in _MAPPINGS else RULES[name].clean(name, value)
         if "robust" in given and values.get("robust", "none") == "none":
             values["robust"] = None
         elif values.get("robust") == "auto":
@@ -237,6 +247,13 @@ def _clean_groups(groups: Any) -> dict[str, tuple[str, ...]]:
     return {str(name): RULES["categorical"].clean("groups", members) for name, members in groups.items()}
 
 
+def _clean_labels(labels: Any) -> dict[str, str]:
+    if not isinstance(labels, Mapping) or not all(isinstance(t, str) and t.strip() for t in labels.values()):
+        raise RegreportError('Option `labels` maps a name to its text, as in {"lwage": "Log wage"}.')
+    return {str(name): " ".join(text.split()) for name, text in labels.items()}
+
+
+_MAPPINGS: dict[str, Callable[[Any], Any]] = {"groups": _clean_groups, "labels": _clean_labels}
 DEFAULTS = Options()
 NAMES = tuple(entry.name for entry in fields(Options))
 RULES: dict[str, Rule] = {entry.name: entry.metadata["rule"] for entry in fields(Options) if entry.metadata}

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -15,10 +14,12 @@ from regreport.formula.functions import Functions
 from regreport.formula.parsing import is_bare
 from regreport.importance.players import players_of
 from regreport.importance.roles import require_known
+from regreport.models.delivery import require_format, write_document
 from regreport.models.linear import LinearModel
 from regreport.options import Options
 from regreport.report.document import Document
 from regreport.report.pages.segments import segments_brief, segments_report
+from regreport.report.words.labelling import Wording
 from regreport.report.words.segments import segment_effects, segments_answer
 from regreport.results.records import as_frame
 from regreport.results.segments import Difference, Segmented, SegmentEffect, SegmentRecord
@@ -26,7 +27,7 @@ from regreport.saved.values import plain
 from regreport.segmenting.comparing import compare_segments
 from regreport.segmenting.fitting import fit_segments, fit_to_residuals
 from regreport.sources.opening import open_source
-from regreport.writing import Destination, refuse_overwrite, write_text
+from regreport.writing import Destination, refuse_overwrite
 
 MOST_TOLD = 12  # segments, for the report to give each one's own answer
 
@@ -71,24 +72,21 @@ class Segments:
         )
 
     def report(self, path: Destination | None = None, *, crosscheck: str = "auto", **page: Any) -> str | None:
-        """Write the HTML, or return it. `page` takes `title`, `author`, `date` and `templates`."""
+        """Write .html, .docx or .xlsx, or return the HTML. `page` is as for a model's report."""
         from regreport.report.figures.segments import segment_figures
         from regreport.report.writers.html import Page
 
-        models = self.models
-        inputs = next(iter(models.values())).inputs
+        models, first = self.models, next(iter(self.models.values()))
         if path is not None:
-            refuse_overwrite(path, inputs)
-            if Path(path).suffix.lower() in (".pdf", ".docx", ".xlsx", ".tex"):
-                raise RegreportError("A report of segments is HTML. Name it .html, and print it for a PDF.")
+            refuse_overwrite(path, first.inputs)
+            require_format(path)
         crosschecks = {name: model.crosscheck(crosscheck) for name, model in models.items()}
         answers = {name: model.answer for name, model in models.items() if len(models) <= MOST_TOLD}
-        html = Page(**page).html(
-            segments_report(self.found, crosschecks, answers, segment_figures(self.found))
-        )
+        document = segments_report(self.found, crosschecks, answers, segment_figures(self.found))
+        document = Wording(first.labels).document(document)
         if path is None:
-            return html
-        write_text(path, html, inputs)
+            return Page(**page).html(document)
+        write_document(document, path, Page(**page), first.inputs)
         return None
 
     def brief(self, tables: bool = True) -> Document:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from regreport.design.labelling import labels_given
 from regreport.design.preparation import Problem
 from regreport.drift.fingerprint import sketch_rows
 from regreport.engine.threads import between_passes
@@ -52,6 +53,7 @@ class BaseAnalysis(ABC):
             code_like=problem.code_like,
             notes=account.notes,
             choices=problem.choices,
+            labels=labels_given(problem),
         )
 
     @cached_property

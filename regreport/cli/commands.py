@@ -39,6 +39,7 @@ from regreport.cli.plumbing import (
     with_options,
 )
 from regreport.cli.segments import run_segments
+from regreport.cli.table import table
 from regreport.errors import RegreportError, listing
 
 app = typer.Typer(
@@ -83,7 +84,10 @@ def _root(
 def report(
     data: Data,
     formula: Formula,
-    output: Annotated[Path, Option("--output", "-o", help="The HTML file to write.")] = Path("report.html"),
+    output: Annotated[Path, Option("--output", "-o", help="A .html, .docx or .xlsx file.")] = Path(
+        "report.html"
+    ),
+    figures: Annotated[Path | None, Option(help="A folder for every figure, as SVG and PNG.")] = None,
     crosscheck: Annotated[
         str, Option(help="auto samples large data; full has statsmodels refit all rows.")
     ] = "auto",
@@ -105,13 +109,16 @@ def report(
     options: dict[str, Any],
 ) -> None:
     """Fit a model and write its report."""
-    from regreport.report.pages.brief import brief
+    from regreport.models.delivery import require_folder, require_format
     from regreport.report.writers.terminal import for_terminal
     from regreport.saved.values import plain
 
     refuse_clashes(
         [output, save, observations], [data, predict, *_overrides(templates)], printing_json=as_json
     )
+    require_format(output)
+    if figures:
+        require_folder(figures)
     _refuse_if_penalised(options, test=tests, simplify=simplify, observations=observations)
     page: dict[str, Any] = {"title": title, "author": author, "date": date, "templates": templates}
     margins: dict[str, Any] = {"effects": effects or (), "means": means or (), "pairs": pairs or ()}
@@ -122,7 +129,7 @@ def report(
             data,
             by,
             options,
-            single | margins | {"predict": predict},
+            single | margins | {"predict": predict, "figures": figures},
             as_json,
             output,
             crosscheck,
@@ -130,6 +137,7 @@ def report(
         )
     model = regreport.fit(formula, data, **options)
     page |= margins
+    page |= {"figures": figures, "shell": True}
     model.report(output, crosscheck=crosscheck, predict=predict, tests=tests or (), simplify=simplify, **page)
     _write_extras(model, save, observations)
     witness = model.crosscheck(crosscheck)
@@ -137,7 +145,7 @@ def report(
         asked = {key: value for key, value in plain(model.extras(**margins)).items() if value}
         show_json(model.to_dict() | asked | {"crosscheck": witness.to_dict()})
     elif not is_standard_output(output, save, observations):
-        show(for_terminal(brief(model.summary(), tables=False)), "", witness.summary, f"Wrote {output}")
+        show(for_terminal(model.brief(tables=False, shell=True)), "", witness.summary, f"Wrote {output}")
     raise typer.Exit(0 if witness.passed else CHECK_FAILED)
 
 
@@ -159,7 +167,6 @@ def fit(
     options: dict[str, Any],
 ) -> None:
     """Fit a model and print its summary."""
-    from regreport.report.pages.brief import brief
     from regreport.report.writers.terminal import for_terminal
     from regreport.saved.values import plain
 
@@ -175,7 +182,7 @@ def fit(
     if as_json:
         show_json(model.to_dict() | {key: value for key, value in plain(extras).items() if value})
     elif not is_standard_output(save, observations):
-        show(for_terminal(brief(model.summary(), extras)))
+        show(for_terminal(model.brief(extras, shell=True)))
 
 
 @app.command()
@@ -200,7 +207,7 @@ def predict(
 def compare(
     data: Data,
     formulas: Annotated[list[str], Argument(help="Two or more formulas.")],
-    output: Annotated[Path | None, Option("--output", "-o", help="An HTML file to write.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="A .html, .docx or .xlsx file.")] = None,
     as_json: Json = False,
     title: Title = None,
     author: Author = None,
@@ -210,9 +217,11 @@ def compare(
     options: dict[str, Any],
 ) -> None:
     """Fit several models to the same rows and set them side by side."""
+    from regreport.models.delivery import require_format
     from regreport.report.writers.terminal import for_terminal
 
     refuse_clashes([output], [data, *_overrides(templates)], printing_json=as_json)
+    require_format(output or "-")
     comparison = regreport.compare(formulas, data, **options)
     if output:
         comparison.report(output, title=title, author=author, date=date, templates=templates)
@@ -247,9 +256,11 @@ def check(
 ) -> None:
     """Fail if a model's numbers or conclusions have changed."""
     from regreport.gate.config import find_config, read_config
+    from regreport.models.delivery import require_format
     from regreport.report.writers.terminal import for_terminal
     from regreport.writing import write_text
 
+    require_format(output or "-", [".html"])
     settings: dict[str, Any] = {
         key: value for key, value in {"mode": mode, "tolerance": tolerance}.items() if value is not None
     }
@@ -271,6 +282,9 @@ def check(
     elif not is_standard_output(junit, markdown, output):
         show(for_terminal(result.brief()))
     raise typer.Exit(0 if result.passed else CHECK_FAILED)
+
+
+app.command()(with_options(*ALL)(table))
 
 
 def _refuse_if_penalised(options: dict[str, Any], **flags: Any) -> None:

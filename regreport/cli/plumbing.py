@@ -5,6 +5,7 @@ import functools
 import inspect
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -37,6 +38,9 @@ def with_options(*panels: str) -> Callable[[Command], Command]:
         about = "NAME=COLUMN,COLUMN: judge these columns as one predictor. Repeatable."
         flag = typer.Option("--group", "--groups", help=about, rich_help_panel="Inference")
         extra.append(_parameter("groups", Annotated[list[str] | None, flag]))
+        about = "NAME=TEXT: what a reader is shown for this column or term. Repeatable."
+        flag = typer.Option("--label", "--labels", help=about, rich_help_panel="Page")
+        extra.append(_parameter("labels", Annotated[list[str] | None, flag]))
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -120,6 +124,11 @@ def show_json(value: Any) -> None:
     typer.echo(json.dumps(value, indent=2, allow_nan=False))
 
 
+def named_lists(texts: list[str]) -> dict[str, list[str]]:
+    """From NAME=A,B."""
+    return {name: next(csv.reader([items]), []) for name, _, items in (text.partition("=") for text in texts)}
+
+
 def _parameter(name: str, annotation: Any) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
@@ -130,10 +139,13 @@ def _parsed(name: str, value: Any) -> Any:
     if name == "groups":
         if not all("=" in group for group in value):
             raise RegreportError("Write `--group` as NAME=COLUMN,COLUMN.")
-        return {
-            title: next(csv.reader([members]), [])
-            for title, _, members in (group.partition("=") for group in value)
-        }
+        return named_lists(value)
+    if name == "labels":
+        # A term may hold the sign too, as `I(churn == 'Yes')` does, but only within brackets.
+        pairs = [re.fullmatch(r"((?:[^=(]|\(.*?\))+)=(.+)", label) for label in value]
+        if not all(pairs):
+            raise RegreportError("Write `--label` as NAME=TEXT.")
+        return {pair[1].strip(): pair[2] for pair in pairs if pair}
     return value
 
 

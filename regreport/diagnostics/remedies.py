@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from regreport.diagnostics.missed_terms import MissedTerm
 from regreport.formula.parsing import Formula
 from regreport.inference.fit import Fit
+from regreport.options import RULES
 from regreport.results.checks import Remedy
 from regreport.results.conclusions import Predictor, Row
 
@@ -45,8 +46,9 @@ def logged(fit: Fit) -> Remedy:
 
 
 def excluding(fit: Fit, rows: Iterable[Row]) -> Remedy:
-    numbers = {row.number for row in rows}
-    return Remedy(options={"exclude_rows": sorted({*fit.options.exclude_rows, *numbers})} if numbers else {})
+    shown = RULES["exclude_rows"].clean("exclude_rows", [row.label for row in rows])
+    every = sorted({*fit.options.exclude_rows, *shown}, key=lambda row: (isinstance(row, str), row))
+    return Remedy(options={"exclude_rows": every} if shown else {})
 
 
 def grouping(fit: Fit, predictors: Sequence[Predictor]) -> Remedy:

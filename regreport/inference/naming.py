@@ -9,7 +9,7 @@ from regreport.spelling.labels import spell
 
 def name_rows(fit: Fit, positions: Iterable[int]) -> tuple[Row, ...]:
     name = fit.design.rows.stream.name_row
-    return tuple(Row(int(position) + 1, name(position)) for position in positions)
+    return tuple(Row(int(position) + 1, name(position, fit.options.row_labels)) for position in positions)
 
 
 def spelling(fit: Fit, variable: str) -> Callable[[float], str]:

@@ -14,12 +14,14 @@ from regreport.effects.margins import Question
 from regreport.importance.simplification import simpler_models
 from regreport.inference import influence
 from regreport.inference.equations import test_hypothesis
+from regreport.inference.standardising import standardizers
 from regreport.inference.vcov import covariance_matrix
 from regreport.models.fitted import FittedModel
 from regreport.models.margins import Asked, asked_margins, effects_of, with_usual_margins
 from regreport.prediction.rule import PredictionRule
 from regreport.report.document import Document, Figures
 from regreport.report.pages.inferential import InferentialReport
+from regreport.report.pages.opening import ranked
 from regreport.report.words.answer import answer
 from regreport.report.words.choices import tell_choice
 from regreport.report.words.errors import describe_errors
@@ -55,7 +57,7 @@ class LinearModel(FittedModel[Analysis]):
     @property
     def answer(self) -> list[str]:
         """Two or three sentences on what matters and how well the model fits."""
-        return answer(self.analysis.conclusions)
+        return list(map(self.labels.sentence, answer(self.analysis.conclusions)))
 
     @property
     def choices(self) -> list[str]:
@@ -164,7 +166,7 @@ class LinearModel(FittedModel[Analysis]):
         analysis, found = self.analysis, self.analysis.conclusions
         return InferentialSummary(
             **self._head(describe_errors(found.errors)),
-            answer=self.answer,
+            answer=answer(found),
             stats=found.stats,
             errors=found.errors,
             redundant=self.redundant,
@@ -177,6 +179,7 @@ class LinearModel(FittedModel[Analysis]):
             choices=self.choices,
             together=set_records(found),
             adjustments=step_records(found),
+            standardizers=standardizers(analysis.fit),
         )
 
     @property
@@ -199,8 +202,10 @@ class LinearModel(FittedModel[Analysis]):
 
     def _figures(self) -> Figures:
         from regreport.report.figures.inferential import inferential_figures
+        from regreport.report.figures.ranking import ranking_figure
 
-        return inferential_figures(self.analysis.conclusions, self.analysis.plots)
+        found, plots, labels = self.analysis.conclusions, self.analysis.plots, self.labels
+        return {**ranking_figure(ranked(found), labels), **inferential_figures(found, plots, labels)}
 
     def _document(self, crosscheck: CrossCheck, extras: Extras) -> Document:
         found, details = self.analysis.conclusions, self.analysis.details

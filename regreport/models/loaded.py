@@ -38,7 +38,7 @@ class LoadedModel(Model):
 
     @property
     def answer(self) -> list[str]:
-        return list(self._saved.summary.answer)
+        return list(map(self.labels.sentence, self._saved.summary.answer))
 
     @property
     def coefficients(self) -> pd.DataFrame:

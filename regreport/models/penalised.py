@@ -1,7 +1,7 @@
 """A ridge, lasso or elastic-net model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -28,9 +28,7 @@ from regreport.results.summary import PenalisedSummary
 class PenalisedModel(FittedModel[PenalisedAnalysis]):
     @property
     def answer(self) -> list[str]:
-        return penalised_answer(
-            self.analysis.setting, self.stats, from_frame(ShrunkPredictor, self.predictors)
-        )
+        return list(map(self.labels.sentence, self.summary().answer))
 
     @property
     def stats(self) -> PenalisedStats:
@@ -61,11 +59,12 @@ class PenalisedModel(FittedModel[PenalisedAnalysis]):
         return Extras()
 
     def summary(self) -> PenalisedSummary:
+        predictors = from_frame(ShrunkPredictor, self.predictors)
         return PenalisedSummary(
             **self._head(f"{self.stats.penalty} penalty"),
-            answer=self.answer,
+            answer=penalised_answer(self.analysis.setting, self.stats, predictors),
             stats=self.stats,
-            predictors=from_frame(ShrunkPredictor, self.predictors),
+            predictors=predictors,
             coefficients=from_frame(ShrunkCoefficient, self.coefficients),
         )
 
@@ -78,8 +77,14 @@ class PenalisedModel(FittedModel[PenalisedAnalysis]):
 
     def _figures(self) -> Figures:
         from regreport.report.figures.penalised import penalised_figures
+        from regreport.report.figures.ranking import shrunk_ranking_figure
 
-        return penalised_figures(self.analysis.setting.scale, self.analysis.plots)
+        labels, plots = self.labels, self.analysis.plots
+        scale, plots = (
+            labels.scale(self.analysis.setting.scale),
+            replace(plots, names=[*map(labels, plots.names)]),
+        )
+        return {**shrunk_ranking_figure(self.summary().predictors, labels), **penalised_figures(scale, plots)}
 
     def _document(self, crosscheck: CrossCheck, extras: Extras) -> Document:
         return penalised_report(self.summary(), self.analysis.setting, crosscheck, extras, self._figures())

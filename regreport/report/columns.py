@@ -4,7 +4,7 @@ import math
 from functools import partial
 from typing import Any
 
-from regreport.report.formats import fixed, interval, number, p_value, percent, signed, yes_or_no
+from regreport.report.formats import fixed, interval, name, number, p_value, percent, signed, yes_or_no
 from regreport.report.table import Cell, Column, column, words
 from regreport.results.checks import kinds
 from regreport.results.records import CheckRecord, Coefficient, PredictorRecord, Rival, StepRecord, Subset
@@ -72,14 +72,14 @@ def steps(setting: Setting) -> Columns:
         return Cell(
             "None"
             if not step.added
-            else f"+ {step.added}"
+            else f"+ {', '.join(map(name, added))}"
             if len(added) <= 3
             else f"+ the other {len(added)}"
         )
 
     return [
         words("In focus", "name"),
-        Column("Controls", controls, "words"),
+        Column("Controls", controls, "name"),
         column("Effect", "effect", lambda effect: signed(effect) + sign),
         column(
             f"{setting.options.level * 100:g}% interval",
@@ -91,7 +91,7 @@ def steps(setting: Setting) -> Columns:
 
 
 SETS: Columns = [
-    column("Members", "members", ", ".join, style="words"),
+    column("Members", "members", lambda members: ", ".join(map(name, members)), style="name"),
     column("Effect", "effect", signed),
     column("Interval", "effect_low effect_high", interval),
     words("Measured", "effect_unit"),
@@ -130,7 +130,7 @@ CHECKS: Columns = [
 ]
 
 OBSERVATIONS = [
-    words("Row", "name"),
+    words("Row", "name", "words"),
     column("Fitted", "fitted", number, 4),
     column("Residual", "residual", number),
     column("Studentised", "studentized", fixed, 2),

@@ -137,6 +137,7 @@ class CheckRecord:
     variables: str
     advice: str
     remedy: str
+    python_remedy: str = ""
 
 
 @dataclass(frozen=True)

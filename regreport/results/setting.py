@@ -38,3 +38,4 @@ class Setting:
     code_like: list[str]  # taken as amounts, but perhaps category codes
     notes: Sequence[str]
     choices: Sequence[Choice]
+    labels: Mapping[str, str]  # the caller's and the file's

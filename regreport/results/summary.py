@@ -28,6 +28,8 @@ class _Head:
     stats: Stats | PenalisedStats
     set_aside: dict[str, str]
     code_like: list[str]
+    labels: dict[str, str] = field(default_factory=dict, kw_only=True)  # the caller's and the file's
+    standardizers: dict[str, float] = field(default_factory=dict, kw_only=True)  # times each coefficient
 
 
 @dataclass(frozen=True)

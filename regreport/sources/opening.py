@@ -18,6 +18,7 @@ from regreport.engine.runners import Dask, Threads
 from regreport.engine.stream import Stream
 from regreport.errors import RegreportError, flag, listing, near_miss
 from regreport.options import Options
+from regreport.sources.excluding import excluded_numbers
 from regreport.sources.finding import ARROW, PACKAGES, PARQUET, WORKBOOKS, find_files, name_of
 from regreport.sources.frames import ArrowReader, PandasReader
 from regreport.sources.raw import to_raw
@@ -44,7 +45,7 @@ class Source:
         self, wanted: Sequence[str], as_text: Collection[str], hold: Hold = to_raw
     ) -> tuple[Stream, Loaded]:
         loaded = self._load(wanted, as_text, hold)
-        excluded = self.options.exclude_rows
+        excluded = excluded_numbers(self.options, self.first.index)
         kept = {value.casefold() for value in self.options.keep}
         if max(excluded, default=0) > sum(loaded.sizes):
             raise RegreportError(

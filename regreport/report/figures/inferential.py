@@ -1,6 +1,7 @@
 """The figures of a report with tests and intervals."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -26,6 +27,7 @@ from regreport.report.figures.canvas import (
 from regreport.report.formats import clipped, short
 from regreport.report.words.amounts import across
 from regreport.results.conclusions import Conclusions
+from regreport.results.labels import Labels
 from regreport.results.plots import (
     Curve,
     Interaction,
@@ -41,17 +43,23 @@ from regreport.results.scale import Scale
 MOST_INTERVALS = 15
 
 
-def inferential_figures(found: Conclusions, plots: Plots) -> Figures:
-    scale, makers = found.setting.scale, {}
+def inferential_figures(found: Conclusions, plots: Plots, labels: Labels) -> Figures:
+    def labelled(curve: Curve) -> Curve:
+        return replace(curve, variable=labels(curve.variable))
+
+    scale, makers = labels.scale(found.setting.scale), {}
     if any(predictor.known_effect for predictor in found.ranking.predictors):
-        makers["intervals"] = partial(intervals, found)
+        makers["intervals"] = partial(intervals, found, labels)
     for curve in plots.effects:
-        makers[f"effect:{curve.variable}"] = partial(effect, scale, curve)
+        makers[f"effect:{curve.variable}"] = partial(effect, scale, labelled(curve))
     for pair in plots.interactions:
-        makers[f"interaction:{pair.curves[0].variable}:{pair.by}"] = partial(interaction, scale, pair)
+        shown = Interaction(labels(pair.by), list(map(labelled, pair.curves)))
+        makers[f"interaction:{pair.curves[0].variable}:{pair.by}"] = partial(interaction, scale, shown)
     makers["observed"] = partial(observed, scale, plots.observed)
     if plots.over_time:
-        makers["time"] = partial(over_time, scale, plots.over_time)
+        makers["time"] = partial(
+            over_time, scale, replace(plots.over_time, name=labels(plots.over_time.name))
+        )
     if of_noise := plots.residuals:
         makers["residuals"] = partial(residuals, of_noise.residuals)
         makers["quantiles"] = partial(quantiles, of_noise.quantiles)
@@ -62,12 +70,12 @@ def inferential_figures(found: Conclusions, plots: Plots) -> Figures:
     return makers
 
 
-def intervals(found: Conclusions) -> Figure:
+def intervals(found: Conclusions, labels: Labels) -> Figure:
     scale = found.setting.scale
     known = [(p, across(scale, p.known_effect)) for p in found.ranking.predictors if p.known_effect]
     shown = known[:MOST_INTERVALS][::-1]
-    left = 0.25 + 0.072 * min(max(len(p.name) for p, _ in shown), 20)
-    label = f"{'Percent change' if scale.in_percent else 'Change'} in {clipped(scale.subject, 18)}"
+    left = 0.25 + 0.072 * min(max(len(labels(p.name)) for p, _ in shown), 22)
+    label = f"{'Percent change' if scale.in_percent else 'Change'} in {clipped(labels(scale.subject), 18)}"
     figure, axes = canvas(label, "", max(3.1, 0.7 + 0.2 * len(shown)), left)
     axes.axvline(0, color=MUTED, linewidth=1)
     for row, (predictor, amount) in enumerate(shown):
@@ -80,7 +88,7 @@ def intervals(found: Conclusions) -> Figure:
             markersize=5,
             color=colour,
         )
-    name_ticks(axes.yaxis, [predictor.name for predictor, _ in shown], 20, color=INK)
+    name_ticks(axes.yaxis, [labels(predictor.name) for predictor, _ in shown], 22, color=INK)
     axes.set_ylim(-0.6, len(shown) - 0.4)
     firm = [amount for predictor, amount in shown if predictor.verdict == "matters"] or [
         amount for _, amount in shown

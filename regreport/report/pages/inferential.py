@@ -21,6 +21,7 @@ from regreport.report.document import (
 from regreport.report.formats import (
     count,
     fixed,
+    name,
     number,
     p_value,
 )
@@ -109,11 +110,11 @@ class InferentialReport:
         )
         for p in self.summary.predictors:
             amount = "" if math.isnan(p.effect) else f": {columns.effect_text(p)} {p.effect_unit}"
-            yield Picture(f"effect:{p.name}", p.name, f"{sentence_case(p.verdict)}{amount}.")
+            yield Picture(f"effect:{p.name}", name(p.name), f"{sentence_case(p.verdict)}{amount}.")
         for pair in self.details.plots.interactions:
             along = pair.curves[0].variable
             caption = "Where the lines are not parallel, the effect of one depends on the other."
-            yield Picture(f"interaction:{along}:{pair.by}", f"{along} × {pair.by}", caption)
+            yield Picture(f"interaction:{along}:{pair.by}", f"{name(along)} × {name(pair.by)}", caption)
 
     def _fit(self) -> Iterator[Block]:
         closer = (
@@ -251,9 +252,9 @@ class InferentialReport:
         return (
             f"{'Weighted least' if options.weights else 'Least'} squares by {details.solver}; the scaled "
             f"condition number is about {number(details.condition, 2)}. Verdicts and plotted intervals use "
-            f"{self.summary.method}. A predictor is `small` if {small}. Failing that it `matters` if its "
-            f"adjusted p is below {1 - options.level:g}, is `entangled` if it cannot be told apart from "
-            "others or from time, and is otherwise `unclear`. AIC and BIC count the coefficients and not "
+            f"{self.summary.method}. A predictor is “small” if {small}. Failing that it “matters” if its "
+            f"adjusted p is below {1 - options.level:g}, is “entangled” if it cannot be told apart from "
+            "others or from time, and is otherwise “unclear”. AIC and BIC count the coefficients and not "
             "the variance." + sampled * bool(details.sampled)
         )
 

@@ -118,23 +118,25 @@ def ranked(found: Conclusions) -> list[Ranked]:
         if isinstance(item, PredictorSet):
             return Ranked(
                 "set",
-                listing(item.members, mark=""),
+                listing(map(name, item.members), mark=""),
                 "matter together",
                 share,
                 length,
                 explain_set(found, item),
+                value=item.shapley_r2,
             )
         rank = f"{item.rank_low}–{item.rank_high}" if item.rank_high != item.rank_low else str(item.rank_low)
-        return Ranked(
-            rank, item.name, item.verdict, share, length, explain(found, item, in_full=False), item.role
-        )
+        why = explain(found, item, in_full=False)
+        return Ranked(rank, item.name, item.verdict, share, length, why, item.role, item.shapley_r2)
 
     return list(map(entry, sorted(shown, key=place)))
 
 
 def titled(summary: Summary, setting: Setting, sections: Sequence[Section], figures: Figures) -> Document:
     about = " · ".join(filter(None, [setting.file, rows_used(summary), summary.method]))
-    return Document(f"What goes with {setting.scale.subject}?", sections, summary.formula, about, figures)
+    return Document(
+        f"What goes with {name(setting.scale.subject)}?", sections, summary.formula, about, figures
+    )
 
 
 def rows_used(summary: Summary) -> str:

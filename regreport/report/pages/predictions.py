@@ -1,5 +1,6 @@
 """Predictions for a few rows, and where their error comes from."""
 
+import re
 from collections.abc import Iterator
 
 from regreport.report.document import (
@@ -11,6 +12,7 @@ from regreport.report.formats import (
     MISSING,
     count,
     interval,
+    name,
     number,
     percent,
     short,
@@ -40,7 +42,14 @@ def cases_table(cases: Cases, setting: Setting) -> Iterator[Block]:
         return Cell(text, badge="extrapolated" * bool(case.extrapolated))
 
     def given(place: int) -> Column[Case]:
-        return Column(cases.inputs[place], lambda case: Cell(short(case.inputs[place]) or MISSING))
+        variable = setting.variables.get(cases.inputs[place])
+
+        def cell(case: Case) -> Cell:
+            text = case.inputs[place]
+            is_number = variable and variable.kind == "number" and re.fullmatch(r"-?\d+\.?\d*", text)
+            return Cell(short(text) or MISSING, float(text) if is_number else None)
+
+        return Column(name(cases.inputs[place]), cell)
 
     level = f"{setting.options.level * 100:g}%"
     shown = [

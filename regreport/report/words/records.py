@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 from regreport.report.words.advice import advise
 from regreport.report.words.amounts import Amount, across, headline
-from regreport.report.words.commands import to_paste
+from regreport.report.words.commands import to_paste, to_python
 from regreport.report.words.verdicts import explain, explain_set
 from regreport.results.checks import Check
 from regreport.results.conclusions import Conclusions, Predictor
@@ -106,6 +106,7 @@ def check_records(found: Conclusions, checks: Sequence[Check]) -> list[CheckReco
             ", ".join(check.variables),
             advise(check, found),
             "" if check.status == "ok" else to_paste(check.remedy),
+            "" if check.status == "ok" else to_python(check.remedy),
         )
         for check in checks
     ]
