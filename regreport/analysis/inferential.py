@@ -11,7 +11,8 @@ from regreport.diagnostics.checks import run_checks
 from regreport.diagnostics.computed import computed_from
 from regreport.diagnostics.grading import Examined
 from regreport.diagnostics.misfit import Misfit, find_misfit
-from regreport.diagnostics.residuals import most_influential, observed_against_fitted, residual_plots
+from regreport.diagnostics.of_family import CALIBRATION_BINS
+from regreport.diagnostics.residuals import binned, most_influential, observed_against_fitted, residual_plots
 from regreport.diagnostics.timeline import over_time
 from regreport.drift.fingerprint import sketch_noise, sketch_rows
 from regreport.effects.curves import effect_curves, interaction_curves
@@ -20,6 +21,7 @@ from regreport.importance.adjustment import adjustments
 from regreport.importance.ranking import rank_predictors
 from regreport.inference import tables
 from regreport.inference.fit import Fit
+from regreport.inference.scoring import likelihood_stats
 from regreport.prediction.cases import typical_cases
 from regreport.prediction.noise import Noise
 from regreport.prediction.rule import PredictionRule, fit_noise, prediction_rule
@@ -28,9 +30,10 @@ from regreport.results.conclusions import Conclusions, Ranking
 from regreport.results.details import Details
 from regreport.results.plots import Plots, Points
 from regreport.results.sketch import Sketch
-from regreport.results.statistics import ErrorBudget, Stats
+from regreport.results.statistics import ErrorBudget, LikelihoodStats, Stats
 
 VARIED = 3  # variables, in the typical cases
+RESIDUAL_BINS = 40
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,10 @@ class Analysis(BaseAnalysis):
     @result
     def stats(self) -> Stats:
         return tables.stats(self.fit)
+
+    @result
+    def likelihood(self) -> LikelihoodStats | None:
+        return likelihood_stats(self.fit, self.stats)
 
     @result
     def coefficients(self) -> pd.DataFrame:
@@ -73,7 +80,10 @@ class Analysis(BaseAnalysis):
             moderations=moderations(fit, self.terms, predictors) if crossed else [],
             adjustments=adjustments(fit, predictors),
             computed=computed_from(fit),
-            left_out=fit.sandwich.errors.by if fit.sandwich.errors.is_clustered else None,
+            left_out=fit.sandwich.errors.by
+            if fit.sandwich.errors.is_clustered and not fit.family.link
+            else None,
+            likelihood=self.likelihood,
         )
 
     @result
@@ -98,6 +108,8 @@ class Analysis(BaseAnalysis):
     @result
     def error_budget(self) -> ErrorBudget:
         noise = self.stats.sigma2 * self.stats.n / self.fit.solution.total_weight
+        if self.fit.family.link:  # leaving a row out adds as much to its error as fitting it takes away
+            noise = self.stats.loo_rmse**2 / (1 + self.stats.rank / self.stats.n)
         estimation = max(self.stats.loo_rmse**2 - noise, 0.0)
         return ErrorBudget(noise * self.misfit.share, estimation, noise * (1 - self.misfit.share))
 
@@ -112,9 +124,10 @@ class Analysis(BaseAnalysis):
             effect_curves(fit, predictors),
             interaction_curves(fit, predictors),
             observed_against_fitted(fit),
-            None if fit.solution.is_exact else residual_plots(fit),
+            None if fit.solution.is_exact or fit.family.link else residual_plots(fit),
             None if descent is None else Points(*descent[descent[:, 1] > 0].T),
             over_time(fit),
+            *(binned(fit, bins) for bins in (CALIBRATION_BINS, RESIDUAL_BINS) if fit.family.link),
         )
 
     @result

@@ -1,5 +1,6 @@
 """The design matrix, a cache-sized block at a time."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from regreport.arrays import Floats, Ints
-from regreport.design.matrices import Block, SparseBlock
+from regreport.design.matrices import Block, Outcomes, SparseBlock
 from regreport.design.recipe import Recipe
 from regreport.engine.chunks import Typed
 from regreport.engine.summaries import merge
@@ -28,10 +29,26 @@ class Values(NamedTuple):
     rows: Typed
     matrix: Floats
     weights: Floats | None
+    outcomes: Outcomes | None = None
 
 
 # Alters the values on their way into a block, as working weights or absorbed offsets do. It holds no rows.
 Change = Callable[[Values], Values]
+
+
+class Reweighting(ABC):
+    """A change of only the response and the weights. It reads a block, so dummies can stay sparse."""
+
+    shift: Floats
+
+    @abstractmethod
+    def reweigh(self, block: Block, weights: Floats | None) -> tuple[Floats, Floats, Outcomes]:
+        """The new response and weights, from a block that is shifted but not weighted."""
+
+    def __call__(self, values: Values) -> Values:
+        block = Block(values.matrix - self.shift[:, None], values.rows)
+        values.matrix[-1], weights, outcomes = self.reweigh(block, values.weights)
+        return values._replace(weights=weights, outcomes=outcomes)
 
 
 @dataclass(frozen=True)
@@ -44,22 +61,33 @@ class Encoder:
     changes: tuple[Change, ...] = ()
 
     def __call__(self, chunk: Typed) -> Block:
-        _, dense, weights = self.values(chunk, skip=self._sparse)
+        reweighting = self._only_reweighting
+        _, dense, weights, outcomes = (self._written if reweighting else self.values)(chunk, self._sparse)
         dense -= self._dense_shift
+        entries = [np.array(part) for part in zip(*(self.recipe.entries(i, chunk) for i in self._sparse))]
+
+        def as_block() -> Block:
+            if not entries:
+                return Block(dense, chunk)
+            return SparseBlock(dense, chunk, self._places, entries[0], entries[1] * dense[0])
+
+        if reweighting:
+            dense[-1], weights, outcomes = reweighting.reweigh(as_block(), weights)
         if weights is not None:
             dense *= np.sqrt(weights)
-        if not self._sparse:
-            return Block(dense, chunk)
-        indices, values = map(np.array, zip(*(self.recipe.entries(i, chunk) for i in self._sparse)))
-        return SparseBlock(dense, chunk, self._places, indices, values * dense[0])
+        block = as_block()
+        block.outcomes = outcomes
+        return block
 
     def values(self, chunk: Typed, skip: Collection[int] = ()) -> Values:
         """Whatever is fitted comes through here."""
-        weights = chunk.columns[self.weights] if self.weights else None
-        values = Values(chunk, self.recipe.matrix(chunk, skip=skip), weights)
+        values = self._written(chunk, skip)
         for change in self.changes:
             values = change(values)
         return values
+
+    def given_weights(self, chunk: Typed) -> Floats:
+        return chunk.columns[self.weights] if self.weights else np.ones(len(chunk))
 
     def split(self, chunk: Typed, scale: int = 1) -> Iterator[Typed]:
         size = scale * max(2048, BLOCK_CELLS // len(self.shift))
@@ -73,9 +101,21 @@ class Encoder:
         """The numbers that a block stores for each row."""
         return len(self._places) + 2 * len(self._sparse)
 
+    def _written(self, chunk: Typed, skip: Collection[int]) -> Values:
+        weights = chunk.columns[self.weights] if self.weights else None
+        return Values(chunk, self.recipe.matrix(chunk, skip=skip), weights)
+
+    @cached_property
+    def _only_reweighting(self) -> Reweighting | None:
+        match self.changes:
+            case (Reweighting() as change,) if np.array_equal(change.shift, self.shift):
+                return change
+        return None
+
     @cached_property
     def _sparse(self) -> list[int]:
-        candidates = [] if self.changes else _mostly_zero(self.recipe)  # a change may need every column
+        needs_every_column = self.changes and not self._only_reweighting
+        candidates = [] if needs_every_column else _mostly_zero(self.recipe)
         return [i for i in candidates if not self.shift[self.recipe.layout[i].rows].any()]
 
     @cached_property

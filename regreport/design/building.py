@@ -29,7 +29,7 @@ def learn_recipe(
     states = {name: clocks[name] for name in formula.lags}
     evaluate = Evaluator(rows.readings, states, functions)
     expressions = formula.factors
-    for expression in (formula.response, *expressions):
+    for expression in (formula.response, *expressions, *formula.offset):
         require_types(expression, rows.readings)
         for node in expression.walk():
             if node.operation in LEARNED and node.text not in states:
@@ -48,7 +48,7 @@ def learn_recipe(
     pieces = (piece for term in terms for piece in term.pieces)
     total = sum(math.prod(widths[i] - omits for i, omits in piece) for piece in pieces)
     limits.require(total, most_columns, f"The number of design columns, {total:,},", way_out)
-    return Recipe(formula.text, formula.response, formula.intercept, factors, terms, evaluate)
+    return Recipe(formula.text, formula.response, formula.intercept, factors, terms, evaluate, formula.offset)
 
 
 def _is_category(expression: Expression, rows: Rows) -> bool:

@@ -35,6 +35,13 @@ class Slot(NamedTuple):
     one_entry: bool  # a row of the table has at most one value here that is not zero
 
 
+class Event(NamedTuple):
+    """The one of a response's two values whose chance is modelled."""
+
+    value: float
+    label: str
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Column 0 is always the constant, whether or not the model has an intercept."""
@@ -45,6 +52,9 @@ class Recipe:
     factors: Sequence[Factor]
     terms: Sequence[Term]
     evaluate: Evaluator
+    offset: tuple[Expression, ...] = ()  # their sum enters with a coefficient of one
+    family: str = "gaussian"
+    event: Event | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -66,8 +76,9 @@ class Recipe:
 
     @cached_property
     def variables(self) -> list[str]:
-        """The source columns behind the predictors."""
-        return list(dict.fromkeys(name for factor in self.factors for name in factor.expression.columns))
+        """The source columns behind the predictors and the offset."""
+        expressions = (*(factor.expression for factor in self.factors), *self.offset)
+        return list(dict.fromkeys(name for expression in expressions for name in expression.columns))
 
     @cached_property
     def subjects(self) -> list[str]:
@@ -86,7 +97,16 @@ class Recipe:
 
     @cached_property
     def scale(self) -> Scale:
-        return scale_of(self.response)
+        if self.family == "gaussian":
+            return scale_of(self.response)
+        return Scale.of_family(self.family, self.response.name, self.event.label if self.event else "")
+
+    def responses(self, chunk: Typed) -> Floats:
+        values = self.evaluate(self.response, chunk)
+        return np.equal(values, self.event.value).astype(float) if self.event else values
+
+    def offsets(self, chunk: Typed) -> Floats | float:
+        return sum((self.evaluate(expression, chunk) for expression in self.offset), 0.0)
 
     @property
     def columns(self) -> range:
@@ -122,7 +142,7 @@ class Recipe:
                 out[row : row + slot.width] = product(encoded)
             row += slot.width
         if with_response:
-            out[-1] = self.evaluate(self.response, chunk)
+            out[-1] = self.responses(chunk)
         return out
 
     def entries(self, place: int, chunk: Typed) -> tuple[Ints, Floats]:

@@ -18,7 +18,7 @@ PLAUSIBLE = 0.3  # the R² that even a product shows to a straight fit
 
 def computed_from(fit: Fit) -> Computed | None:
     recipe, readings = fit.recipe, fit.design.rows.readings
-    if len(recipe.response.columns) > 1 or fit.quality.explained < PLAUSIBLE:
+    if fit.family.link or len(recipe.response.columns) > 1 or fit.quality.explained < PLAUSIBLE:
         return None
     rows = fit.sample.block.rows[:: -(-fit.sample.size // max(MOST_ROWS, 3 * len(recipe.variables)))]
     columns = {name: rows.columns[name] for name in recipe.variables if readings[name].kind == "number"}

@@ -84,7 +84,7 @@ class _Refit:
         self.r_squared_per_variance = fit.quality.deviance / fit.quality.null_deviance / self.variance
         # Dependent rows carry less evidence than their number suggests.
         inflation = (
-            np.trace(fit.sandwich.meat) / solution.rank / fit.quality.dispersion
+            np.trace(fit.sandwich.meat) / solution.rank / fit.quality.noise
             if fit.sandwich.errors.groups
             else 1
         )
@@ -126,6 +126,8 @@ class _Refit:
         rest = 1 - self.leverage - squared_norms(u)
         own = residuals**2 / np.maximum(rest, SLACK) ** (1 + (len(u) == 1)) + ZERO_VARIANCE * self.variance
         matrix = (u * np.where(rest > SLACK, own, self.variance)) @ u.T
+        if self.fit.family.link:  # a few events understate their own variance, as `Floored` explains
+            matrix *= max(len(u) * self.fit.quality.noise / matrix.trace(), 1.0)
         # Misfit makes the end rows' residuals large, so capping the df by those would hide what is sought.
         carrying = len(u) ** 2 / float(np.square(squared_norms(u)).sum())
         test = trace_test(u, along, matrix * self.design_effect, min(carrying - 1, df))

@@ -71,7 +71,7 @@ def heavy_tails(case: Examined) -> HeavyTails:
 
 
 def serial_correlation(case: Examined) -> SerialCorrelation:
-    statistic = case.fit.diagnostics.steps.squares / case.stats.rss
+    statistic = case.fit.diagnostics.steps.squares / case.fit.quality.deviance
     size, errors = 1 - statistic / 2, case.fit.sandwich.errors
     p_value = float(t_p_value(size * case.stats.n**0.5, np.inf))
     # Sorting a file causes correlation in row order, so that alone is never a problem.

@@ -26,13 +26,12 @@ def outliers(case: Examined) -> Outliers:
 def influential_rows(case: Examined) -> InfluentialRows:
     solution, sums = case.fit.solution, case.fit.diagnostics
     rows = sums.extremes(case.fit.solved, sums.influential)
-    distance = float(rows.cooks_distance[0])
+    distances = rows.cooks_distance * case.fit.quality.dispersion / case.fit.quality.noise
+    distance = float(distances[0])
     fragile = [p for p in case.predictors if p.verdict == "matters" and not p.removal.survives]
     # Any borderline verdict can be undone by choosing rows; a clear one that vanishes is another matter.
     collapsed = [p for p in fragile if not p.removal.p_value <= 0.3 and p.adjusted_p_value < 0.01]
-    far = name_rows(
-        case.fit, rows.positions[rows.cooks_distance > min(0.5 * distance, 1.0)] if distance > 0.5 else []
-    )
+    far = name_rows(case.fit, rows.positions[distances > min(0.5 * distance, 1.0)] if distance > 0.5 else [])
     surprising = t_p_value(rows.studentized[0], solution.df_resid - 1) < 0.01
     status = grade(
         collapsed or (distance > 1 and surprising and solution.df_resid >= 10), fragile or far or sums.lone

@@ -66,7 +66,8 @@ def overfitting(case: Examined) -> Overfitting:
     stats = case.stats
     rows_each, size = stats.n / stats.rank, stats.r_squared - stats.predicted_r_squared
     status = grade(rows_each < 5 and size >= 0.25, rows_each < 20 and size >= 0.1)
-    return Overfitting(status, rows_each, np.nan, size, remedy=Remedy(options={"penalty": "ridge"}))
+    remedy = Remedy() if case.fit.family.link else Remedy(options={"penalty": "ridge"})
+    return Overfitting(status, rows_each, np.nan, size, remedy=remedy)
 
 
 def leakage(case: Examined) -> Leakage:

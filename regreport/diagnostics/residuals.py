@@ -6,13 +6,16 @@ import numpy as np
 from scipy import special
 
 from regreport.arrays import Floats
+from regreport.design.matrices import Block
 from regreport.inference.fit import Fit
 from regreport.inference.influence import OBSERVATION_COLUMNS, Influence
 from regreport.inference.naming import name_rows
-from regreport.results.plots import Points, Quantiles, ResidualPlots, Scatter
+from regreport.results.plots import Bins, Points, Quantiles, ResidualPlots, Scatter
 from regreport.results.records import Observation
+from regreport.tolerances import ZERO_LOAD
 
 MARKED = 3
+ROWS_A_BIN = 10
 Measure = Callable[[Influence], Floats]
 
 
@@ -32,6 +35,25 @@ def residual_plots(fit: Fit) -> ResidualPlots:
             for distance in (0.5, 1.0)
         ],
     )
+
+
+def binned(fit: Fit, most: int) -> Bins:
+    """Over all rows, in bins of about equal size. Rows with the same prediction stay together."""
+    count, encode, link = max(min(most, fit.solution.n // ROWS_A_BIN), 2), fit.design.encode, fit.family.link
+    places = np.arange(1, count) / count
+    edges = np.unique(np.quantile(fit.sample.rows.fitted, places, method="inverted_cdf")) * (1 + ZERO_LOAD)
+
+    def of(block: Block) -> Floats:
+        assert block.outcomes and link
+        y, mean, weights = block.outcomes.observed, block.outcomes.mean, encode.given_weights(block.rows)
+        parts = (1.0, mean, y, link.variance(mean), weights * (y - mean) ** 2)
+        bins = np.searchsorted(edges, mean)
+        return np.array([np.bincount(bins, weights * part, len(edges) + 1) for part in parts], float)
+
+    sums = fit.design.fold(of, values=1)
+    weight, fitted, observed, implied, shown = sums[:, sums[0] > 0]
+    errors = np.sqrt(np.maximum(implied * fit.quality.noise, shown)) / weight
+    return Bins(fitted / weight, observed / weight, errors, weight / weight.sum())
 
 
 def most_influential(fit: Fit, most: int = 5) -> list[Observation]:

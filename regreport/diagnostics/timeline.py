@@ -23,6 +23,9 @@ def over_time(fit: Fit) -> OverTime | None:
     def sums(block: Block) -> Totals:
         times, weights = time_in(block.rows), block.root_weights
         keys: Floats = np.nan_to_num(times // step if step else times, nan=np.inf)
+        if known := block.outcomes:
+            values = np.array([np.ones(len(times)), times, known.observed, known.observed - known.mean])
+            return Totals.of(keys, values if known.weights is None else values * known.weights)
         return Totals.of(
             keys, np.array([weights, weights * times, block.response, solution.residuals(block)]) * weights
         )

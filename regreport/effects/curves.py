@@ -26,7 +26,10 @@ AVERAGED_ROWS = 2000
 def effect_curves(fit: Fit, predictors: Sequence[Predictor], most: int = 5) -> list[Curve]:
     found = []
     for predictor in [p for p in predictors if p.known_effect and len(p.variables) == 1][:most]:
-        if curve := _curve(fit, predictor, {}):
+        curve = _curve(fit, predictor, {})
+        if curve and fit.family.link:
+            found.append(curve)
+        elif curve:
             values, residuals = fit.sample.column(curve.variable), fit.sample.rows.residual
             if curve.levels:
                 matches = values[:, None] == _grid(fit, predictor)
@@ -92,9 +95,10 @@ def _curve(fit: Fit, predictor: Predictor, held: Mapping[str, float]) -> Curve |
     margin = t_critical(fit.options.level, df) * np.sqrt(variance)
     reading, form = fit.design.rows.readings.get(variable), form_of(fit, variable)
     is_date = reading is not None and reading.kind == "date"
-    curve = Curve(
-        variable, grid, mean, mean - margin, mean + margin, is_date=is_date, is_logged=form == "logged"
-    )
+    low, high = mean - margin, mean + margin
+    if link := fit.family.link:  # on the link's scale, so that the band stays among the possible values
+        low, high = link.mean(link.linear(mean) + np.outer([-1, 1], margin / link.variance(mean)))
+    curve = Curve(variable, grid, mean, low, high, is_date=is_date, is_logged=form == "logged")
     if not levels:
         return replace(curve, levels=("no", "yes")) if form == "flag" else curve
     spelt, omitted = list(map(spelling(fit, variable), grid)), len(levels.values) - len(grid)

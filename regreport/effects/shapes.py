@@ -39,9 +39,9 @@ def is_bent(recipe: Recipe, variable: str) -> bool:
     return any(factor.arguments and variable in factor.variables for factor in factors)
 
 
-def turns_of(fit: Fit, variable: str, grid: Floats, rows: Floats) -> tuple[Turn, ...]:
+def turns_of(fit: Fit, variable: str, grid: Floats, heights: Floats, gradients: Floats) -> tuple[Turn, ...]:
     """The ends and the turning points, or none if the curve only rises or only falls."""
-    heights, directions = rows @ fit.solution.estimates, rows @ fit.solution.directions
+    directions = gradients @ fit.solution.directions
     if not np.isfinite(heights).all():
         return ()
     least = LEAST_LEG * np.ptp(heights)

@@ -1,11 +1,14 @@
 """The kinds of response. A family turns its likelihood into least squares on changed blocks."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from regreport.design.blocks import Design
+from regreport.fitting.links import LINKS, Link
 from regreport.fitting.quality import Quality, Solved
+from regreport.fitting.reweighting import maximise
 from regreport.fitting.solver import solve
 from regreport.options import Options
 
@@ -13,7 +16,11 @@ from regreport.options import Options
 class Family(Protocol):
     """Its name is the key to its checks, in `diagnostics`, and to its witness, in `crosscheck`."""
 
-    name: str
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def link(self) -> Link | None: ...
 
     def fit(self, design: Design, options: Options) -> Solved: ...
 
@@ -22,6 +29,7 @@ class Gaussian:
     """With the identity for a link and a constant variance, the first step is the last."""
 
     name = "gaussian"
+    link = None
 
     def fit(self, design: Design, options: Options) -> Solved:
         solution, squares = solve(design, options)
@@ -31,4 +39,17 @@ class Gaussian:
         return Solved(design, solution, quality)
 
 
+@dataclass(frozen=True)
+class Reweighted:
+    name: str
+    link: Link
+
+    def fit(self, design: Design, options: Options) -> Solved:
+        return maximise(self.link, design)
+
+
 GAUSSIAN = Gaussian()
+FAMILIES: dict[str, Family] = {
+    "gaussian": GAUSSIAN,
+    **{name: Reweighted(name, LINKS[name]) for name in LINKS},
+}

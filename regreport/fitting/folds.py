@@ -29,7 +29,7 @@ class Folds:
         if design.rows.n <= max(FOLDS * width // 2, FEW_ROWS) or width > limits.COLUMNS:
             blocks = list(design.map(lambda block: (block.z.T, fold_of(block.rows.positions))))
             return cls(np.vstack([z for z, _ in blocks]), np.concatenate([fold for _, fold in blocks]))
-        grams = design.fold(_cross_products)
+        grams = design.fold(cross_products)
         roots = {k: _root(gram) for k, gram in enumerate(grams) if gram[0, 0]}
         return cls(np.vstack(list(roots.values())), np.repeat(list(roots), len(grams[0])))
 
@@ -39,7 +39,7 @@ def fold_of(positions: Ints) -> Ints:
     return np.asarray((positions + (scatter(positions // FOLDS, seed=1) * FOLDS).astype(int)) % FOLDS)
 
 
-def _cross_products(block: Block) -> Floats:
+def cross_products(block: Block) -> Floats:
     grams = np.zeros((FOLDS, len(block.z), len(block.z)))
     for fold, z in by_key(fold_of(block.rows.positions), block.z).items():
         grams[int(fold)] = inner(z, z)

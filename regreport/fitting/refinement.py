@@ -38,7 +38,7 @@ def _defect(encode: Encoder, slopes: Twofold, chunk: Typed) -> tuple[Twofold, fl
     coefficients = Twofold(high[:, None], low[:, None])
 
     def of(rows: Typed) -> tuple[Twofold, float]:
-        _, matrix, weights = encode.values(rows)
+        _, matrix, weights, _ = encode.values(rows)
         z = Twofold(matrix) + Twofold(-encode.shift[:, None])
         residuals = (z * coefficients).sum(axis=0)
         weighted = residuals if weights is None else residuals * Twofold(weights)

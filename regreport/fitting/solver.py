@@ -29,11 +29,11 @@ class Squares(NamedTuple):
     residual: float
     total: float  # about the mean if the model can fit a constant, and about zero if it cannot
     log_weights: float
+    kernel: float  # of the log-likelihood, if the blocks are reweighted
 
 
 def solve(design: Design, options: Options) -> tuple[Solution, Squares]:
-    with between_passes(len(design.encode.shift)):
-        solution, squares = _directly(design)
+    solution, squares = solve_directly(design)
     if options.solver == "direct":
         return solution, squares
     slopes, history = descend(solution, options.learning_rate, options.max_iterations)
@@ -42,13 +42,19 @@ def solve(design: Design, options: Options) -> tuple[Solution, Squares]:
     return replace(solution, slopes=slopes, estimates=estimates, method=method, descent=history), squares
 
 
-def _directly(design: Design) -> tuple[Solution, Squares]:
+def solve_directly(design: Design, polish: bool = True) -> tuple[Solution, Squares]:
+    """One of Newton's steps needs no `polish`, as its last digits are soon replaced."""
+    with between_passes(len(design.encode.shift)):
+        return _directly(design, polish)
+
+
+def _directly(design: Design, polish: bool) -> tuple[Solution, Squares]:
     factor = factorise(design)
     shift = design.encode.shift
     n = design.rows.n
     r, columns = factor.r, list(design.recipe.columns)
     magnitudes = np.linalg.norm(r + np.outer(r[:, 0], shift), axis=0)
-    if np.linalg.norm(r[1:, -1]) <= 4 * EPSILON * magnitudes[-1]:
+    if polish and np.linalg.norm(r[1:, -1]) <= 4 * EPSILON * magnitudes[-1]:
         raise RegreportError(
             f"The response `{design.recipe.response.name}` is constant, so there is nothing to explain."
         )
@@ -86,6 +92,8 @@ def _directly(design: Design) -> tuple[Solution, Squares]:
         method=method,
     )
     tss = float(np.square(r[int(spans_constant) :, -1]).sum())
+    if not polish:
+        return solution, Squares(rss, tss, factor.sum_log_weights, factor.kernel)
     error = EPSILON * (condition if factor.by_qr else condition**2)
     if n * len(r) <= ALWAYS_REFINE or rss < ROUNDING * tss or _inaccurate(solution, rss, error):
         slopes, rss = refine(design, basis, slopes.value, min(10 * error, 0.5))
@@ -96,7 +104,7 @@ def _directly(design: Design) -> tuple[Solution, Squares]:
     rounding = 2 * EPSILON * (magnitudes[-1] + np.abs(solution.slopes) @ magnitudes)
     is_exact = bool(rss <= max(rounding**2, (ROUNDING / 10) ** 2 * tss))
     return replace(solution, is_exact=is_exact), Squares(
-        0.0 if is_exact else rss, tss, factor.sum_log_weights
+        0.0 if is_exact else rss, tss, factor.sum_log_weights, factor.kernel
     )
 
 

@@ -39,20 +39,22 @@ class Root:
 class Triangle:
     r: Floats
     sum_log_weights: float
+    kernel: float  # of the log-likelihood, if the blocks are reweighted
     by_qr: bool
 
 
 def factorise(design: Design) -> Triangle:
     weighted = design.encode.weights is not None
 
-    def cross_products(block: Block) -> tuple[Floats, float]:
-        return block.gram(), 2 * float(np.log(block.root_weights).sum()) if weighted else 0.0
+    def cross_products(block: Block) -> tuple[Floats, float, float]:
+        log_weights = 2 * float(np.log(block.root_weights).sum()) if weighted else 0.0
+        return block.gram(), log_weights, block.outcomes.kernel if block.outcomes else 0.0
 
-    gram, sum_log_weights = design.fold(cross_products, values=1)
+    gram, log_weights, kernel = design.fold(cross_products, values=1)
     norms = np.sqrt(gram.diagonal())
     if norms.all():
         scaled = gram / np.outer(norms, norms)
         eigenvalues = np.linalg.eigvalsh(scaled)
         if eigenvalues[0] * SAFE_AMPLIFICATION > eigenvalues[-1] ** 0.5:
-            return Triangle(np.linalg.cholesky(scaled).T * norms, sum_log_weights, by_qr=False)
-    return Triangle(design.fold(lambda block: Root.of(block.z.T)).triangle(), sum_log_weights, by_qr=True)
+            return Triangle(np.linalg.cholesky(scaled).T * norms, log_weights, kernel, by_qr=False)
+    return Triangle(design.fold(lambda block: Root.of(block.z.T)).triangle(), log_weights, kernel, by_qr=True)

@@ -27,7 +27,7 @@ _FUNCTIONS = {
     "quarter": "Write `C(ceiling(month(d) / 3))`.",
     "cbind": "Fit one response at a time, and join predictors with `+`.",
     "cluster": "Pass the option `cluster`.",
-    "offset": "There are no offsets yet. Subtract it from the response, as in `I(y - z) ~ x`.",
+    "offset": "An offset is a term of its own, as in `y ~ x + offset(log(years))`.",
 }
 _SYMBOLS = {
     "#": "For Stata's `a#b` write `a:b`, and for `a##b` write `a * b`, with `C(a)` for `i.a`.",

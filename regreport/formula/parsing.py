@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from regreport.errors import RegreportError
 from regreport.formula import limits
@@ -11,6 +12,7 @@ from regreport.formula.expansion import multiply_out
 from regreport.formula.expressions import Expression, Lag, column, unquote
 from regreport.formula.foreign import advice_on_symbol, our_spelling
 from regreport.formula.functions import ELEMENTWISE, LEARNED, TRANSFORMS, WHOLE_TERMS
+from regreport.formula.offsets import read_term, split_offset
 from regreport.formula.syntax import NAME, QUOTED, STRING, closing
 from regreport.reading.survey import Role
 from regreport.spelling.names import Names, tidy
@@ -28,6 +30,7 @@ class Formula:
     terms: Sequence[tuple[Expression, ...]]
     intercept: bool = True
     optional: Sequence[str] = ()  # columns that only `.` brought in
+    offset: tuple[Expression, ...] = ()
 
     @property
     def factors(self) -> list[Expression]:
@@ -43,15 +46,18 @@ class Formula:
         """A formula for the same response, whose terms multiply these factors."""
         unique = {frozenset(term): ":".join(dict.fromkeys(term)) for term in terms}
         right = " + ".join(["0"] * (not self.intercept and bool(unique)) + list(unique.values()))
-        return f"{self.response.text} ~ {right or 1}"
+        offset = "".join(f" + offset({expression.text})" for expression in self.offset)
+        return f"{self.response.text} ~ {right or 1}{offset}"
 
     @property
     def lags(self) -> dict[str, Lag]:
-        return {name: lag for factor in (self.response, *self.factors) for name, lag in factor.lags.items()}
+        expressions = (self.response, *self.factors, *self.offset)
+        return {name: lag for factor in expressions for name, lag in factor.lags.items()}
 
     def roles(self) -> dict[str, Role]:
         """What each column has to be for the formula to make sense."""
-        roles = roles_in([self.response, *self.factors])
+        roles = roles_in([self.response, *self.factors, *self.offset])
+        roles |= {part.value: "number" for part in self.offset if part.operation == "column"}
         return roles | {self.response.value: "number"} if self.response.operation == "column" else roles
 
 
@@ -140,10 +146,10 @@ def parse_formula(text: str, names: Names, functions: Collection[str], reserved:
         return key
 
     _refuse_foreign(right)
-    written = list(_tokens(right, columns.expression))
+    written, offset = split_offset(list(_tokens(right, partial(read_term, columns.expression))))
     _refuse_idle_products(written)
     tokens = [stand_in(token) if isinstance(token, Expression) else token for token in written]
-    named = {name for expression in factors.values() for name in expression.columns}
+    named = {name for expression in (*factors.values(), *offset) for name in expression.columns}
     others = []
     if "." in tokens:
         taken = {names.place(name) for name in (*response.sources, *reserved)}
@@ -159,9 +165,9 @@ def parse_formula(text: str, names: Names, functions: Collection[str], reserved:
         )
     optional = [name for name in others if name not in named]
     formula = Formula(
-        f"{response.text} ~ {' '.join(right.split())}", response, terms, ("1",) in keys, optional
+        f"{response.text} ~ {' '.join(right.split())}", response, terms, ("1",) in keys, optional, offset
     )
-    for expression in (response, *formula.factors):
+    for expression in (response, *formula.factors, *offset):
         for name in expression.sources:
             names.place(name)  # refuses a duplicate name
         if any(node.operation == "is.na" for node in expression.walk()):

@@ -1,5 +1,6 @@
 """A solved problem, with the shared results that several analyses need, each computed on first use."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from regreport.design.preparation import Problem
 from regreport.design.recipe import Recipe
 from regreport.errors import RegreportError, listing
 from regreport.fitting.aliasing import Aliasing
-from regreport.fitting.families import GAUSSIAN, Family
+from regreport.fitting.families import FAMILIES, Family
 from regreport.fitting.quality import Quality, Solved
 from regreport.fitting.solution import Solution
 from regreport.inference.influence import Diagnostics, diagnose
@@ -30,7 +31,8 @@ class Fit:
     told: Structure | None = None  # an earlier fit's, to replay in place of choosing again
 
     @classmethod
-    def of(cls, problem: Problem, family: Family = GAUSSIAN, told: Structure | None = None) -> "Fit":
+    def of(cls, problem: Problem, family: Family | None = None, told: Structure | None = None) -> "Fit":
+        family = family or FAMILIES[problem.design.recipe.family]
         fit = cls(problem, family, family.fit(problem.design, problem.options), told)
         if problem.options.aliased == "raise" and fit.redundant:
             name, others = next(iter(fit.redundant.items()))
@@ -55,7 +57,30 @@ class Fit:
 
     @property
     def response_sd(self) -> float:
-        return float((self.quality.null_deviance / self.solution.total_weight) ** 0.5)
+        """In the units of effects, as `noise_sd` is: the response's, or its logarithm's for a count."""
+        return self._slope * float((self.quality.null_deviance / self.solution.total_weight) ** 0.5)
+
+    @property
+    def noise_sd(self) -> float:
+        return self._slope * float((self.quality.noise * self.solution.n / self.solution.total_weight) ** 0.5)
+
+    @property
+    def typical_response(self) -> float:
+        """The mean or, if the response is logged, the geometric mean of what is inside the logarithm."""
+        if likelihood := self.quality.likelihood:
+            return likelihood.mean
+        mean, scale = float(self.solution.means[-1]), self.recipe.scale
+        return math.exp(scale.log_base * mean) if scale.in_percent else mean
+
+    @property
+    def _slope(self) -> float:
+        """How far a chance moves with the linear predictor, on average."""
+        likelihood = self.quality.likelihood
+        return (
+            self.solution.total_weight / likelihood.weight
+            if likelihood and self.recipe.scale.in_points
+            else 1.0
+        )
 
     @property
     def recipe(self) -> Recipe:

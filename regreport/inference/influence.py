@@ -34,6 +34,8 @@ class Influence:
         weighted, leverage = solution.residuals(block), solution.leverages(block)
         residual = weighted / block.root_weights
         fitted = block.response / block.root_weights + solution.shift[-1] - residual
+        if block.outcomes:
+            fitted, residual = block.outcomes.mean, block.outcomes.observed - block.outcomes.mean
         leverage = np.where(solution.is_lone(leverage), 1.0, leverage)
         return cls(solution, quality, block.rows.positions, fitted, residual, weighted, leverage)
 
@@ -122,6 +124,12 @@ class Diagnostics(NamedTuple):
         return Influence(solved.solution, solved.quality, positions.astype(int), *measures)
 
 
+def observed(block: Block, solution: Solution) -> Floats:
+    if block.outcomes:
+        return block.outcomes.observed
+    return np.asarray(block.response / block.root_weights + solution.shift[-1])
+
+
 def diagnose(solved: Solved) -> Diagnostics:
     design, solution, quality = solved
 
@@ -141,7 +149,7 @@ def diagnose(solved: Solved) -> Diagnostics:
             gradient=block.dot(residuals),
             steps=Steps.of(residuals),
             reach=Span.of(leverage / block.root_weights**2),
-            response=Span.of(block.response / block.root_weights + solution.shift[-1]),
+            response=Span.of(observed(block, solution)),
             outlying=Top.of(EXTREMES, residuals * left_out, records),
             influential=Top.of(EXTREMES, left_out * left_out * leverage, records),
             remote=Top.of(EXTREMES, leverage, records),

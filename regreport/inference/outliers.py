@@ -35,7 +35,7 @@ def outlying(fit: Fit) -> Outlying:
 
 def gross_outliers(fit: Fit) -> list[int]:
     """The row or few that make up most of the error, as a typing mistake does. A heavy tail has more."""
-    if fit.solution.is_exact:
+    if fit.solution.is_exact or fit.recipe.scale.in_points:  # a yes or a no cannot be far out
         return []
     found = outlying(fit)
     is_gross = found.is_grave and found.share >= 0.5 and len(found.positions) <= MOST_GROSS

@@ -5,8 +5,9 @@ import pandas as pd
 
 from regreport.arrays import Floats, ratio, triangular
 from regreport.covariance.significance import estimate, intervals, test_spaces
-from regreport.distributions import f_p_value
+from regreport.distributions import KNOWN_VARIANCE_DF, f_p_value
 from regreport.fitting.spaces import orthogonal_part, unique_space
+from regreport.inference import scoring
 from regreport.inference.fit import Fit
 from regreport.results.records import Coefficient, columns_of
 from regreport.results.statistics import Stats
@@ -15,6 +16,8 @@ COEFFICIENT_COLUMNS = pd.Index(columns_of(Coefficient)[1:])
 
 
 def stats(fit: Fit) -> Stats:
+    if fit.quality.likelihood:
+        return scoring.stats(fit)
     solution, diagnostics = fit.solution, fit.diagnostics
     n, rank, rss, tss = solution.n, solution.rank, fit.quality.deviance, fit.quality.null_deviance
     df_model = rank - solution.spans_constant
@@ -45,6 +48,11 @@ def stats(fit: Fit) -> Stats:
     )
 
 
+def classical_df(fit: Fit) -> float:
+    """A family that fixes the variance has normal and chi-squared tests."""
+    return KNOWN_VARIANCE_DF if fit.quality.likelihood else float(fit.solution.df_resid)
+
+
 def coefficients(fit: Fit) -> pd.DataFrame:
     solution, level = fit.solution, fit.options.level
     columns = list(fit.recipe.columns)
@@ -58,7 +66,7 @@ def coefficients(fit: Fit) -> pd.DataFrame:
     std_error = np.where(
         identified[columns], np.linalg.norm(directions, axis=1) * fit.quality.dispersion**0.5, np.nan
     )
-    classical = intervals(values, std_error, np.full(len(values), float(solution.df_resid)), level)
+    classical = intervals(values, std_error, np.full(len(values), classical_df(fit)), level)
     robust = estimate(fit.sandwich, values, directions, level)
     table = np.array([values, std_error, ratio(values, std_error), *classical[3:], *robust[1:]])
     index = pd.Index([fit.recipe.names[column] for column in columns], name="name")
@@ -77,7 +85,7 @@ def terms(fit: Fit) -> pd.DataFrame:
         "sum_sq": sum_sq,
         "df": df,
         "f": f,
-        "p_value": f_p_value(f, df, solution.df_resid),
+        "p_value": f_p_value(f, df, classical_df(fit)),
         "robust_p_value": np.array([test.p_value for test in test_spaces(fit.sandwich, spaces)], float),
         "gvif": np.array(inflation, float),
     }

@@ -27,7 +27,10 @@ def typical_cases(fit: Fit, rule: PredictionRule, leading: list[str]) -> Cases:
     usual = {name: _usual_values(fit, name) for name in fit.recipe.variables}
     typical = {name: values[0] for name, values in usual.items()}
     if fit.redundant:  # medians need not add up as the columns do, so the most central real row stands in
-        typical = {name: fit.sample.column(name)[fit.sample.rows.leverage.argmin()] for name in usual}
+        distance = fit.sample.rows.leverage
+        if fit.family.link:  # a row that is all but certain has no leverage, however odd it is
+            distance = distance / fit.sample.block.root_weights**2
+        typical = {name: fit.sample.column(name)[distance.argmin()] for name in usual}
     changes = [
         {name: value} for name in leading for value in dict.fromkeys(usual[name]) if value != typical[name]
     ]

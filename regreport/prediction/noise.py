@@ -44,6 +44,9 @@ class Noise:
         return np.asarray(self.size * np.exp(sum(heights, np.zeros(1))))
 
 
+SILENT = Noise(0.0, [], 0.0, 0.0, np.zeros(1), np.zeros(1))
+
+
 def learn_noise(z: Floats, fitted: Floats, residuals: Floats, level: float, log_base: float) -> Noise:
     """`residuals` are weighted, and rescaled to the variance that the noise has; some may be missing."""
     known = np.isfinite(residuals)
@@ -52,7 +55,7 @@ def learn_noise(z: Floats, fitted: Floats, residuals: Floats, level: float, log_
     residuals = residuals[known]
     typical = float(np.abs(residuals).mean())
     if not typical:
-        return Noise(0.0, [], 0.0, 0.0, np.zeros(1), np.zeros(1))
+        return SILENT
     # Capped, so that one wild row cannot pass for a trend.
     sizes = np.minimum(np.abs(residuals) / typical, 15)
     drivers, offset, p_value = _find_drivers(z, fitted, sizes)

@@ -1,7 +1,7 @@
 """Predictions for new rows, with intervals for the mean and for a new observation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,10 @@ from regreport.arrays import Floats, squared_norms
 from regreport.design.blocks import Encoder
 from regreport.distributions import t_critical
 from regreport.engine.chunks import Typed
+from regreport.fitting.links import LINKS
 from regreport.inference.fit import Fit
-from regreport.prediction.noise import Noise, learn_noise
+from regreport.prediction.counts import Variance
+from regreport.prediction.noise import SILENT, Noise, learn_noise
 from regreport.results.scale import Scale
 from regreport.tolerances import SLACK, ZERO_LOAD
 
@@ -50,6 +52,7 @@ class PredictionRule:
     reach: float  # the greatest leverage in the data
     uncertainty: Uncertainty | None = None
     spreads: Floats | None = None  # means and reciprocal scales, to measure distance without a basis
+    variance: Variance | None = None  # in place of `noise`, where the family has a link
 
     @property
     def scale(self) -> Scale:
@@ -57,7 +60,7 @@ class PredictionRule:
 
     @property
     def columns(self) -> Sequence[str]:
-        return COLUMNS + ORIGINAL_COLUMNS * self.scale.in_percent
+        return COLUMNS + ORIGINAL_COLUMNS * self.scale.is_logged
 
     def __call__(self, rows: Typed, classical: bool) -> Floats:
         """`columns` for rows with no missing predictor."""
@@ -74,6 +77,14 @@ class PredictionRule:
             margin = self._critical(leverage) * np.sqrt(variance)
         else:
             leverage, margin = distances(z, self.spreads), np.nan
+        outside = (leverage > self.reach * (1 + ZERO_LOAD)) | broken
+        if self.variance:
+            if classical:
+                variance, margin = leverage, t_critical(self.level, np.inf) * np.sqrt(leverage)
+            link, linear = LINKS[self.scale.family], fitted + self.encode.recipe.offsets(rows)
+            means = link.mean(np.array([linear, linear - margin, linear + margin]))
+            new_row = self.variance.of_chance if self.scale.in_points else self.variance.of_count
+            return np.vstack([means, new_row(means[0], weights, variance, self.level), outside])
         size = self.noise.scale(z, fitted) / np.sqrt(weights)
         if classical and known:
             unit = t_critical(self.level, known.df_resid) * known.sigma2**0.5
@@ -88,7 +99,6 @@ class PredictionRule:
                 np.fmax(self.noise.high * widened, margin),
             )
         prediction = fitted + self.encode.shift[-1]
-        outside = (leverage > self.reach * (1 + ZERO_LOAD)) | broken
         table = [
             prediction,
             prediction - margin,
@@ -97,7 +107,7 @@ class PredictionRule:
             prediction + above,
             outside,
         ]
-        if self.scale.in_percent:
+        if self.scale.is_logged:
             # Undoing the logarithm gives a median; Duan's smearing turns it into the mean.
             smearing = np.interp(size, self.noise.sizes, self.noise.smearing)
             table += [self.scale.original(prediction, smearing), *map(self.scale.original, table[3:5])]
@@ -110,6 +120,8 @@ class PredictionRule:
 
     def _critical(self, leverage: Floats) -> Floats:
         """A mean with leverage h rests on about 1/h rows, as the mean of a group does."""
+        if self.variance:
+            leverage = 0 * leverage  # the family says how its variance goes, however few rows are near
         return np.asarray(np.interp(leverage * self.typical_weight, *self._critical_values))
 
     @cached_property
@@ -126,6 +138,8 @@ def distances(z: Floats, spreads: Floats | None) -> Floats:
 
 
 def fit_noise(fit: Fit) -> Noise:
+    if fit.family.link:
+        return SILENT
     block, rows = fit.sample.block, fit.sample.rows
     residuals = rows.left_out * np.sqrt(1 - rows.leverage)
     fitted = rows.fitted - fit.solution.shift[-1]
@@ -149,9 +163,11 @@ def prediction_rule(fit: Fit, noise: Noise, robust_df: Floats) -> PredictionRule
         least,
         most,
     )
-    typical_weight = solution.total_weight / solution.n
+    likelihood = fit.quality.likelihood
+    typical_weight = (likelihood.weight if likelihood else solution.total_weight) / solution.n
     reach = float(fit.diagnostics.reach.high)
     weight = typical_weight if fit.options.weights else 1.0
-    return PredictionRule(
+    rule = PredictionRule(
         fit.design.encode, solution.slopes[:-1], noise, fit.options.level, weight, reach, uncertainty
     )
+    return replace(rule, variance=Variance.of(fit)) if likelihood else rule

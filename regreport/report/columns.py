@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 from regreport.report.formats import fixed, interval, number, p_value, percent, signed, yes_or_no
-from regreport.report.table import Cell, Column, column, words
+from regreport.report.table import Cell, Column, column, pick, words
 from regreport.results.checks import kinds
 from regreport.results.records import CheckRecord, Coefficient, PredictorRecord, Rival, StepRecord, Subset
+from regreport.results.scale import LARGEST_POWER
 from regreport.results.setting import Setting
 
 Columns = list[Column[Any]]
@@ -43,24 +44,45 @@ def predictors(level: float) -> Columns:
     ]
 
 
-def coefficients(level: float) -> Columns:
+def ratios(family: str) -> Columns:
+    def ratio(estimate: float) -> float:
+        return math.inf if estimate > LARGEST_POWER else math.exp(estimate)
+
+    def ends(low: float, high: float) -> str:
+        return interval(ratio(low), ratio(high))
+
+    title = "Odds ratio" if family == "binomial" else "Rate ratio"
+    return [
+        column(title, "estimate", lambda estimate: number(ratio(estimate))),
+        column("Its robust interval", "robust_ci_low robust_ci_high", ends),
+    ]
+
+
+def coefficients(level: float, family: str = "gaussian") -> Columns:
     def robust_p(row: Coefficient) -> Cell:
         return Cell("† " * row.is_disputed(1 - level) + p_value(row.robust_p_value), row.robust_p_value)
 
     def estimate(row: Coefficient) -> Cell:
         return Cell("redundant" if math.isnan(row.estimate) else number(row.estimate, 4), row.estimate)
 
-    return [
+    shown = [
         words("Coefficient", "name"),
         Column("Estimate", estimate),
         column("Std. error", "std_error", number),
-        column("t", "t", fixed, 2),
+        column("t" if family == "gaussian" else "z", "t", fixed, 2),
         column("p", "p_value", p_value),
         column(f"{level * 100:g}% interval", "ci_low ci_high", interval),
         column("Robust error", "robust_std_error", number),
         column("Robust df", "robust_df", number, 2),
         Column("Robust p", robust_p),
         column("Robust interval", "robust_ci_low robust_ci_high", interval),
+    ]
+    if family == "gaussian":
+        return shown
+    return [
+        shown[0],
+        *ratios(family),
+        *pick(shown, "Estimate", "Std. error", "z", "p", "Robust error", "Robust p"),
     ]
 
 

@@ -131,6 +131,45 @@ class Leakage(Check):
     name, title, needs_residuals = "leakage", "Near copy of the response", False
 
 
+@dataclass(frozen=True)
+class Calibration(Check):
+    """Statistic: Hosmer and Lemeshow's. Size: the mean gap in tenths of the rows, over the mean response."""
+
+    name, title = "calibration", "Calibration"
+    fitted: float = math.nan  # in the tenth with the clearest gap
+    observed: float = math.nan
+
+
+@dataclass(frozen=True)
+class Overdispersion(Check):
+    """Statistic: Pearson's dispersion. Size: how many times too small the classical errors are."""
+
+    name, title = "overdispersion", "Overdispersion"
+    can_change_the_answer = False
+
+
+@dataclass(frozen=True)
+class FewEvents(Check):
+    """Statistic: the events or, if they are fewer, the other rows. Size: how many for each coefficient."""
+
+    name, title = "few_events", "Too few events"
+
+
+@dataclass(frozen=True)
+class Separation(Check):
+    """Statistic: the columns that predict some rows without fail."""
+
+    name, title = "separation", "Perfect prediction"
+    levels: Sequence[tuple[str, str, bool]] = ()  # a variable, its level, and whether all there are events
+
+
+@dataclass(frozen=True)
+class CountResponse(Check):
+    """Statistic: the share of negative predictions. Size: the share of squared error that Poisson removes."""
+
+    name, title, needs_residuals = "count_response", "A count as the response", False
+
+
 def kinds(base: type[Check] = Check) -> dict[str, type[Check]]:
     """By name, which is all that a saved model keeps of a check's kind."""
     own = {base.name: base} if "name" in vars(base) else {}

@@ -64,6 +64,16 @@ class ResidualPlots:
 
 
 @dataclass(frozen=True)
+class Bins:
+    """Means within groups of rows, in order of their predictions."""
+
+    fitted: Floats
+    observed: Floats
+    errors: Floats  # of `observed`, if the model is right
+    shares: Floats  # of the rows
+
+
+@dataclass(frozen=True)
 class OverTime:
     """Means within each period, or within stretches of periods where there are many."""
 
@@ -83,6 +93,8 @@ class Plots:
     residuals: ResidualPlots | None  # a perfect fit has none
     descent: Points | None  # the loss above its minimum, by step
     over_time: OverTime | None
+    calibration: Bins | None = None  # these stand for `observed` and `residuals`, where the family has a link
+    binned: Bins | None = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 Record = TypeVar("Record")
@@ -23,6 +24,13 @@ def as_frame(kind: type[Record], records: Iterable[Record]) -> pd.DataFrame:
 
 def from_frame(kind: type[Record], frame: pd.DataFrame) -> list[Record]:
     return [kind(*row) for row in frame[columns_of(kind)[1:]].itertuples(name=None)]
+
+
+def with_ratios(coefficients: pd.DataFrame) -> pd.DataFrame:
+    """Odds ratios or rate ratios, with their robust intervals."""
+    sources = {"ratio": "estimate", "ratio_low": "robust_ci_low", "ratio_high": "robust_ci_high"}
+    with np.errstate(over="ignore"):
+        return coefficients.assign(**{name: np.exp(coefficients[source]) for name, source in sources.items()})
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Stats:
-    """AIC and BIC count the coefficients and not the variance, as statsmodels does."""
+    """AIC and BIC count the coefficients and not the variance, as statsmodels does.
+
+    Outside least squares, `rss` is the deviance, each R² a share of the null deviance, `sigma2` Pearson's
+    dispersion, and `f` the likelihood ratio statistic over its degrees of freedom.
+    """
 
     n: int
     n_dropped: int
@@ -24,6 +28,19 @@ class Stats:
     log_likelihood: float
     aic: float
     bic: float
+
+
+@dataclass(frozen=True)
+class LikelihoodStats:
+    """What only a logistic or Poisson model has. `auc` and `brier` are on rows left out."""
+
+    family: str
+    event: str  # the value whose chance is modelled
+    mean: float
+    deviance: float
+    null_deviance: float
+    auc: float | None = None
+    brier: float | None = None
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ import numpy as np
 from regreport.design.blocks import Encoder
 from regreport.design.evaluation import Evaluator
 from regreport.design.factors import Category, Factor, Numeric
-from regreport.design.recipe import Recipe, Term
+from regreport.design.recipe import Event, Recipe, Term
 from regreport.errors import RegreportError
 from regreport.formula.checking import parse_expression
 from regreport.formula.expressions import Expression
 from regreport.formula.functions import Functions
+from regreport.prediction.counts import Variance
 from regreport.prediction.noise import Driver, Noise
 from regreport.prediction.rule import PredictionRule, Uncertainty
 from regreport.reading.readings import Reading
@@ -57,6 +58,9 @@ def restore(stored: Document, formula: str, functions: Functions) -> PredictionR
         list(map(factor, stored["factors"])),
         terms,
         Evaluator(readings, stored["transforms"], available),
+        tuple(map(expression, stored.get("offset", ()))),
+        stored.get("family", "gaussian"),
+        Event(*stored["event"]) if stored.get("event") else None,
     )
     drivers = [Driver(**_arrays(driver)) for driver in stored["noise"]["drivers"]]
     noise = Noise(**_arrays(stored["noise"] | {"drivers": tuple(drivers)}))
@@ -66,7 +70,8 @@ def restore(stored: Document, formula: str, functions: Functions) -> PredictionR
         uncertainty = Uncertainty(**_arrays(known | {"relations": relations}))
     encode = Encoder(recipe, np.array(stored["shift"], float), stored["weights"])
     numbers = _arrays({key: stored[key] for key in ("slopes", "level", "typical_weight", "reach", "spreads")})
-    return PredictionRule(encode, noise=noise, uncertainty=uncertainty, **numbers)
+    variance = Variance(**stored["variance"]) if "variance" in stored else None
+    return PredictionRule(encode, noise=noise, uncertainty=uncertainty, variance=variance, **numbers)
 
 
 def store(rule: PredictionRule) -> Document:
@@ -74,7 +79,7 @@ def store(rule: PredictionRule) -> Document:
     used = dict.fromkeys([*recipe.response.columns, *recipe.variables])
     called = {
         node.operation
-        for e in (recipe.response, *(f.expression for f in recipe.factors))
+        for e in (recipe.response, *recipe.offset, *(f.expression for f in recipe.factors))
         for node in e.walk()
     }
 
@@ -89,8 +94,15 @@ def store(rule: PredictionRule) -> Document:
         if_set = [key for key in ("ordered", "places", "tick", "unit") if getattr(reading, key)]
         return {key: getattr(reading, key) for key in (*always, *if_set)}
 
+    of_family = rule.variance and {
+        "family": recipe.family,
+        "event": recipe.event,
+        "offset": [part.text for part in recipe.offset],
+        "variance": asdict(rule.variance),
+    }
     return {
         "response": recipe.response.text,
+        **(of_family or {}),
         "intercept": recipe.intercept,
         "weights": rule.encode.weights,
         "functions": sorted(called & recipe.evaluate.functions.keys()),

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from regreport.arrays import Floats
@@ -24,9 +25,10 @@ from regreport.report.figures.canvas import (
     unlog,
 )
 from regreport.report.formats import clipped, short
-from regreport.report.words.amounts import across
+from regreport.report.words.amounts import across, event
 from regreport.results.conclusions import Conclusions
 from regreport.results.plots import (
+    Bins,
     Curve,
     Interaction,
     OverTime,
@@ -39,6 +41,7 @@ from regreport.results.plots import (
 from regreport.results.scale import Scale
 
 MOST_INTERVALS = 15
+MARGIN = 1.96  # standard errors, to hold 95% of the bins
 
 
 def inferential_figures(found: Conclusions, plots: Plots) -> Figures:
@@ -49,7 +52,11 @@ def inferential_figures(found: Conclusions, plots: Plots) -> Figures:
         makers[f"effect:{curve.variable}"] = partial(effect, scale, curve)
     for pair in plots.interactions:
         makers[f"interaction:{pair.curves[0].variable}:{pair.by}"] = partial(interaction, scale, pair)
-    makers["observed"] = partial(observed, scale, plots.observed)
+    if plots.calibration and plots.binned:
+        makers["calibration"] = partial(calibration, scale, plots.calibration)
+        makers["binned"] = partial(binned, scale, plots.binned)
+    else:
+        makers["observed"] = partial(observed, scale, plots.observed)
     if plots.over_time:
         makers["time"] = partial(over_time, scale, plots.over_time)
     if of_noise := plots.residuals:
@@ -68,6 +75,7 @@ def intervals(found: Conclusions) -> Figure:
     shown = known[:MOST_INTERVALS][::-1]
     left = 0.25 + 0.072 * min(max(len(p.name) for p, _ in shown), 20)
     label = f"{'Percent change' if scale.in_percent else 'Change'} in {clipped(scale.subject, 18)}"
+    label = "Change in percentage points" if scale.in_points else label
     figure, axes = canvas(label, "", max(3.1, 0.7 + 0.2 * len(shown)), left)
     axes.axvline(0, color=MUTED, linewidth=1)
     for row, (predictor, amount) in enumerate(shown):
@@ -99,7 +107,10 @@ def effect(scale: Scale, curve: Curve) -> Figure:
         jitter = np.random.default_rng(0).uniform(-0.22, 0.22, len(x)) * bool(curve.levels)
         unlog(axes, "y", scale, y)
         points(axes, x + jitter, scale.original(y), most=1000, colour=MUTED)
-    axes.set_ylim(axes.get_ylim())  # a band that rests on next to no rows must not flatten the picture
+    if scale.is_linear:
+        axes.set_ylim(axes.get_ylim())  # a band that rests on next to no rows must not flatten the picture
+    else:
+        axes.set_ylim(0, 1.05 * np.fmin(np.fmax(curve.high, curve.mean).max(), 2 * curve.mean.max()))
     _draw(axes, scale, curve, ACCENT)
     return figure
 
@@ -126,10 +137,20 @@ def _curve_canvas(scale: Scale, curve: Curve) -> tuple[Figure, Axes]:
     label = curve.variable
     if curve.omitted:
         label = f"{clipped(label, 22)} ({len(curve.grid)} of {len(curve.grid) + curve.omitted:,} levels)"
-    figure, axes = canvas(label, scale.original_name, bottom=0.95 if _is_crowded(curve) else 0.5)
+    figure, axes = canvas(label, _response_label(scale), bottom=0.95 if _is_crowded(curve) else 0.5)
+    _as_chances(scale, axes.yaxis)
     if curve.is_logged:
         unlog(axes, "x", Scale(label, label, 1.0), np.log(curve.grid))
     return figure, axes
+
+
+def _response_label(scale: Scale) -> str:
+    return f"Chance of {event(scale).replace('`', '')}" if scale.event else scale.original_name
+
+
+def _as_chances(scale: Scale, *each: Axis) -> None:
+    for axis in each if scale.in_points else ():
+        axis.set_major_formatter(lambda value, _: f"{round(100 * value, 9) + 0:g}%".replace("-", "−"))
 
 
 def _is_crowded(curve: Curve) -> bool:
@@ -167,8 +188,31 @@ def observed(scale: Scale, values: Scatter) -> Figure:
     return figure
 
 
+def calibration(scale: Scale, bins: Bins) -> Figure:
+    figure, axes = canvas("Predicted", "Observed")
+    _as_chances(scale, axes.xaxis, axes.yaxis)
+    ends = np.clip(
+        bins.observed + np.outer([-MARGIN, MARGIN], bins.errors), 0, 1 if scale.in_points else None
+    )
+    axes.plot([0, bins.fitted.max()], [0, bins.fitted.max()], color=INK, linewidth=1)
+    axes.vlines(bins.fitted, *ends, color=ACCENT, linewidth=1.4)
+    axes.plot(bins.fitted, bins.observed, "o", color=ACCENT, markersize=5)
+    return figure
+
+
+def binned(scale: Scale, bins: Bins) -> Figure:
+    figure, axes = canvas("Predicted", "Observed minus predicted")
+    _as_chances(scale, axes.xaxis, axes.yaxis)
+    margin = MARGIN * bins.errors
+    axes.fill_between(bins.fitted, -margin, margin, color=MUTED, alpha=0.2, linewidth=0)
+    axes.axhline(0, color=MUTED, linewidth=1)
+    axes.plot(bins.fitted, bins.observed - bins.fitted, "o", color=ACCENT, markersize=4)
+    return figure
+
+
 def over_time(scale: Scale, values: OverTime) -> Figure:
-    figure, axes = canvas(values.name, scale.original_name)
+    figure, axes = canvas(values.name, _response_label(scale))
+    _as_chances(scale, axes.yaxis)
     unlog(axes, "y", scale, values.observed)
     axes.plot(values.times, scale.original(values.observed), color=MUTED, linewidth=1, label="Observed")
     axes.plot(values.times, scale.original(values.fitted), color=ACCENT, linewidth=1.4, label="Fitted")

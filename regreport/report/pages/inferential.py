@@ -24,6 +24,7 @@ from regreport.report.formats import (
     number,
     p_value,
 )
+from regreport.report.pages import likelihood
 from regreport.report.pages.method import method
 from regreport.report.pages.opening import FIRST_SCREEN, opening, ranked, titled
 from regreport.report.pages.predictions import cases_table, error_budget
@@ -31,6 +32,7 @@ from regreport.report.table import MOST_ROWS, Cell, Table, column, pick
 from regreport.results.conclusions import Conclusions
 from regreport.results.crosscheck import CrossCheck
 from regreport.results.details import Details, Extras
+from regreport.results.scale import Scale
 from regreport.results.summary import InferentialSummary
 
 ON_THE_FIRST_SCREEN = ("Verdict", "Share of R²", "What the data shows")
@@ -86,12 +88,21 @@ class InferentialReport:
     def _options(self) -> Options:
         return self.found.setting.options
 
+    @property
+    def _scale(self) -> Scale:
+        return self.found.setting.scale
+
     def _effects(self) -> Iterator[Block]:
         level, sampled = f"{self._options.level * 100:g}%", self.details.sampled
+        points = (
+            " The grey points are partial residuals: if the model has the right shape, they scatter evenly "
+            "around the line."
+        )
         yield Paragraph(
-            f"Each line is the average prediction as one predictor varies, with its {level} band. The grey "
-            "points are partial residuals: if the model has the right shape, they scatter evenly around "
-            "the line." + (f" Plots show a seeded sample of {count(sampled, 'row')}." if sampled else "")
+            f"Each line is the average prediction as one predictor varies, with its {level} band."
+            + points * self._scale.is_linear
+            + " A change from 20% to 25% is one of 5 percentage points." * self._scale.in_points
+            + (f" Plots show a seeded sample of {count(sampled, 'row')}." if sampled else "")
         )
         yield Gallery([picture for picture in self._effect_pictures(level) if picture.name in self.figures])
         if others := ranked(self.found)[FIRST_SCREEN:MOST_ROWS]:
@@ -106,7 +117,8 @@ class InferentialReport:
             f"with {level} intervals. Those that matter are in colour.",
         )
         for p in self.summary.predictors:
-            amount = "" if math.isnan(p.effect) else f": {columns.effect_text(p)} {p.effect_unit}"
+            effect = columns.effect_text(p) + " points" * self._scale.in_points
+            amount = "" if math.isnan(p.effect) else f": {effect} {p.effect_unit}"
             yield Picture(f"effect:{p.name}", p.name, f"{sentence_case(p.verdict)}{amount}.")
         for pair in self.details.plots.interactions:
             along = pair.curves[0].variable
@@ -119,7 +131,9 @@ class InferentialReport:
             "from it."
         )
         items: list[Picture | Table] = [
-            Picture("observed", "Observed against fitted", closer),
+            Picture("observed", "Observed against fitted", closer)
+            if self._scale.is_linear
+            else likelihood.CALIBRATION,
             self._statistics(),
         ]
         if series := self.details.plots.over_time:
@@ -167,6 +181,10 @@ class InferentialReport:
             column("BIC", "bic", fixed, 1),
         ]
         rows = [[Cell(statistic.title), statistic.cell(stats)] for statistic in shown]
+        if self.found.likelihood:
+            rows = [
+                [Cell(title), cell] for title, cell in likelihood.statistics(stats, self.found.likelihood)
+            ]
         return Table("Fit statistics", ["Statistic", "Value"], ["words", "number"], rows)
 
     def _checks(self) -> Iterator[Block]:
@@ -177,12 +195,13 @@ class InferentialReport:
         )
         worst_first = sorted(checks, key=lambda check: ("problem", "note", "ok").index(check.status))
         yield Table.of("Checks", worst_first, columns.CHECKS, layout="findings")
-        if not details.plots.residuals:
+        if not details.plots.residuals and not details.plots.binned:
             return
         first_sentences = {check.name: check.advice.split(". ")[0].rstrip(".") + "." for check in checks}
-        pictures = [replace(picture, finding=first_sentences[check]) for check, picture in RESIDUALS.items()]
+        shown = RESIDUALS if details.plots.residuals else {"calibration": likelihood.BINNED}
+        pictures = [replace(picture, finding=first_sentences[check]) for check, picture in shown.items()]
         yield Gallery(pictures, in_pairs=True)
-        if details.sampled:
+        if details.sampled and details.plots.residuals:
             yield Paragraph(
                 f"Shading shows the density of a seeded sample of {count(details.sampled, 'row')}. The most "
                 f"extreme of all {count(self.summary.stats.n, 'row')} are drawn as well.",
@@ -201,6 +220,8 @@ class InferentialReport:
                 "centred and per degree of freedom; above 5, a predictor overlaps much with others. The "
                 "last column says whether the verdict stands with classical errors, and without the few "
                 "rows most against it."
+                + " Effects are in percentage points." * self._scale.in_points
+                + likelihood.SHARES * (not self._scale.is_linear)
                 + (f" Shares are sampled, to within {number(error, 1)}." if error else ""),
             )
             if fragile := [
@@ -216,8 +237,9 @@ class InferentialReport:
                 "of them moving as they do in the data.",
             )
         yield from _explained(
-            Table.of("Coefficients", summary.coefficients, columns.coefficients(level)),
-            f"The textbook values, and beside them those with {summary.method}. A † marks where the two "
+            Table.of("Coefficients", summary.coefficients, columns.coefficients(level, self._scale.family)),
+            likelihood.RATIOS.get(self._scale.family, "")
+            + f"The textbook values, and beside them those with {summary.method}. A † marks where the two "
             f"disagree at the {(1 - level) * 100:g}% level.",
         )
         if summary.terms:
@@ -246,8 +268,11 @@ class InferentialReport:
                 "a true zero by under 5%"
             )
         )
+        model = likelihood.MODELS.get(
+            self._scale.family, f"{'Weighted least' if options.weights else 'Least'} squares"
+        )
         return (
-            f"{'Weighted least' if options.weights else 'Least'} squares by {details.solver}; the scaled "
+            f"{model} by {details.solver}; the scaled "
             f"condition number is about {number(details.condition, 2)}. Verdicts and plotted intervals use "
             f"{self.summary.method}. A predictor is `small` if {small}. Failing that it `matters` if its "
             f"adjusted p is below {1 - options.level:g}, is `entangled` if it cannot be told apart from "

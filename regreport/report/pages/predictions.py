@@ -46,14 +46,22 @@ def cases_table(cases: Cases, setting: Setting) -> Iterator[Block]:
     shown = [
         Column("Case", label, "words"),
         *map(given, range(len(cases.inputs))),
-        column("Prediction", "prediction", number, 4),
-        column(f"Its mean, {level}", "ci_low ci_high", interval),
-        column(f"A new row, {level}", "prediction_low prediction_high", interval),
     ]
-    if setting.scale.in_percent:
+    if setting.scale.event:
+        shown.append(column("Chance", "prediction", percent))
+        shown.append(column(f"{level} interval", "ci_low ci_high", _percentages))
+    else:
+        shown.append(column("Prediction", "prediction", number, 4))
+        shown.append(column(f"Its mean, {level}", "ci_low ci_high", interval))
+        shown.append(column(f"A new row, {level}", "prediction_low prediction_high", interval))
+    if setting.scale.is_logged:
         shown.append(column("Unlogged mean", "original_mean", number, 4))
         shown.append(column("Unlogged, a new row", "original_low original_high", interval))
     yield Table.of("Predictions", cases.rows, shown)
+
+
+def _percentages(low: float, high: float) -> str:
+    return f"{percent(low)} to {percent(high)}" if low <= high else MISSING
 
 
 def error_budget(budget: ErrorBudget) -> Iterator[Block]:

@@ -21,6 +21,10 @@ ALL_CLEAR: dict[type[Check], str] = {
     checks.InfluentialRows: "No verdict rests on a few rows.",
     checks.Collinearity: "The predictors overlap little, so their effects can be told apart.",
     checks.Leakage: "No predictor looks like a copy of the response.",
+    checks.Calibration: "No sign that predictions run too high or too low in any part of their range.",
+    checks.Overdispersion: "The response varies no more than a Poisson model expects.",
+    checks.Separation: "No predictor foretells the outcome without fail.",
+    checks.CountResponse: "It is a count, but a Poisson model would not clearly improve the answer.",
 }
 TRY_LOG = "A logged response may fit better."
 
@@ -166,7 +170,8 @@ def _overfitting(check: checks.Overfitting, found: Conclusions) -> Iterator[str]
     fitted, left_out = fixed(found.stats.r_squared), fixed(found.stats.predicted_r_squared)
     yield f"R² is {fitted} on the rows fitted and {left_out} on rows left out."
     if check.status != "ok":
-        yield f"With {number(check.statistic, 2)} rows per coefficient, use fewer or a penalty."
+        cure = "fewer or a penalty" if check.remedy else "fewer"
+        yield f"With {number(check.statistic, 2)} rows per coefficient, use {cure}."
 
 
 @_sentences.register
@@ -186,3 +191,55 @@ def _leakage(check: checks.Leakage, found: Conclusions) -> Iterator[str]:
         return
     yield f"{name(check.variables[0])} alone accounts for {percent(check.size)} of the variation."
     yield "If it is computed from the response, or known only afterwards, leave it out."
+
+
+@_sentences.register
+def _calibration(check: checks.Calibration, found: Conclusions) -> Iterator[str]:
+    spell = percent if found.setting.scale.in_points else number
+    yield f"Where the model predicts about {spell(check.fitted)}, the data show {spell(check.observed)}."
+    yield "A missed curve or interaction can cause that; do not take single predictions at face value."
+
+
+@_sentences.register
+def _overdispersion(check: checks.Overdispersion, found: Conclusions) -> Iterator[str]:
+    yield f"The variance is {number(check.statistic, 2)} times what a Poisson model expects."
+    if found.errors.kind == "classical":
+        yield f"Classical errors do not allow for that, and are {number(check.size, 2)} times too small."
+    else:
+        yield "The verdicts and default intervals allow for that; the classical columns and AIC do not."
+
+
+@_sentences.register
+def _few_events(check: checks.FewEvents, found: Conclusions) -> Iterator[str]:
+    events = round(check.statistic)
+    are = f"The rarer outcome has {count(events, 'row')}" if found.setting.scale.in_points else ""
+    yield f"{are or f'The counts add up to {events:,}'}, or {number(check.size, 2)} for each coefficient."
+    if check.status != "ok":
+        yield "With under 10, effects tend to be exaggerated and real ones are missed: use fewer predictors."
+
+
+@_sentences.register
+def _separation(check: checks.Separation, found: Conclusions) -> Iterator[str]:
+    scale = found.setting.scale
+    for always in (False, True):
+        if places := [f"{name(by)} is {name(level)}" for by, level, all_ in check.levels if all_ == always]:
+            value = f"{'always' if always else 'never'} {name(scale.event)}" if scale.event else ""
+            where = listing(places, 4, mark="", last="or")
+            yield f"{name(scale.subject)} is {value or f'always {always:d}'} where {where}."
+    if not check.levels:
+        foretell = agree(check.variables, "foretells", "together foretell")
+        yield f"{names(check.variables)} {foretell} {name(scale.subject)} without fail in some rows."
+    yield (
+        "The plain estimate would be infinite, so Firth's correction is used: trust the direction of that "
+        "effect more than its size."
+    )
+    if check.status == "problem":
+        yield "If a predictor is known only afterwards, leave it out."
+
+
+@_sentences.register
+def _count_response(check: checks.CountResponse, found: Conclusions) -> Iterator[str]:
+    negative = f", and this model predicts below zero for {percent(check.statistic)} of the rows"
+    yield f"{name(found.setting.scale.subject)} is a count{negative * bool(check.statistic)}."
+    differs = f" and disagrees about {names(check.variables)}" * bool(check.variables)
+    yield f"A Poisson model has {percent(check.size)} less squared error{differs}."

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from regreport.report.formats import interval, number, short
+from regreport.report.formats import interval, name, number, short
 from regreport.results.conclusions import Effect
 from regreport.results.scale import Scale
 from regreport.results.setting import Setting
@@ -17,6 +17,17 @@ class Amount:
     low: float = math.nan
     high: float = math.nan
     unit: str = ""
+
+
+def outcome(scale: Scale) -> str:
+    """What effects are effects on, as the subject of a sentence."""
+    return f"the chance of {event(scale)}" if scale.in_points and scale.event else name(scale.subject)
+
+
+def event(scale: Scale) -> str:
+    """A column that answers yes or no is named after its event."""
+    says_yes = scale.event.casefold() in ("1", "yes", "y", "true", scale.subject.casefold())
+    return name(scale.subject) if says_yes else f"{name(scale.subject)} being {name(scale.event)}"
 
 
 def across(scale: Scale, effect: Effect, share: float = 1.0) -> Amount:
@@ -39,6 +50,9 @@ def headline(setting: Setting, effect: Effect | None) -> Amount:
     unit += (
         f" of {effect.variable}" if effect.companions else "" if effect.form == "straight" else ", on average"
     )
+    if effect.slope:
+        value, low, high = map(setting.scale.shown, effect.slope)
+        return Amount(value, low, high, unit)
     return replace(across(setting.scale, effect, 1 / effect.distance), unit=unit)
 
 
@@ -54,6 +68,8 @@ def higher(setting: Setting, amount: Amount) -> str:
         f"{number(abs(amount.value))}{unit} {direction}",
         sorted([sign * amount.low, sign * amount.high]),
     )
+    if setting.scale.in_points:
+        text, unit = f"{number(abs(amount.value))} percentage points {direction}", ""
     if setting.scale.in_percent and amount.value >= AS_A_FACTOR:
         text, unit, low, high = (
             f"{number(1 + amount.value / 100)} times as high",

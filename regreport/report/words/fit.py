@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from regreport.report.formats import count, name, names, percent
-from regreport.report.words.amounts import size
+from regreport.report.formats import count, name, names, number, percent
+from regreport.report.words.amounts import event, size
 from regreport.results.conclusions import Computed, Conclusions
 from regreport.results.scale import Scale
 from regreport.results.setting import Setting
+from regreport.results.statistics import LikelihoodStats
 
 OVERFITTED = 0.15  # R² that is lost on rows left out
 MANY_LOST = 0.2  # of the rows
@@ -15,6 +16,8 @@ MANY_LOST = 0.2  # of the rows
 
 def how_well(found: Conclusions) -> str:
     stats, errors, response = found.stats, found.errors, name(found.setting.scale.response)
+    if found.likelihood:
+        return _how_well_it_tells(found, found.likelihood)
     if not stats.rss:
         return f"The fit is perfect: the predictors reproduce {response} exactly, leaving no noise to test."
     variation = f"of the variation in {response}{'' if found.spans_constant else ' about zero'}"
@@ -37,8 +40,30 @@ def how_well(found: Conclusions) -> str:
     return f"{fits}, and a prediction for a new {new} {misses}."
 
 
+def _how_well_it_tells(found: Conclusions, likelihood: LikelihoodStats) -> str:
+    stats, scale = found.stats, found.setting.scale
+    if likelihood.auc is not None:
+        overall = f"Overall, the chance of {event(scale)} is {percent(likelihood.mean)}."
+        if not found.ranking.predictors:
+            return overall
+        return (
+            f"{overall} Given one new row with that outcome and one without, the model picks the right one "
+            f"{percent(likelihood.auc)} of the time, where guessing gets 50%."
+        )
+    left_out = percent(stats.predicted_r_squared) if stats.predicted_r_squared > 0 else "none"
+    return (
+        f"On rows left out the model accounts for {left_out} of the variation (deviance) in "
+        f"{name(scale.response)}, and {typical_miss(scale, stats.loo_rmse)}."
+    )
+
+
+def miss_size(scale: Scale, error: float) -> str:
+    """A count's errors are counts, though its effects are percentages."""
+    return number(error) if scale.family == "poisson" else size(scale, error)
+
+
 def typical_miss(scale: Scale, error: float) -> str:
-    return f"typically misses by {size(scale, error)}"
+    return f"typically misses by {miss_size(scale, error)}"
 
 
 def lost_rows(setting: Setting) -> Iterator[str]:

@@ -1,0 +1,89 @@
+"""Which family a response calls for, and which of its two values is the event."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.design.recipe import Event, Recipe
+from regreport.engine.chunks import Typed
+from regreport.engine.summaries import Span
+from regreport.errors import RegreportError, flag, listing
+from regreport.options import Options
+from regreport.reading.rows import Rows
+from regreport.spelling.labels import spell
+
+_ABSENCE = re.compile(r"(no|not|non|never)([\W_].*)?|n|none|false|0|absent|neg(ative)?", re.IGNORECASE)
+
+
+def with_family(recipe: Recipe, rows: Rows, options: Options) -> Recipe:
+    response, family = recipe.response, options.family
+    reading = rows.readings[response.value] if response.operation == "column" else None
+    for part in recipe.offset:
+        if part.operation == "column" and rows.readings[part.value].kind != "number":
+            raise RegreportError(f"The offset `{part.name}` must hold numbers.")
+    is_text = reading is not None and reading.kind == "category"
+    is_least_squares = family == "gaussian" or options.penalty or options.solver != "direct"
+    may_be_binary = family != "poisson" and not is_least_squares and not recipe.scale.in_percent
+    pair = _two_values(recipe, rows) if may_be_binary else None
+    if pair is not None:
+        labels = [reading.spell(value) if reading else spell(value) for value in pair]
+        if reading and reading.places:
+            answers = {place: answer for answer, place in reading.places}
+            labels = [answers.get(value, label) for value, label in zip(pair, labels)]
+        says_no = [bool(_ABSENCE.fullmatch(label)) for label in labels]
+        place = 0 if is_text and says_no == [False, True] else 1
+        return replace(recipe, family="binomial", event=Event(float(pair[place]), labels[place]))
+    if reading and is_text:
+        one_level = f"To model one level, write `I({response.text} == 'level')`."
+        if len(reading.levels) > 2 and may_be_binary:
+            one_level = f"A logistic model takes two values, and it has {len(reading.levels):,}. {one_level}"
+        elif len(reading.levels) == 1:
+            one_level = "It has no other value. If a blank means no, fill the blanks in."
+        raise RegreportError(
+            f"The response `{response.name}` holds text, such as {listing(reading.levels[:2])}, "
+            f"where numbers are needed. {one_level}"
+        )
+    if family in ("binomial", "poisson"):
+        _require_range(recipe, rows, family)
+        return replace(recipe, family=family)
+    if recipe.offset:
+        raise RegreportError(
+            f"Least squares takes no `offset`. For a count or a rate, pass {flag('family', 'poisson')}; "
+            f"otherwise subtract it from the response, as in `I({response.text} - z) ~ x`."
+        )
+    return recipe
+
+
+def _two_values(recipe: Recipe, rows: Rows) -> Floats | None:
+    """The first rows settle it for almost any amount, at no cost."""
+
+    def ends(chunk: Typed) -> tuple[Span, int]:
+        y = recipe.responses(chunk)
+        span = Span.of(y)
+        return span, int(np.count_nonzero((y != span.low) & (y != span.high)))
+
+    if ends(rows.pilot)[1]:
+        return None
+    span, _ = rows.stream.fold(ends)
+
+    def between(chunk: Typed) -> int:
+        y = recipe.responses(chunk)
+        return int(np.count_nonzero((y > span.low) & (y < span.high)))
+
+    return None if span.low == span.high or rows.stream.fold(between) else np.array([span.low, span.high])
+
+
+def _require_range(recipe: Recipe, rows: Rows, family: str) -> None:
+    span, name = rows.stream.fold(lambda chunk: Span.of(recipe.responses(chunk))), recipe.response.name
+    if family == "poisson" and span.low < 0:
+        raise RegreportError(
+            f"A Poisson model needs a response that is never negative, but `{name}` goes down to "
+            f"{spell(span.low)}. Correct or leave out those rows, or pass {flag('family', 'gaussian')}."
+        )
+    if family == "binomial" and not 0 <= span.low <= span.high <= 1:
+        raise RegreportError(
+            f"A logistic model needs two values, or proportions, but `{name}` runs from {spell(span.low)} to "
+            f"{spell(span.high)}. Write a condition, such as `I({recipe.response.text} > {spell(span.low)})`."
+        )

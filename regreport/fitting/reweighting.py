@@ -1,0 +1,249 @@
+"""Maximum likelihood by Newton's method, each step of which is least squares on reweighted blocks.
+
+Where some combination of columns predicts some rows without fail, the likelihood has no maximum. The steps
+then settle on that combination, which proves it, and Firth's (1993) correction gives finite estimates.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from regreport.arrays import Floats, inner
+from regreport.design.blocks import Design, Reweighting
+from regreport.design.matrices import Block, Outcomes
+from regreport.design.recipe import Recipe
+from regreport.engine.chunks import Typed
+from regreport.engine.summaries import Span
+from regreport.errors import RegreportError, flag
+from regreport.fitting.links import Link
+from regreport.fitting.quality import Likelihood, Quality, Solved
+from regreport.fitting.solution import Solution
+from regreport.fitting.solver import Squares, solve_directly
+from regreport.tolerances import ROUNDING, SLACK, TINY
+
+MOST_STEPS, MOST_CORRECTED_STEPS = 100, 500
+START_ROWS, START_ROWS_A_COLUMN = 2**15, 100  # a fit to so many starts a fit to four times as many, or more
+SETTLED = 1e-8  # the root mean square of a last step, in the linear predictor
+SETTLED_WITH_MANY = 1e-6  # over many rows. The slopes are then exact, and their errors within 1e-7.
+ROUGHLY = 1e-2  # the same, for a fit that is only a start
+FAINT = 1e-7  # a step's squared length in standard errors, below which it changes no conclusion
+SLOW = 0.1  # that length over the one before. Newton's steps shrink far faster, and a runaway's by 1/e.
+INVOLVED = 0.2  # of the largest part that any column has in a runaway step
+
+
+@dataclass(frozen=True)
+class Working(Reweighting):
+    """The working response and weights at these slopes or, with none, halfway from `mean` to the data."""
+
+    link: Link
+    recipe: Recipe
+    shift: Floats
+    mean: float
+    slopes: Floats | None = None
+    firth: Floats | None = None  # the quadratic form that gives the leverages, for Firth's correction
+
+    def reweigh(self, block: Block, weights: Floats | None) -> tuple[Floats, Floats, Outcomes]:
+        link, y, offset = self.link, block.response.copy(), self.recipe.offsets(block.rows)
+        if self.slopes is None:
+            linear = link.linear((y + self.mean) / 2)
+        else:
+            linear = block.times(self.slopes) + offset
+        mean = link.mean(linear)
+        variance, outcomes = link.variance(mean), Outcomes(y, mean, linear, weights)
+        kernel = link.kernel(y, linear, mean)
+        outcomes = outcomes._replace(
+            kernel=float(kernel.sum() if weights is None else inner(kernel, weights))
+        )
+        if self.firth is not None:
+            given = 1.0 if weights is None else weights
+            leverage = given * variance * block.quadratic(self.firth)
+            weights = given + link.trials * leverage
+            y = (given * y + leverage / 2) / weights
+        working = linear - offset + (y - mean) / variance
+        return working, variance if weights is None else variance * weights, outcomes
+
+
+class _Totals(NamedTuple):
+    """Weighted sums that need only the response."""
+
+    weight: float
+    response: float
+    offset: float
+    saturated: float
+    constant: float
+    fractions: int  # rows whose response is no whole number
+
+
+class _Step(NamedTuple):
+    design: Design
+    solution: Solution
+    squares: Squares
+
+
+def maximise(link: Link, design: Design) -> Solved:
+    changes = tuple(change for change in design.encode.changes if not isinstance(change, Reweighting))
+    shift = np.append(design.encode.shift[:-1], 0.0)
+    newton = _Newton.of(link, replace(design, encode=replace(design.encode, shift=shift, changes=changes)))
+    step, runaway = newton.climb(start := newton.start(), SETTLED if start is None else SETTLED_WITH_MANY)
+    separated: tuple[int, ...] = ()
+    correction = 0.0 if runaway is None else newton.strength(step)
+    if runaway is not None:
+        step = newton.corrected(correction)
+        parts = np.abs(runaway) * np.linalg.norm(step.solution.triangle[1:], axis=0)
+        separated = tuple(np.flatnonzero(parts >= INVOLVED * parts.max()).tolist())
+    method = "Newton's method" + ", with Firth's correction" * bool(separated)
+    quality = newton.quality(step, separated, correction)
+    return Solved(step.design, replace(step.solution, method=method), quality)
+
+
+@dataclass(frozen=True)
+class _Newton:
+    link: Link
+    design: Design
+    totals: _Totals
+
+    @classmethod
+    def of(cls, link: Link, design: Design) -> "_Newton":
+        encode = design.encode
+
+        def of(rows: Typed) -> _Totals:
+            y, weights = encode.recipe.responses(rows), encode.given_weights(rows)
+            return _Totals(
+                float(weights.sum()),
+                float(inner(weights, y)),
+                float((weights * encode.recipe.offsets(rows)).sum()),
+                float(inner(weights, link.saturated(y))),
+                link.constant(y, weights),
+                int(np.count_nonzero(y != np.rint(y))),
+            )
+
+        totals = design.rows.stream.fold(of)
+        if not totals.response or (link.trials and totals.response >= totals.weight):
+            name = design.recipe.response.name
+            raise RegreportError(f"The response `{name}` is constant, so there is nothing to explain.")
+        return cls(link, design, totals)
+
+    @property
+    def mean(self) -> float:
+        return self.totals.response / self.totals.weight
+
+    def at(self, slopes: Floats | None, firth: Floats | None = None) -> _Step:
+        encode = self.design.encode
+        design = self.design.changed(
+            Working(self.link, encode.recipe, encode.shift, self.mean, slopes, firth)
+        )
+        return _Step(design, *solve_directly(design, polish=False))
+
+    def start(self) -> Floats | None:
+        """The fit to a sample, which saves about half the passes over many rows."""
+        rows, size = self.design.rows, max(START_ROWS, START_ROWS_A_COLUMN * len(self.design.encode.shift))
+        if rows.n >= 4 * size:
+            with suppress(RegreportError):  # a sample may have no events
+                few = replace(self, design=self.design.only(rows.sample(size)))
+                step, runaway = few.climb(None, ROUGHLY)
+                return step.solution.slopes if runaway is None else None
+        return None
+
+    def climb(self, slopes: Floats | None, tolerance: float) -> tuple[_Step, Floats | None]:
+        """The last step and, if there is no maximum, the direction in which the slopes run away."""
+        slopes = self.at(None).solution.slopes if slopes is None else slopes
+        best, height, before = slopes, -np.inf, np.inf
+        for _ in range(MOST_STEPS):
+            step = self.at(slopes)
+            if step.squares.kernel < height - SLACK * abs(height):  # it overshot
+                slopes = (slopes + best) / 2
+                continue
+            solution, best, height = step.solution, slopes, step.squares.kernel
+            move = solution.slopes - slopes
+            length, faint = float(np.square(solution.coordinates @ move).sum()), FAINT * self.noise(step)
+            is_stuck = SLOW * before < length < faint
+            if is_stuck and self._runs_away(move):
+                return step, move
+            is_settled = length < tolerance**2 * solution.total_weight and length < SLOW * before
+            is_rounding = before <= length < faint
+            if is_rounding or (is_settled and (length < faint * SLACK or length < SLOW**2 * before)):
+                return step, None
+            slopes, before = solution.slopes, length
+        raise self._failure()
+
+    def corrected(self, strength: float) -> _Step:
+        """Each row gains half an event for each unit of its leverage, until the leverages settle."""
+        slopes = self.at(None).solution.slopes
+        for _ in range(MOST_CORRECTED_STEPS):
+            step = self.at(slopes, strength * self.at(slopes).solution.inverse)
+            length = np.square(step.solution.coordinates @ (step.solution.slopes - slopes)).sum() / strength
+            if length < SETTLED**2:
+                return step
+            slopes = step.solution.slopes
+        if length < FAINT:
+            return step
+        raise self._failure()
+
+    def noise(self, step: _Step) -> float:
+        """A yes or a no has the variance that its mean implies. Any other response shows its own."""
+        if self.link.trials and not self.totals.fractions:
+            return self.totals.weight / self.design.rows.n
+        return max(step.squares.residual, SLACK * step.solution.total_weight) / step.solution.df_resid
+
+    def strength(self, step: _Step) -> float:
+        """The size of one event, which for an amount depends on its units."""
+        if not self.totals.fractions:
+            return self.totals.weight / self.design.rows.n
+        return 1.0 if self.link.trials else self.noise(step)
+
+    def quality(self, step: _Step, separated: tuple[int, ...], correction: float) -> Quality:
+        totals, squares = self.totals, step.squares
+        deviance, null = (
+            max(2 * (totals.saturated - kernel), 0.0)
+            for kernel in (squares.kernel, self._null_kernel(step.solution.spans_constant))
+        )
+        is_whole, noise = not totals.fractions, max(self.noise(step), correction)
+        likelihood = Likelihood(
+            deviance, max(null, TINY), noise, self.mean, totals.weight, is_whole, separated, correction
+        )
+        fitted = squares.total - squares.residual
+        total = fitted / likelihood.explained if likelihood.explained > SLACK and fitted > 0 else null
+        return Quality(squares.residual, max(total, TINY), 1.0, squares.kernel + totals.constant, likelihood)
+
+    def _null_kernel(self, has_constant: bool) -> float:
+        link, encode, totals = self.link, self.design.encode, self.totals
+        level = (
+            float(link.linear(np.array(self.mean))) - totals.offset / totals.weight if has_constant else 0.0
+        )
+        if not encode.recipe.offset:
+            linear = np.array(level)
+            return totals.weight * float(link.kernel(np.array(self.mean), linear, link.mean(linear)))
+
+        def of(rows: Typed) -> Floats:
+            y, linear = encode.recipe.responses(rows), np.asarray(level + encode.recipe.offsets(rows))
+            mean = link.mean(linear)
+            sums = np.array([link.kernel(y, linear, mean), y - mean, link.variance(mean)])
+            return np.asarray(inner(sums, encode.given_weights(rows)))
+
+        for _ in range(MOST_STEPS):
+            kernel, score, information = self.design.rows.stream.fold(of)
+            if not has_constant or abs(score) < ROUNDING**0.5 * information:
+                break
+            level += float(np.clip(score / information, -1, 1))
+        return float(kernel)
+
+    def _runs_away(self, move: Floats) -> bool:
+        """Whether the move takes some rows well towards their own extreme, and no row anywhere else."""
+        top = 1.0 if self.link.trials else np.inf
+        recipe = self.design.recipe
+
+        def of(block: Block) -> Span:
+            change, y = block.times(move) / block.root_weights, recipe.responses(block.rows)
+            return Span.of(np.where(y == 0, -change, np.where(y == top, change, -np.abs(change))))
+
+        gains = self.design.fold(of, values=1)
+        return bool(gains.high > 0.5 and gains.low > -SLACK)
+
+    def _failure(self) -> RegreportError:
+        return RegreportError(
+            f"The {self.design.recipe.family} fit of `{self.design.recipe.response.name}` did not converge. "
+            "Look for extreme values in the predictors, the weights or the offset, use fewer terms, or pass "
+            f"{flag('family', 'gaussian')}."
+        )
