@@ -46,6 +46,6 @@ def average_move(fit: Fit, move: Floats, start: Floats, end: Floats) -> tuple[fl
 
 def _unshifted(fit: Fit, sums: Floats) -> Floats:
     """From sums over a block's columns to sums over the design's, as written."""
-    written = sums + sums[0] * fit.solution.shift
+    written: Floats = sums + sums[0] * fit.solution.shift
     written[-1] = 0.0
     return written

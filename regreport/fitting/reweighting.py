@@ -162,7 +162,7 @@ class _Newton:
             if is_stuck and self._runs_away(move):
                 return step, move
             is_settled = length < tolerance**2 * solution.total_weight and length < SLOW * before
-            is_rounding = before <= length < faint
+            is_rounding = before <= length < min(faint, SETTLED * solution.total_weight)
             if is_rounding or (is_settled and (length < faint * SLACK or length < SLOW**2 * before)):
                 return step, None
             slopes, before = solution.slopes, length
@@ -244,6 +244,8 @@ class _Newton:
     def _failure(self) -> RegreportError:
         return RegreportError(
             f"The {self.design.recipe.family} fit of `{self.design.recipe.response.name}` did not converge. "
-            "Look for extreme values in the predictors, the weights or the offset, use fewer terms, or pass "
+            + "An exposure belongs in a logarithm, as in `offset(log(years))`. "
+            * bool(self.design.recipe.offset)
+            + "Look for extreme values in the predictors or the weights, use fewer terms, or pass "
             f"{flag('family', 'gaussian')}."
         )
