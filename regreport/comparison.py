@@ -108,6 +108,8 @@ def compare(*models: Any, data: Any = None, functions: Functions | None = None, 
             "The models have different responses, so their errors and likelihoods do not compare. To choose "
             "between a response and its logarithm, see which report has fewer problems in its checks."
         )
+    if len({model.problem.design.recipe.family for model in models}) > 1:
+        raise RegreportError("The models are of different families, so their likelihoods do not compare.")
     if data is None and len(set(map(_rows_digest, models))) > 1:
         raise RegreportError(
             "The models were fitted to different rows or weights "

@@ -8,6 +8,7 @@ from scipy import special
 
 from regreport.arrays import Floats
 
+KNOWN_VARIANCE_DF = 1e15  # as good as infinite, for which SciPy has no F distribution
 # The range of normals is tabulated between these. With 128 nodes, Tukey's p-values are good to about 1e-9.
 _NARROWEST, _WIDEST, _RANGE_STEP, _NODES = 1e-7, 16.0, 0.01, 128
 _NEGLIGIBLE = 1e-20  # a tail area

@@ -123,6 +123,10 @@ class Options:
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
 
+    family: str = option(
+        "auto", "Fitting", "auto, gaussian, binomial or poisson. auto is binomial for two values.",
+        choices=("auto", "gaussian", "binomial", "poisson"),
+    )  # fmt: skip
     where: str | None = option(
         None, "Fitting", "The rows to use, as in \"year >= 2010 & region == 'North'\".",
         allows=lambda x: bool(x.strip()), expected="a condition such as `year >= 2010`",
@@ -229,6 +233,11 @@ class Options:
             (
                 self.penalty and (self.focus or self.min_effect),
                 "A penalised fit has no verdicts for `focus` or `min_effect` to shape.",
+            ),
+            (
+                self.family in ("binomial", "poisson") and (self.penalty or descends),
+                f"`{'penalty' if self.penalty else 'solver'}` is for least squares, and cannot be used with "
+                f"`family={self.family}`.",
             ),
             (self.penalty and descends, "A penalised fit has its own solver; leave `solver` out."),
             (

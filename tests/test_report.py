@@ -103,7 +103,7 @@ def test_a_million_rows_make_a_small_report_that_still_shows_its_outlier(rng):
     ],
 )
 def test_odd_fits_give_a_sound_report(frame, tmp_path, formula, change, words):
-    model = regreport.fit(formula, change(frame))
+    model = regreport.fit(formula, change(frame), family="gaussian")
     page = model.report(simplify=True)
     assert words in page
     assert " nan" not in page and ">nan" not in page

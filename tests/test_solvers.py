@@ -132,7 +132,7 @@ def test_deleting_rows_equals_refitting_without_them(make_frame, rows, weights):
 def test_changed_blocks_make_a_logit_of_least_squares(make_frame, rows):
     """Whatever is fitted comes through the encoder's hook, so reweighting needs nothing else."""
     data = make_frame(rows).assign(y=lambda d: 1.0 * (d.y > d.y.median()))
-    fit = regreport.fit("y ~ a + b + g", data).analysis.fit
+    fit = regreport.fit("y ~ a + b + g", data, family="gaussian").analysis.fit
 
     def working(estimates, values):
         linear = estimates @ values.matrix

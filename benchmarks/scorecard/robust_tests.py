@@ -233,7 +233,7 @@ def _draw(design, rng):
     """The fit, the space of `x`, and the shape of its effect in Q's coordinates."""
     data = design.generate(rng)
     effect = np.asarray(data.pop("effect", data["x"]), float)
-    fit = regreport.fit(design.formula, pd.DataFrame(data), **design.options).analysis.fit
+    fit = regreport.fit(design.formula, pd.DataFrame(data), family="gaussian", **design.options).analysis.fit
     (player,) = (player for player in players_of(fit.recipe, {}) if player.name == "x")
     basis = fit.solution.basis
     shape = fit.design.fold(lambda block: block.times(basis) @ effect[block.rows.positions])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from regreport.covariance.clustered import Clustered
+from regreport.covariance.floored import floored
 from regreport.covariance.heteroskedastic import Heteroskedastic
 from regreport.covariance.sandwich import Sandwich
 from regreport.covariance.serial import Periodic, Serial
@@ -16,6 +17,10 @@ MOST_PERIODS = 200_000
 
 
 def make_sandwich(solved: Solved, errors: Errors) -> Sandwich:
+    return floored(solved, _of_kind(solved, errors))
+
+
+def _of_kind(solved: Solved, errors: Errors) -> Sandwich:
     if errors.also_by:
         return TwoWay(solved, errors)
     if errors.kind != "Newey-West":

@@ -52,6 +52,10 @@ class Sandwich:
         """The spread in each testable space of several columns."""
         return [Spread(len(space) * self.quality.dispersion, len(space), self.most_df) for space in spaces]
 
+    def likelihood_factor(self, space: Floats) -> float:
+        """The deviance that the model loses without the space, over the fit's sum of squares in it."""
+        return 1.0
+
     def can_test(self, units: Floats) -> Bools:
         return np.asarray(np.linalg.norm(units @ self._blind.T, axis=1) <= BLIND)
 

@@ -63,7 +63,11 @@ class Estimates(NamedTuple):
 
 def test_spaces(sandwich: Sandwich, spaces: Sequence[Floats], projection: Floats | None = None) -> list[Test]:
     """Test that `projection`, by default the fit itself, has no part in each space."""
-    projection = sandwich.solution.projection if projection is None else projection
+    if projection is None:
+        tests = test_spaces(sandwich, spaces, sandwich.solution.projection)
+        return [
+            test.scaled(sandwich.likelihood_factor(test.space)) if test.sum_sq > 0 else test for test in tests
+        ]
     testable = [sandwich.testable(space) if len(space) else space for space in spaces]
     spreads: dict[int, Spread] = {}
     if single := [i for i, space in enumerate(testable) if len(space) == 1]:

@@ -14,6 +14,7 @@ from regreport.analysis.inferential import Analysis
 from regreport.arrays import EPSILON, Floats
 from regreport.covariance.kinds import make_sandwich
 from regreport.covariance.significance import Estimates, estimate
+from regreport.crosscheck import likelihood
 from regreport.crosscheck.effects import average_moves
 from regreport.crosscheck.witness import gap, witness_matrices
 from regreport.engine.settings import silenced
@@ -60,6 +61,8 @@ def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
 
 def _compare(analysis: Analysis, leading: Sequence[str]) -> CrossCheck:
     solution, quality = analysis.fit.solution, analysis.fit.quality
+    if quality.likelihood:
+        return likelihood.compare(analysis)
     with silenced():
         witness = _Witness(analysis)
         bound, skipped = witness.rounding(power=1), {}

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import combinations, combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,12 +13,24 @@ from regreport.engine.chunks import Typed
 PANEL = 48
 
 
+class Outcomes(NamedTuple):
+    """What lies behind a block's working response and weights."""
+
+    observed: Floats
+    mean: Floats
+    linear: Floats  # the linear predictor, with the offset
+    weights: Floats | None  # as given
+    kernel: float = 0.0  # the part of the rows' log-likelihood that depends on the fit
+
+
 class Block:
     """`z` has one row for the constant, one per design column and one for the response.
 
     Each is shifted by a typical value, so that offsets cost no digits, and multiplied by the root of
     the weights, so that nothing downstream needs to know about them.
     """
+
+    outcomes: Outcomes | None = None  # if it is reweighted
 
     def __init__(self, dense: Floats, rows: Typed) -> None:
         self.dense, self.rows = dense, rows

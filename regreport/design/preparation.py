@@ -9,6 +9,7 @@ from regreport.design.building import learn_recipe
 from regreport.design.deriving import GIVEN_WEIGHTS, Derived, given_weights
 from regreport.design.factors import Category
 from regreport.design.lags import Clock
+from regreport.design.outcomes import with_family
 from regreport.errors import RegreportError, flag, listing, within
 from regreport.formula import limits
 from regreport.formula.functions import Functions
@@ -57,6 +58,7 @@ class Problem:
         """The same formula, learned afresh from other rows."""
         known = self.design.recipe.evaluate
         recipe = learn_recipe(self.formula, rows, known.functions, limits.PENALISED_COLUMNS, known.states)
+        recipe = replace(recipe, family=self.design.recipe.family, event=self.design.recipe.event)
         return replace(self, design=Design.of(rows, recipe, self.options.weights))
 
 
@@ -154,12 +156,12 @@ def _respelt(source: Source, roles: dict[str, Role]) -> Options:
 
 
 def _problem(formula: Formula, rows: Rows, options: Options, source: Derived) -> Problem:
-    _require_numbers(formula, rows, options)
+    _require_numbers(rows, options)
     if formula.optional and not formula.terms:
         reasons = [f"`{name}` ({reason})" for name, reason in rows.account.set_aside.items()]
         raise RegreportError(f"No usable predictor is left after setting aside {listing(reasons, mark='')}.")
     most = limits.PENALISED_COLUMNS if options.penalty else limits.COLUMNS
-    recipe = learn_recipe(formula, rows, source.functions, most, source.learned)
+    recipe = with_family(learn_recipe(formula, rows, source.functions, most, source.learned), rows, options)
     for factor in recipe.factors:
         if isinstance(factor, Category) and factor.expression.name not in formula.optional:
             _refuse_odd_levels(factor, rows, options)
@@ -169,21 +171,12 @@ def _problem(formula: Formula, rows: Rows, options: Options, source: Derived) ->
     return Problem(formula, Design.of(rows, recipe, options.weights), options)
 
 
-def _require_numbers(formula: Formula, rows: Rows, options: Options) -> None:
-    one_level = f" To model one level, write `I({formula.response.text} == 'level')`."
-    for role, name, way_out in (
-        (
-            "The response",
-            formula.response.name if formula.response.operation == "column" else None,
-            one_level,
-        ),
-        ("The weights column", options.weights, ""),
-        ("The time column", options.time, ""),
-    ):
+def _require_numbers(rows: Rows, options: Options) -> None:
+    for role, name in (("The weights column", options.weights), ("The time column", options.time)):
         if name and (reading := rows.readings[name]).kind == "category":
             raise RegreportError(
                 f"{role} `{name}` holds text, such as {listing(reading.levels[:2])}, "
-                f"where numbers are needed.{way_out}"
+                "where numbers are needed."
             )
 
 

@@ -98,4 +98,4 @@ def sketch_noise(fit: Fit) -> NoiseSketch:
         if fit.quality.deviance
         else 0.0
     )
-    return NoiseSketch(math.sqrt(fit.quality.dispersion * solution.n / solution.total_weight), error, df)
+    return NoiseSketch(fit.noise_sd, error, df)

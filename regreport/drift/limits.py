@@ -42,7 +42,7 @@ class Side:
     @classmethod
     def of(cls, summary: InferentialSummary, sketch: Sketch, recipe: Recipe) -> "Side":
         errors = summary.errors
-        excess = next(check.statistic for check in summary.checks if check.name == HeavyTails.name)
+        excess = next((check.statistic for check in summary.checks if check.name == HeavyTails.name), 0.0)
         independent = (errors.groups or summary.stats.df_resid) / ((errors.lags or 0) / 2 + 1)
         # The scale of weights, clusters and time is no matter.
         columns = {name: sketch.columns[name] for name in (*recipe.response.columns, *recipe.variables)}

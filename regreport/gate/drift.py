@@ -82,6 +82,9 @@ def _structure(before: LoadedModel, after: LinearModel, old: Side, new: Side) ->
     yield compared(
         earlier.keys() != later.keys(), "terms", alone(earlier, later), alone(later, earlier), limit
     )
+    for what, was, now in zip(("family", "event", "offset"), _family(before), _family(after)):
+        if was != now:
+            yield compared(True, what, was or "none", now or "none", "the same")
     weights = before.options.weights, after.options.weights
     yield compared(
         weights[0] != weights[1], "weights", weights[0] or "none", weights[1] or "none", "the same"
@@ -89,6 +92,11 @@ def _structure(before: LoadedModel, after: LinearModel, old: Side, new: Side) ->
     for name in old.columns.keys() & new.columns.keys():
         if (was := old.columns[name].kind) != (now := new.columns[name].kind):
             yield compared(True, f"{name}: type", was, now, "the same")
+
+
+def _family(model: LoadedModel | LinearModel) -> tuple[str, str, str]:
+    recipe = model.rule.encode.recipe
+    return recipe.family, recipe.scale.event, " + ".join(part.text for part in recipe.offset)
 
 
 def _rows(limits: Limits) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from regreport.arrays import Floats, triangular
 from regreport.design.recipe import Recipe
+from regreport.errors import RegreportError, flag
 from regreport.fitting.folds import Folds
 from regreport.fitting.spaces import beside, span, unit
 from regreport.importance.subsets import all_subsets, is_affordable
@@ -18,6 +19,11 @@ from regreport.tolerances import SLACK, TINY, ZERO_DIMENSION, ZERO_LOAD
 
 
 def simpler_models(fit: Fit) -> pd.DataFrame:
+    if fit.family.link:
+        raise RegreportError(
+            f"`simplify` is for least squares, and this model is {fit.family.name}. "
+            f"Leave it out, or pass {flag('family', 'gaussian')}."
+        )
     recipe, folds = fit.recipe, Folds.of(fit.design)
     parents, base = _parents(recipe), fit.solution.constant_columns
     needs = [1 << term for term, columns in enumerate(recipe.term_columns) for _ in columns]

@@ -74,12 +74,11 @@ def _is_small_on_the_whole(fit: Fit, candidate: Candidate) -> bool:
     spread, change = candidate.size.high * fit.response_sd, _largest_change(fit, candidate)
     if effect and (effect.between_levels or effect.form == "flag"):
         spread = np.maximum(spread, change / 2)  # as if its levels were equally common
-    noise = (fit.quality.dispersion * fit.solution.n / fit.solution.total_weight) ** 0.5
     has_zero = scale.in_percent or fit.diagnostics.response.low >= 0
     return bool(
         not candidate.in_focus
         and spread < threshold * fit.response_sd
-        and not (candidate.detected and spread >= threshold * noise)
+        and not (candidate.detected and spread >= threshold * fit.noise_sd)
         and not (has_zero and change >= _as_change(fit, RELATIVE))
     )
 
@@ -100,19 +99,13 @@ def _least_of_interest(fit: Fit) -> float:
     if isinstance(wanted, str):
         return _as_change(fit, float(wanted.removesuffix("%")) / 100)
     assert wanted
-    return (
-        _as_change(fit, wanted / math.exp(scale.log_base * fit.solution.means[-1]))
-        if scale.in_percent
-        else wanted
-    )
+    return _as_change(fit, wanted / fit.typical_response) if scale.in_percent else wanted / scale.shown(1.0)
 
 
 def _as_change(fit: Fit, share: float) -> float:
     """A share of the response's typical value, in the units that are fitted."""
     scale = fit.recipe.scale
-    return (
-        math.log1p(share) / scale.log_base if scale.in_percent else share * abs(float(fit.solution.means[-1]))
-    )
+    return math.log1p(share) / scale.log_base if scale.in_percent else share * abs(fit.typical_response)
 
 
 def _row_bounds(fit: Fit, sizes: Mapping[int, Size]) -> dict[int, float]:

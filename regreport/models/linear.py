@@ -46,8 +46,9 @@ from regreport.results.records import (
     TermTest,
     as_frame,
     from_frame,
+    with_ratios,
 )
-from regreport.results.statistics import ErrorBudget, Stats
+from regreport.results.statistics import ErrorBudget, LikelihoodStats, Stats
 from regreport.results.summary import InferentialSummary
 from regreport.writing import Destination, write_frames
 
@@ -71,7 +72,13 @@ class LinearModel(FittedModel[Analysis]):
     @property
     def coefficients(self) -> pd.DataFrame:
         """One row per design column: the textbook values, and beside them the robust ones."""
-        return self.analysis.coefficients.copy(deep=False)
+        table = self.analysis.coefficients
+        return with_ratios(table) if self.analysis.fit.family.link else table.copy(deep=False)
+
+    @property
+    def likelihood(self) -> LikelihoodStats | None:
+        """The family, event, deviances and left-out scores of a logistic or Poisson model."""
+        return self.analysis.likelihood
 
     @property
     def terms(self) -> pd.DataFrame:
@@ -180,6 +187,7 @@ class LinearModel(FittedModel[Analysis]):
             together=set_records(found),
             adjustments=step_records(found),
             standardizers=standardizers(analysis.fit),
+            likelihood=found.likelihood,
         )
 
     @property

@@ -14,6 +14,7 @@ from regreport.options import Options
 from regreport.prediction.rule import PredictionRule
 from regreport.results.records import (
     as_frame,
+    with_ratios,
 )
 from regreport.results.statistics import PenalisedStats, Stats
 from regreport.results.summary import Summary
@@ -42,7 +43,8 @@ class LoadedModel(Model):
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        return self._table("coefficients")
+        table = self._table("coefficients")
+        return table if self.rule.scale.is_linear else with_ratios(table)
 
     @property
     def predictors(self) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from regreport.results.errors import Errors
 from regreport.results.setting import Setting
-from regreport.results.statistics import Stats
+from regreport.results.statistics import LikelihoodStats, Stats
 from regreport.results.structure import Structure
 
 Verdict = Literal["matters", "small", "entangled", "unclear"]
@@ -49,6 +49,7 @@ class Effect:
     turns: tuple[Turn, ...] = ()  # if it goes both up and down
     companions: tuple[str, ...] = ()  # that move with the variable, as they do in the data
     opposed: tuple[str, ...] = ()  # those of them that fall as it rises
+    slope: tuple[float, ...] = ()  # of a chance, per unit and averaged over the rows, with its interval
 
     @property
     def between_levels(self) -> bool:
@@ -183,3 +184,4 @@ class Conclusions:
     adjustments: Mapping[str, Sequence[Step]]  # for each predictor in focus, from its raw effect on
     computed: Computed | None
     left_out: str | None = None  # the unit, if left-out errors leave out whole units
+    likelihood: LikelihoodStats | None = None

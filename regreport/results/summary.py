@@ -15,7 +15,7 @@ from regreport.results.records import (
     StepRecord,
     TermTest,
 )
-from regreport.results.statistics import PenalisedStats, Stats
+from regreport.results.statistics import LikelihoodStats, PenalisedStats, Stats
 from regreport.results.structure import Structure
 
 
@@ -46,6 +46,7 @@ class InferentialSummary(_Head):
     choices: list[str] = field(default_factory=list)
     together: list[SetRecord] = field(default_factory=list)
     adjustments: list[StepRecord] = field(default_factory=list)
+    likelihood: LikelihoodStats | None = None  # unless the fit is least squares
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,7 @@ def canvas(
 
 def unlog(axes: Axes, along: str, scale: Scale, logged: Floats) -> None:
     """For values in the original units: a logarithmic axis, if they span enough for that to matter."""
-    if not scale.in_percent or np.nanmax(logged) - np.nanmin(logged) < np.log(WIDE_RANGE) / scale.log_base:
+    if not scale.is_logged or np.nanmax(logged) - np.nanmin(logged) < np.log(WIDE_RANGE) / scale.log_base:
         return
     added = scale.added
     functions = (lambda values: np.log(np.maximum(values + added, TINY)), lambda logs: np.exp(logs) - added)

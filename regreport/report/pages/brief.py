@@ -18,6 +18,7 @@ from regreport.report.formats import (
     names,
     number,
 )
+from regreport.report.pages.likelihood import likelihood_tables
 from regreport.report.pages.margins import margin_blocks
 from regreport.report.pages.opening import rows_used
 from regreport.report.pages.penalised import coefficients_table, predictors_table
@@ -62,6 +63,9 @@ def _tables(summary: Summary, predictors: Sequence[str]) -> Iterator[Block]:
         return
     stats, level = summary.stats, Options.of(summary.options).level
     yield Table.of("Predictors", summary.predictors, pick(columns.predictors(level), *predictors), MOST)
+    if summary.likelihood:
+        yield from likelihood_tables(summary, summary.likelihood, level, MOST)
+        return
     yield Table.of(
         "Coefficients", summary.coefficients, pick(columns.coefficients(level), *COEFFICIENTS), MOST
     )

@@ -23,8 +23,8 @@ from regreport.report.formats import (
     percent,
 )
 from regreport.report.table import Table
-from regreport.report.words.amounts import size
 from regreport.report.words.errors import dependence
+from regreport.report.words.fit import miss_size
 from regreport.report.words.verdicts import explain, explain_set
 from regreport.results.checks import kinds
 from regreport.results.conclusions import Conclusions, Predictor, PredictorSet
@@ -38,7 +38,7 @@ MOST_CHOICES = 3
 
 
 def opening(summary: InferentialSummary, found: Conclusions, crosscheck: CrossCheck) -> Iterator[Block]:
-    stats, problems = summary.stats, [check for check in summary.checks if check.status == "problem"]
+    problems = [check for check in summary.checks if check.status == "problem"]
     pressing = [
         check
         for check in problems
@@ -47,11 +47,7 @@ def opening(summary: InferentialSummary, found: Conclusions, crosscheck: CrossCh
     yield Paragraph(" ".join(summary.answer), "lead")
     yield from glance(
         crosscheck,
-        Fact("Variation accounted for (R²)", percent(stats.r_squared)),
-        Fact(
-            f"On {'units' if found.left_out else 'rows'} left out", percent(max(stats.predicted_r_squared, 0))
-        ),
-        miss(found.setting.scale, stats.loo_rmse),
+        *_fit_facts(found),
         Fact("Checks without a problem", f"{len(summary.checks) - len(problems)} of {len(summary.checks)}"),
     )
     if pressing:
@@ -87,6 +83,20 @@ def opening(summary: InferentialSummary, found: Conclusions, crosscheck: CrossCh
         yield from (Alert(c.advice, f"{kinds()[c.name].title}.", c.remedy, severe=True) for c in pressing)
 
 
+def _fit_facts(found: Conclusions) -> Iterator[Fact]:
+    stats, likelihood, scale = found.stats, found.likelihood, found.setting.scale
+    explained = Fact(
+        f"Variation accounted for ({'pseudo-R²' if likelihood else 'R²'})", percent(stats.r_squared)
+    )
+    if likelihood and likelihood.auc is not None:
+        yield Fact(f"Rows where {scale.subject} is {scale.event}", percent(likelihood.mean))
+        yield from (Fact("Pairs told apart (AUC)", percent(likelihood.auc)), explained)
+        return
+    left_out = percent(max(stats.predicted_r_squared, 0))
+    yield from (explained, Fact(f"On {'units' if found.left_out else 'rows'} left out", left_out))
+    yield miss(scale, stats.loo_rmse)
+
+
 def glance(crosscheck: CrossCheck, *facts: Fact) -> Iterator[Block]:
     state = "✓ passed" if crosscheck.passed else "✗ failed"
     state += " on a sample" * bool(crosscheck.sampled and crosscheck.rows)
@@ -96,7 +106,7 @@ def glance(crosscheck: CrossCheck, *facts: Fact) -> Iterator[Block]:
 
 
 def miss(scale: Scale, error: float) -> Fact:
-    return Fact("Typical miss (RMSE)", size(scale, error).replace("a factor of ", "× "))
+    return Fact("Typical miss (RMSE)", miss_size(scale, error).replace("a factor of ", "× "))
 
 
 def ranked(found: Conclusions) -> list[Ranked]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from regreport.errors import listing
 from regreport.report.formats import interval, name, names, number, short, signed
-from regreport.report.words.amounts import across, headline, higher, is_date, size, with_interval
+from regreport.report.words.amounts import across, headline, higher, is_date, outcome, size, with_interval
 from regreport.results.conclusions import Effect, Moderation, Step
 from regreport.results.setting import Setting
 
@@ -16,7 +16,7 @@ MOST_GROUPS = 4  # of an interaction, to tell one by one
 
 def tell(setting: Setting, effect: Effect) -> str:
     """A clause, with no capital and no full stop."""
-    scale, variable, response = setting.scale, name(effect.variable), name(setting.scale.subject)
+    scale, variable, response = setting.scale, name(effect.variable), outcome(setting.scale)
     if effect.turns:
         return _curve(setting, effect)
     whole = higher(setting, across(scale, effect))
@@ -86,7 +86,7 @@ def tell_moderation(setting: Setting, moderation: Moderation) -> str:
     )
     return (
         f"The effect of {name(moderation.variable)} {depends} on {names(moderation.by)}: for {measured}, "
-        f"{name(scale.subject)} changes by {listed}."
+        f"{outcome(scale)} changes by {listed}."
     )
 
 
@@ -149,7 +149,7 @@ def _curve(setting: Setting, effect: Effect) -> str:
     if len(turns) > 4:
         swing = size(scale, max(abs(turn.change) for turn in turns), 2)
         return (
-            f"{name(scale.subject)} rises and falls {len(turns) // 2} times or more along {variable}, by up "
+            f"{outcome(scale)} rises and falls {len(turns) // 2} times or more along {variable}, by up "
             f"to {swing}"
         )
     shape = "a curve" if len(turns) > 2 else "a U" if turns[0].change < 0 else "an inverted U"
@@ -158,8 +158,7 @@ def _curve(setting: Setting, effect: Effect) -> str:
         for turn in turns
     ]
     return (
-        f"{name(scale.subject)} follows {shape} along {variable}: from {short(start.at)} it "
-        f"{', then '.join(legs)}"
+        f"{outcome(scale)} follows {shape} along {variable}: from {short(start.at)} it {', then '.join(legs)}"
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from regreport.errors import sentence_case
 from regreport.report.formats import agree, name, names, number, p_clause, percent, rows
-from regreport.report.words.amounts import across, size
+from regreport.report.words.amounts import across, outcome, size
 from regreport.report.words.effects import tell
 from regreport.results.conclusions import Conclusions, Predictor, PredictorSet
 
@@ -33,7 +33,7 @@ def account(found: Conclusions, predictor: Predictor) -> str:
     effect = predictor.known_effect
     assert effect
     is_constant = effect.form != "curved" or effect.between_levels or effect.turns or effect.companions
-    if is_constant or abs(effect.change) >= predictor.size * found.response_sd / 2:
+    if is_constant or effect.slope or abs(effect.change) >= predictor.size * found.response_sd / 2:
         return tell(found.setting, effect)
     return (
         f"{tell(found.setting, effect)}, but its effect is far from constant, and this average hides most "
@@ -131,7 +131,7 @@ def _undetected(found: Conclusions, predictor: Predictor) -> str:
 def bound(found: Conclusions, predictor: Predictor) -> str:
     """How large the effect could still be."""
     scale, effect = found.setting.scale, predictor.effect
-    response = name(scale.subject)
+    response = outcome(scale)
     if (
         effect
         and not math.isnan(effect.low)
