@@ -20,7 +20,8 @@ def asked_errors(options: Options) -> Errors | None:
 
 def choose_errors(structure: Structure) -> Errors:
     if structure.clustered:
-        return Errors("CR3", structure.unit, automatic=True, also_by=structure.also_by)
+        is_found = (structure.unit, structure.also_by) != (next(iter(structure.absorbed), None), None)
+        return Errors("CR3", structure.unit, automatic=is_found, also_by=structure.also_by)
     if structure.serial and structure.time:
         return Errors("Newey-West", structure.time.name, automatic=True)
     return Errors("HC3")

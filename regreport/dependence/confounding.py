@@ -9,11 +9,19 @@ import numpy as np
 from regreport.arrays import Floats, Ints
 from regreport.dependence.choice import choose_errors
 from regreport.dependence.periods import time_of
-from regreport.dependence.refits import Effect, Predictors, effects, period_keys, within_periods
+from regreport.dependence.refits import (
+    Effect,
+    Predictors,
+    absorbing_periods,
+    effects,
+    period_keys,
+    within_periods,
+)
 from regreport.dependence.series import ALPHA, Finding, Series, along_series
 from regreport.design.matrices import Block
 from regreport.distributions import f_p_value
 from regreport.engine.summaries import Span, Totals
+from regreport.errors import RegreportError
 from regreport.fitting.quality import Solved
 from regreport.reading.calendars import Calendar, named_part
 from regreport.results.errors import Errors
@@ -73,6 +81,8 @@ def confounded_by_time(solved: Solved, structure: Structure, predictors: Predict
         is_date = name in rows.readings and rows.readings[name].kind == "date"
         return is_date or name in time.columns or named_part(name) in ("year", "quarter", "month")
 
+    if time.name in structure.absorbed:
+        return {}
     asked = {name: columns for name, columns in predictors.items() if not is_time(name)}
     if not asked:
         return {}
@@ -95,8 +105,21 @@ def confounded_by_time(solved: Solved, structure: Structure, predictors: Predict
     checks = {name: _of_series(solved, asked[name], finding) for name, finding in findings.items()}
     inside = {name: own for name, own in inside.items() if name not in checks}
     if inside and _periods_differ(solved, structure, periods, total[-1], within[-1]):
-        means = periods.means + solved.design.encode.shift[:, None]
-        refit = within_periods(solved.design, calendar, periods.times, means, within > SLACK * total)
+        if solved.solution.absorbed:
+            try:
+                refit = absorbing_periods(solved, calendar)
+            except RegreportError:  # the periods leave nothing to fit
+                return checks
+            # In an unbalanced panel, a column that all units share differs between them once it is centred.
+            shared = {
+                name: own for name, own in inside.items() if not refit.solution.is_kept[list(own)].any()
+            }
+            lost = columns[~refit.solution.is_kept[columns]]
+            for name, finding in _on_means(solved, periods, time, structure.seasons, lost, shared).items():
+                checks[name] = _of_series(solved, shared[name], finding)
+        else:
+            means = periods.means + solved.design.encode.shift[:, None]
+            refit = within_periods(solved.design, calendar, periods.times, means, within > SLACK * total)
         for name, effect in effects(refit, _errors_within(structure, time, periods), inside).items():
             reverses = _reverses(solved, inside[name], effect)
             checks[name] = TimeCheck("time", *effect, reverses, caution=1.0, within_periods=True)

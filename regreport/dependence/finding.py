@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-import numpy as np
-
+from regreport.absorption.clusters import is_nested
 from regreport.dependence.periods import Timeline, find_timeline, time_of, trace
 from regreport.dependence.units import Units, find_units, is_panel
-from regreport.engine.summaries import Totals
+from regreport.design.absorbed import Absorbed
+from regreport.design.levels import Levels
 from regreport.errors import RegreportError
 from regreport.fitting.quality import Solved
 from regreport.options import Options
@@ -17,8 +17,13 @@ from regreport.results.structure import Structure
 
 def find_structure(solved: Solved, options: Options, told: Structure | None = None) -> Structure:
     """If `told`, its choices stand, and only what describes these rows is counted again."""
-    if told is not None:
-        return _replay(solved, told)
+    found = _find(solved, options) if told is None else _replay(solved, told)
+    return (
+        replace(found, absorbed=tuple(solved.solution.absorbed.names)) if solved.solution.absorbed else found
+    )
+
+
+def _find(solved: Solved, options: Options) -> Structure:
     rows = solved.design.rows
     if options.time:
         line: Timeline | None = trace(solved, _named_calendar(rows, options.time))
@@ -29,12 +34,33 @@ def find_structure(solved: Solved, options: Options, told: Structure | None = No
     if options.cluster:
         unit, also_by = (*options.cluster, None)[:2]
         units = Units(str(unit), bool(line and is_panel(solved, str(unit), line)), True, also_by)
+    elif options.auto_cluster and options.robust == "HC3" and not is_asked and solved.solution.absorbed:
+        units = _absorbed_units(solved, solved.solution.absorbed, line)
     elif (
         options.auto_cluster and solved.quality.deviance and (units := find_units(solved, line)) and is_asked
     ):
         units = replace(units, is_dependent=False, also_by=None)
     is_found = line is not None and line.is_correlated and not (is_asked or (units and units.is_dependent))
     return _describe(rows, units, line, serial=bool(options.time) or is_found)
+
+
+def _absorbed_units(solved: Solved, absorbed: Absorbed, line: Timeline | None) -> Units | None:
+    """The first factor. Dependence beyond its levels widens the clusters, or adds a second way."""
+    rows, first = solved.design.rows, absorbed.factors[0].levels
+    found = find_units(solved, line) if solved.quality.deviance else None
+    if len(first) < 2:
+        return found
+    own = Units(first.name, bool(line and is_panel(solved, first.name, line)), is_dependent=True)
+    if not found or not found.is_dependent:
+        return own
+    if is_nested(rows, first, found.name):
+        return found
+    beyond = (
+        name
+        for name in (found.name, found.also_by)
+        if name and not is_nested(rows, Levels.of(rows.stream, name), first.name)
+    )
+    return replace(own, also_by=next(beyond, None))
 
 
 def _named_calendar(rows: Rows, name: str) -> Calendar:
@@ -50,14 +76,10 @@ def _describe(rows: Rows, units: Units | None, line: Timeline | None, serial: bo
         found = Structure(time=line.calendar.time, periods=line.periods, seasons=line.seasons, serial=serial)
     if not units:
         return found
-    name = units.name
-    keys, _ = rows.stream.fold(
-        lambda chunk: Totals.of(chunk.columns[name], np.ones((1, len(chunk))))
-    ).compact()
     return replace(
         found,
-        unit=name,
-        units=len(keys),
+        unit=units.name,
+        units=len(Levels.of(rows.stream, units.name)),
         is_panel=units.is_panel,
         clustered=units.is_dependent,
         also_by=units.also_by,

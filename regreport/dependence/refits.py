@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regreport.absorption.fitting import fit_within
 from regreport.arrays import Bools, Floats
 from regreport.covariance.kinds import make_sandwich
 from regreport.covariance.significance import test_spaces
@@ -26,6 +27,7 @@ from regreport.reading.rows import Account, Rows
 from regreport.results.errors import Errors
 
 Predictors = Mapping[str, Sequence[int]]  # each one's design columns
+PERIOD = " period"  # the names of columns are trimmed, so none is this
 
 
 class Effect(NamedTuple):
@@ -62,6 +64,20 @@ def within_periods(design: Design, calendar: Calendar, times: Floats, means: Flo
     return GAUSSIAN.fit(
         replace(changed, encode=replace(changed.encode, shift=0 * design.encode.shift)), DEFAULTS
     )
+
+
+def absorbing_periods(solved: Solved, calendar: Calendar) -> Solved:
+    """The same, for a fit that has absorbed effects already: the periods join them."""
+    design, absorbed = solved.design, solved.solution.absorbed
+    assert absorbed
+    stream = design.rows.stream.then(partial(_with_periods, calendar))
+    changes = tuple(change for change in design.encode.changes if change is not absorbed)
+    plain = Design(replace(design.rows, stream=stream), replace(design.encode, changes=changes))
+    return fit_within(plain, [*absorbed.names, PERIOD], GAUSSIAN, DEFAULTS)
+
+
+def _with_periods(calendar: Calendar, rows: Chunk[Floats]) -> Chunk[Floats]:
+    return Chunk(rows.positions, {**rows.columns, PERIOD: period_keys(calendar, rows)})
 
 
 def period_keys(calendar: Calendar, rows: Chunk[Floats]) -> Floats:

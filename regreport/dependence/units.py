@@ -220,6 +220,11 @@ def _candidates(solved: Solved, line: Timeline | None) -> list[Candidate]:
     design, solution, _ = solved
     recipe = design.recipe
 
+    def has_dummies(name: str) -> bool:
+        return recipe.category(name) is not None or bool(
+            solution.absorbed and name in solution.absorbed.names
+        )
+
     def is_worth_a_look(name: str) -> bool:
         if name in recipe.response.columns or name == design.encode.weights:
             return False
@@ -234,7 +239,7 @@ def _candidates(solved: Solved, line: Timeline | None) -> list[Candidate]:
         return []
     samples = draw_scores(solved, [g.name for g in groupings], [line.calendar.time.name] if line else [])
     found = (
-        Candidate(grouping, samples[grouping.name], recipe.category(grouping.name) is not None, line)
+        Candidate(grouping, samples[grouping.name], has_dummies(grouping.name), line)
         for grouping in groupings
         if grouping.name in samples
     )
