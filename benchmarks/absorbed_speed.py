@@ -8,16 +8,17 @@ from measure import call, in_turns
 
 import regreport
 
-ROWS, PREDICTORS, WORKERS, FIRMS = 1_000_000, 10, 50_000, 1_000
+ROWS, PREDICTORS = 1_000_000, 10
+LEVELS = {"worker": 50_000, "firm": 1_000}
 
 
-def table():
+def table(factors):
     rng = np.random.default_rng(0)
-    worker, firm = rng.integers(WORKERS, size=ROWS), rng.integers(FIRMS, size=ROWS)
-    effects = rng.normal(size=WORKERS)[worker] + rng.normal(size=FIRMS)[firm]
+    levels = {name: rng.integers(LEVELS[name], size=ROWS) for name in factors.split(" + ")}
+    effects = sum(rng.normal(size=LEVELS[name])[codes] for name, codes in levels.items())
     columns = {f"x{i}": rng.normal(size=ROWS) + effects / 2 for i in range(PREDICTORS)}
     y = sum(columns.values()) + effects + rng.normal(size=ROWS)
-    return pd.DataFrame(columns | {"y": y, "worker": worker, "firm": firm})
+    return pd.DataFrame(columns | levels | {"y": y})
 
 
 def contenders(frame, factors):
@@ -36,14 +37,14 @@ def contenders(frame, factors):
 
 
 def main():
-    frame = table()
-    print(f"The data takes {frame.memory_usage().sum() / 2**20:.0f} MB.\n")
-    print("| Absorbed | Program | Seconds | Times as fast | Extra MB |\n|---|---|---|---|---|")
+    print("| Absorbed | Program | Seconds | Times as fast | Extra MB | Data MB |\n|---|---|---|---|---|---|")
     for factors in ("worker", "worker + firm"):
-        works = contenders(frame, factors)
+        frame = table(factors)
+        works, size = contenders(frame, factors), frame.memory_usage().sum() / 2**20
         found = in_turns(*map(call, works.values()))
         for name, (seconds, memory) in zip(works, found):
-            print(f"| {factors} | {name} | {seconds:.2f} | {found[0][0] / seconds:.1f} | {memory:.0f} |")
+            speed = f"{seconds:.2f} | {found[0][0] / seconds:.1f}"
+            print(f"| {factors} | {name} | {speed} | {memory:.0f} | {size:.0f} |")
 
 
 if __name__ == "__main__":

@@ -26,10 +26,12 @@ def test_estimates_and_errors_are_those_of_fixest_and_pyfixest():
             errors = {"robust": "CR1", "cluster": cluster.split(" + ")} if cluster else {"robust": "HC1"}
             model = regreport.fit(formula, table, weights=weights or None, **errors)
             ours, case = model.coefficients.loc[SLOPES], f"{shape} {factors} {weights} {cluster}"
-            for theirs in answers.values():
+            for program, theirs in answers.items():
+                # On a chain fixest stops short, and differs from pyfixest by as much.
+                close = 1e-6 if (program, shape) == ("fixest", "chain") else 1e-7
                 assert_allclose(ours.estimate, theirs["estimates"], 1e-7, err_msg=case)
                 assert_allclose(ours.std_error, theirs["classical"], 1e-7, err_msg=case)
-                assert_allclose(ours.robust_std_error, theirs["errors"][place], 1e-7, err_msg=case)
+                assert_allclose(ours.robust_std_error, theirs["errors"][place], close, err_msg=case)
         stats, theirs = model.stats, answers["fixest"]
         assert (stats.n, stats.df_resid) == (theirs["n"], theirs["df"])
         assert_allclose([stats.r_squared, stats.adj_r_squared, stats.within_r_squared], theirs["r2"], 1e-7)
@@ -139,7 +141,10 @@ def test_compare_tests_only_models_that_absorb_the_same():
 
 @pytest.mark.parametrize("mode", ["exact", "drift"])
 def test_the_gate_passes_the_same_slopes_and_fails_others(run, mode):
-    table, check = panel("balanced"), ("check", "data.csv", TWO_WAY, "--baseline", "base.json", "--mode", mode)
+    table, check = (
+        panel("balanced"),
+        ("check", "data.csv", TWO_WAY, "--baseline", "base.json", "--mode", mode),
+    )
     table.to_csv("data.csv", index=False)
     run(*check, "--update")
     assert json.loads(Path("base.json").read_text())["absorbed"] == ["firm", "year"]

@@ -81,7 +81,7 @@ class Equations:
             return [means]
         others = self._descend(np.hstack(self.sums[1:]).T - self._shared.T @ means.T)
         means -= (self._shared @ others).T / self.weights[0]
-        return [means, *map(np.ascontiguousarray, self._split(others.T))]
+        return [means, *self._split(others.T)]
 
     def information(self) -> list[Floats]:
         return [self.weights[0], *(self._split(self._diagonal) if len(self.factors) > 1 else [])]

@@ -63,7 +63,7 @@ def absorb(design: Design, names: Sequence[str]) -> Absorbed:
     ):
         own -= (own @ weights / weight)[:, None]
         reading = design.rows.readings.get(levels.name, Reading(levels.name))
-        found[levels.name] = AbsorbedFactor(levels, reading, weights, information, own)
+        found[levels.name] = AbsorbedFactor(levels, reading, weights, information, np.asfortranarray(own))
     total = float(equations.squares[-1] - weight * means[-1] ** 2)
     absorbed = Absorbed(
         [found[name] for name in names], means + design.encode.shift, np.zeros(len(means), bool), total

@@ -41,13 +41,14 @@ def _find(solved: Solved, options: Options) -> Structure:
     ):
         units = replace(units, is_dependent=False, also_by=None)
     is_found = line is not None and line.is_correlated and not (is_asked or (units and units.is_dependent))
-    return _describe(rows, units, line, serial=bool(options.time) or is_found)
+    return _describe(solved, units, line, serial=bool(options.time) or is_found)
 
 
 def _absorbed_units(solved: Solved, absorbed: Absorbed, line: Timeline | None) -> Units | None:
     """The first factor. Dependence beyond its levels widens the clusters, or adds a second way."""
     rows, first = solved.design.rows, absorbed.factors[0].levels
-    found = find_units(solved, line) if solved.quality.deviance else None
+    has_rivals = line or any(grouping.name != first.name for grouping in rows.groupings)
+    found = find_units(solved, line) if has_rivals and solved.quality.deviance else None
     if len(first) < 2:
         return found
     own = Units(first.name, bool(line and is_panel(solved, first.name, line)), is_dependent=True)
@@ -70,16 +71,20 @@ def _named_calendar(rows: Rows, name: str) -> Calendar:
     return Calendar.of([reading], ["date" if reading.kind == "date" else named_part(name) or "count"])
 
 
-def _describe(rows: Rows, units: Units | None, line: Timeline | None, serial: bool) -> Structure:
+def _describe(solved: Solved, units: Units | None, line: Timeline | None, serial: bool) -> Structure:
+    rows, absorbed = solved.design.rows, solved.solution.absorbed
     found = Structure()
     if line:
         found = Structure(time=line.calendar.time, periods=line.periods, seasons=line.seasons, serial=serial)
     if not units:
         return found
+    known = (
+        factor.levels for factor in (absorbed.factors if absorbed else ()) if factor.levels.name == units.name
+    )
     return replace(
         found,
         unit=units.name,
-        units=len(Levels.of(rows.stream, units.name)),
+        units=len(next(known, None) or Levels.of(rows.stream, units.name)),
         is_panel=units.is_panel,
         clustered=units.is_dependent,
         also_by=units.also_by,
@@ -107,4 +112,4 @@ def _replay(solved: Solved, told: Structure) -> Structure:
                 f"The earlier fit's errors were by `{name}`, which is missing here, has gaps, or holds "
                 "other kinds of values. Restore it, or make a new baseline."
             )
-    return _describe(rows, units, line, told.serial)
+    return _describe(solved, units, line, told.serial)

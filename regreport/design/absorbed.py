@@ -12,6 +12,8 @@ from regreport.design.matrices import Block
 from regreport.engine.chunks import Typed
 from regreport.reading.readings import Reading
 
+STRETCH = 2048  # rows whose effects stay in the cache while they are transposed
+
 
 @dataclass(frozen=True)
 class AbsorbedFactor:
@@ -19,7 +21,7 @@ class AbsorbedFactor:
     reading: Reading
     weights: Floats  # of each level's rows, in all
     information: Floats  # what is left of that weight once the largest factor is absorbed
-    effects: Floats  # of each level on each column, the response last; each column's average to zero
+    effects: Floats  # of each level on each column, the response last; each level's are contiguous
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,11 @@ class Absorbed:
     total_squares: float  # of the response about its mean, before any effect is taken out
 
     def __call__(self, values: Values) -> Values:
-        for factor in self.factors:
-            codes = factor.levels.codes(values.rows)
-            for column, effects in zip(values.matrix[1:], factor.effects[1:]):
-                column -= effects.take(codes, mode="clip")
+        codes = [factor.levels.codes(values.rows) for factor in self.factors]
+        for start in range(0, len(values.rows), STRETCH):
+            some = slice(start, start + STRETCH)
+            first, *rest = (f.effects.T.take(own[some], axis=0) for f, own in zip(self.factors, codes))
+            values.matrix[1:, some] -= sum(rest, first).T[1:]
         values.matrix[self.swallowed] = self.means[self.swallowed, None]
         return values
 

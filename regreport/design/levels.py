@@ -39,11 +39,11 @@ class LevelSums:
         """A row for each row of the values, and a column for each level."""
         if not self.waiting and self.sums is not None:
             return self.sums
-        codes, values = self.waiting[0] if len(self.waiting) == 1 else map(np.hstack, zip(*self.waiting))
-        sums = np.empty((len(values), self.size))
-        for own, row in zip(sums, values):
-            own[:] = np.bincount(codes, row, self.size)
-        return sums if self.sums is None else np.add(sums, self.sums, out=sums)
+        sums = np.zeros((len(self.waiting[0][1]), self.size)) if self.sums is None else self.sums.copy()
+        for codes, values in self.waiting:
+            for own, row in zip(sums, values):
+                np.add.at(own, codes, row)
+        return sums
 
     def _settled(self) -> "LevelSums":
         is_due = sum(len(codes) for codes, _ in self.waiting) >= self.size
@@ -77,7 +77,7 @@ class Levels:
         values = rows.columns[self.name]
         if self._table is None:
             return np.searchsorted(self.keys, values)
-        places = (values - self.keys[0]).astype(np.intp)
+        places: Ints = (values - self.keys[0]).astype(np.intp)
         return places if len(self._table) == len(self) else self._table.take(places)
 
     def find(self, values: Floats) -> tuple[Ints, Bools]:

@@ -19,7 +19,7 @@ class Placed(NamedTuple):
 
 
 def take_out(absorbed: Absorbed | None, slopes: Floats, rows: Typed, z: Floats) -> Placed:
-    """Takes the effects out of the design `z`. Rows without a factor's column are of any level."""
+    """Takes the effects out of the design `z`. Rows without a factor's column are of the average level."""
     (response, leverage, variance), is_unseen = np.zeros((3, len(rows))), np.zeros(len(rows), bool)
     if not absorbed:
         return Placed(response, leverage, variance, is_unseen)
@@ -30,10 +30,10 @@ def take_out(absorbed: Absorbed | None, slopes: Floats, rows: Typed, z: Floats) 
         z -= effects[:-1]
         response += effects[-1]
         leverage += is_seen * (1 / factor.weights[places] - 1 / weight)
-        if not is_seen.all():
+        if name in rows.columns and not is_seen.all():
             own = factor.effects[-1] - slopes @ factor.effects[:-1]
             variance += ~is_seen * (np.square(own) @ factor.weights / weight)
-            is_unseen |= ~is_seen & (name in rows.columns)
+            is_unseen |= ~is_seen
     swallowed = absorbed.swallowed[:-1]
     z[swallowed] = absorbed.means[:-1][swallowed, None]
     return Placed(response, leverage, variance, is_unseen)

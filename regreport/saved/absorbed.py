@@ -22,7 +22,7 @@ def store_absorbed(absorbed: Absorbed, column: Callable[[Reading], Document]) ->
 
 def restore_absorbed(stored: Document, reading: Callable[[Document], Reading]) -> Absorbed:
     def factor(entry: Document) -> AbsorbedFactor:
-        keys, counts, *rest = (np.array(entry[key], float) for key in _ARRAYS)
+        keys, counts, *rest = (np.array(entry[key], float, order="F") for key in _ARRAYS)
         read = reading(entry["column"])
         return AbsorbedFactor(Levels(read.name, keys, counts), read, *rest)
 
