@@ -69,7 +69,7 @@ def test_effects_that_cross_the_clusters_are_allowed_for():
     table = panel("balanced", firms=8)
     ours = regreport.fit(TWO_WAY, table, robust="CR2").coefficients
     theirs = regreport.fit("y ~ x + z + firm + C(year)", table, robust="CR2", cluster="firm").coefficients
-    assert_allclose(ours.robust_std_error[SLOPES], theirs.robust_std_error[SLOPES], 0.02)  # 7% without
+    assert_allclose(ours.robust_std_error[SLOPES], theirs.robust_std_error[SLOPES], 0.02)
 
 
 def test_errors_are_by_the_first_factor_unless_told_otherwise_or_dependence_is_wider():
