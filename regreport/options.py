@@ -214,10 +214,6 @@ class Options:
                 "`robust=None` asks for classical errors, which cannot use `cluster`, `time` or `lags`.",
             ),
             (
-                self.robust in CLUSTER_ERRORS and not self.cluster,
-                f"`robust={self.robust}` needs `cluster` to name a column.",
-            ),
-            (
                 serial and self.robust != "HC3",
                 "`time` and `lags` ask for Newey-West errors; leave `robust` out.",
             ),

@@ -74,15 +74,13 @@ def ads(rng):
 
 
 class TestUnits:
-    @pytest.mark.parametrize("formula", ["y", "y ~ policy", "y ~ policy + firm + C(year)"])
+    @pytest.mark.parametrize("formula", ["y ~ .", "y ~ policy", "y ~ policy + firm + C(year)"])
     def test_a_panel_is_clustered_as_if_named(self, panel, formula):
         found = regreport.fit(formula, panel)
         assert found.analysis.fit.structure == Structure(
             "firm", 30, Time(("year",), ("year",)), 20, True, clustered=True
         )
-        named = regreport.fit(
-            formula if "~" in formula else "y ~ firm + year + policy", panel, cluster="firm"
-        )
+        named = regreport.fit(formula.replace(".", "firm + year + policy"), panel, cluster="firm")
         assert_frame_equal(found.coefficients, named.coefficients)
         assert found.to_dict()["errors"]["automatic"]
 

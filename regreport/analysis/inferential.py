@@ -20,6 +20,7 @@ from regreport.effects.moderation import moderations
 from regreport.importance.adjustment import adjustments
 from regreport.importance.ranking import rank_predictors
 from regreport.inference import tables
+from regreport.inference.absorption import absorption_of
 from regreport.inference.fit import Fit
 from regreport.inference.scoring import likelihood_stats
 from regreport.prediction.cases import typical_cases
@@ -68,6 +69,7 @@ class Analysis(BaseAnalysis):
     def conclusions(self) -> Conclusions:
         fit = self.fit
         predictors = self.ranking.predictors
+        absorption = absorption_of(fit)
         crossed = any(len(term.factors) > 1 for term in fit.recipe.terms)
         return Conclusions(
             setting=self.setting,
@@ -81,9 +83,10 @@ class Analysis(BaseAnalysis):
             adjustments=adjustments(fit, predictors),
             computed=computed_from(fit),
             left_out=fit.sandwich.errors.by
-            if fit.sandwich.errors.is_clustered and not fit.family.link
+            if fit.sandwich.errors.is_clustered and not (fit.family.link or absorption)
             else None,
             likelihood=self.likelihood,
+            absorption=absorption,
         )
 
     @result

@@ -7,6 +7,7 @@ from regreport.building.plan import Plan
 from regreport.building.recodings import leave_out_date_parts, leave_out_recodings
 from regreport.building.relations import join_functions, resolve_redundancy
 from regreport.building.search import add_curves, add_seasons
+from regreport.building.units import absorb_unit
 from regreport.design.preparation import Problem, prepare
 from regreport.diagnostics.computed import computed_from
 from regreport.inference.fit import Fit
@@ -15,6 +16,7 @@ from regreport.sources.opening import Source
 # These look at the columns alone, so they cost the verdicts nothing.
 STEPS = (
     leave_out_copies,
+    absorb_unit,
     leave_out_units,
     leave_out_date_parts,
     leave_out_recodings,
@@ -48,6 +50,9 @@ def build(plain: Problem, source: Source, weights: object = None) -> Fit:
     # Read afresh, as anyone would who typed the formula: a column that is left out gives back its rows.
     (built,) = prepare([plan.formula], source, plain.design.recipe.evaluate.functions, weights, by=plain.by)
     rows = built.design.rows
-    account = replace(rows.account, set_aside={**plain.design.rows.account.set_aside, **plan.left_out})
+    aside = {**plain.design.rows.account.set_aside, **plan.left_out}
+    account = replace(
+        rows.account, set_aside={k: v for k, v in aside.items() if k not in built.formula.absorbed}
+    )
     design = replace(built.design, rows=replace(rows, account=account))
     return Fit.of(replace(built, design=design, choices=tuple(plan.choices)))

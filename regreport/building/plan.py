@@ -38,7 +38,12 @@ class Plan:
     def as_problem(self) -> Problem:
         """The plan so far, on the rows that have been read already."""
         rows, functions = self.problem.design.rows, self.problem.design.recipe.evaluate.functions
-        formula = parse_formula(self.formula, Names(rows.readings), functions, ())
+        formula = parse_formula(
+            self.formula,
+            Names(dict.fromkeys([*rows.readings, *self.problem.formula.absorbed])),
+            functions,
+            (),
+        )
         return replace(self.problem, formula=formula).on(rows)
 
     def trial(self) -> Fit:

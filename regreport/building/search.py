@@ -60,7 +60,7 @@ def _add_those_that_predict(plan: Plan, fit: Fit, found: Sequence[MissedTerm]) -
 
 
 def _firm(fit: Fit, amounts: list[str], others: list[Candidate]) -> list[MissedTerm]:
-    spare, firm = fit.solution.n / ROWS_A_COLUMN - fit.solution.rank, []
+    spare, firm = (fit.solution.df_resid + fit.solution.rank) / ROWS_A_COLUMN - fit.solution.rank, []
     for term in find_misfit(fit, amounts, others).found if amounts or others else []:
         spare -= term.columns
         # Slow noise makes the test cautious, though it cannot imitate a large season.

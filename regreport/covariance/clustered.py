@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from regreport.absorption.clusters import crossing, stata_factor, unshrinking
 from regreport.arrays import Bools, Floats, inner, squared_norms
 from regreport.covariance.groups import WIDE, Groups, KeyOf, Spectra, beside_own_dummies, column_key
 from regreport.covariance.sandwich import BLIND, Robust, partial_leverages
@@ -37,12 +38,23 @@ class Clustered(Robust):
     """
 
     def __init__(self, solved: Solved, errors: Errors, key_of: KeyOf | None = None) -> None:
+        """With `key_of`, the clusters are the cells where the two columns of `errors` cross."""
         design, solution, _ = solved
+        self.by = [name for name in (errors.by, errors.also_by) if name]
         key_of, name = key_of or column_key(str(errors.by)), str(errors.by)
         may_have_dummies = name in design.recipe.variables or design.encode.cells < len(solution.shift)
         self.seen = beside_own_dummies(design, solution, key_of) if may_have_dummies else None
+        absorbed = solution.absorbed
+        self.across = crossing(design.rows, absorbed, self.by) if absorbed else []
+        if absorbed and len(self.across) < len(absorbed.factors):  # the constant is all of them that Q holds
+            self.seen = np.eye(solution.rank)[1:]
+        own = (
+            next((f.levels for f in absorbed.factors if [f.levels.name] == self.by), None)
+            if absorbed
+            else None
+        )
         basis = solution.basis if self.seen is None else self.seen @ solution.basis
-        self.groups = Groups.of(design, solution, basis, key_of, name)
+        self.groups = Groups.of(design, solution, basis, key_of, name, own)
         super().__init__(solved, replace(errors, groups=len(self.groups.keys)))
 
     @property
@@ -177,13 +189,21 @@ class Clustered(Robust):
         spectra, scores = self._spectra, self.groups.scores * (1 - self._typical) ** -power
         stretched = self._along * self._stretch(power) * extra
         scores[:, spectra.places] = spectra.sums(spectra.vectors * stretched[:, None]).T
-        return scores
+        return self._unshrinking @ scores if self.across else scores
+
+    @cached_property
+    def _unshrinking(self) -> Floats:
+        assert self.solution.absorbed
+        groups = self.groups
+        return unshrinking(
+            self.design, self.solution.absorbed, self.across, groups.basis, self.by, len(groups.keys)
+        )
 
     @cached_property
     def _seen_meat(self) -> Floats:
         clusters, solution, kind = len(self.groups.keys), self.solution, self.errors.kind
         scores = self.groups.scores if self.errors.is_conventional else self._scores(POWERS[kind])
-        stata = clusters / (clusters - 1) * (solution.n - 1) / solution.df_resid if kind == "CR1" else 1.0
+        stata = stata_factor(solution, clusters, self.across) if kind == "CR1" else 1.0
         return np.asarray(inner(scores, scores) * stata + self._borrowed * self._blind.T @ self._blind)
 
     @cached_property
@@ -221,9 +241,9 @@ class Clustered(Robust):
                 between = np.square(products).sum() - np.square(np.vecdot(fitted, fitted)).sum()
                 squares[line] = min(diagonal[:, line] @ diagonal[:, line] + max(between, 0), squares[line])
         if self._is_light.any():
-            key_of, pulls, rest = self.groups.key_of, units @ self.groups.basis, 1 - self._typical
-            totals = self.groups.fold(lambda block: Totals.of(key_of(block), np.square(block.times(pulls))))
-            leverages, expected = totals.compact()[1], self._is_light * rest ** (1 - 2 * power)
+            pulls, rest = units @ self.groups.basis, 1 - self._typical
+            leverages = self.groups.totals(lambda block: np.square(block.times(pulls)))
+            expected = self._is_light * rest ** (1 - 2 * power)
             bias += leverages @ expected
             squares += np.square(leverages) @ (expected**2 / rest)
         return bias, squares

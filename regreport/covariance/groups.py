@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from regreport.arrays import Bools, Floats, Ints
-from regreport.covariance.sandwich import project
+from regreport.arrays import Bools, Floats, Ints, squared_norms
 from regreport.design.blocks import Design
+from regreport.design.levels import Levels, LevelSums
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Totals, by_key
 from regreport.errors import RegreportError
@@ -55,17 +55,35 @@ class Groups:
     scores: Floats
     leverages: Floats
     sizes: Floats
+    levels: Levels | None
 
     @classmethod
-    def of(cls, design: Design, solution: Solution, basis: Floats, key_of: KeyOf, name: str) -> "Groups":
-        def totals(block: Block) -> Totals:
-            q, residuals, leverage = project(solution, block, basis)
-            return Totals.of(key_of(block), np.vstack([q * residuals, leverage, np.ones(len(leverage))]))
+    def of(
+        cls,
+        design: Design,
+        solution: Solution,
+        basis: Floats,
+        key_of: KeyOf,
+        name: str,
+        levels: Levels | None = None,
+    ) -> "Groups":
+        """`levels` are the groups' own, if they are known already."""
+        pulls = np.vstack([basis, solution.to_residual, np.zeros_like(solution.slopes)])
 
-        keys, sums = design.fold(totals, grouped=len(basis) <= WIDE).compact()
+        def values(block: Block) -> Floats:
+            found = block.times(pulls)
+            q, leverage = found[:-2], squared_norms(found[:-2])
+            q *= found[-2]
+            found[-2], found[-1] = leverage, 1.0
+            return found
+
+        keys, sums = _totals(design, key_of, levels, values, len(basis) <= WIDE)
         if len(keys) < 2:
             raise RegreportError(f"`{name}` has one value only. Errors by cluster or time need at least two.")
-        return cls(design, solution, basis, key_of, keys, sums[:-2], sums[-2], sums[-1])
+        return cls(design, solution, basis, key_of, keys, sums[:-2], sums[-2], sums[-1], levels)
+
+    def totals(self, values: Callable[[Block], Floats]) -> Floats:
+        return _totals(self.design, self.key_of, self.levels, values, len(self.basis) <= WIDE)[1]
 
     def fold(self, summarise: Callable[[Block], Result]) -> Result:
         return self.design.fold(summarise, grouped=len(self.basis) <= WIDE)
@@ -95,6 +113,16 @@ class Groups:
     def blind(self, spectra: Spectra) -> Floats:
         """Directions that lie within one group, such as its own dummy. Their scores are always zero."""
         return spectra.vectors[self.solution.is_lone(spectra.values)]
+
+
+def _totals(
+    design: Design, key_of: KeyOf, levels: Levels | None, values: Callable[[Block], Floats], grouped: bool
+) -> tuple[Floats, Floats]:
+    """Known levels spare the sorting of keys, which is most of the work."""
+    if levels is None:
+        return design.fold(lambda block: Totals.of(key_of(block), values(block)), grouped=grouped).compact()
+    sums = design.fold(lambda block: LevelSums.of(len(levels), levels.codes(block.rows), values(block)))
+    return levels.keys, sums.total()
 
 
 def beside_own_dummies(design: Design, solution: Solution, key_of: KeyOf) -> Floats | None:

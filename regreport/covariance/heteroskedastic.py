@@ -153,7 +153,8 @@ class Heteroskedastic(Robust):
 
     @property
     def _work(self) -> float:
-        return np.inf if self.errors.is_conventional else self.solution.n * self.solution.rank**3
+        is_bounded = self.errors.is_conventional or self.solution.absorbed  # Q lacks the absorbed effects
+        return np.inf if is_bounded else self.solution.n * self.solution.rank**3
 
     @property
     def _gram_values(self) -> int | None:
@@ -213,7 +214,7 @@ class Heteroskedastic(Robust):
             load = leverage * variances
             few = (
                 [np.vstack([block.times(solution.basis), variances, stretch])]
-                if solution.n <= FEW_ROWS
+                if solution.n <= FEW_ROWS and not solution.absorbed
                 else []
             )
             gram = noise.gram(block, variances)

@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
+from regreport.absorption.clusters import stata_factor
 from regreport.arrays import Bools, Floats
 from regreport.covariance.clustered import Clustered
 from regreport.covariance.groups import KeyOf
@@ -25,8 +26,13 @@ from regreport.results.errors import Errors
 
 class TwoWay(Robust):
     def __init__(self, solved: Solved, errors: Errors) -> None:
-        self.first = Clustered(solved, Errors(errors.kind, errors.by))
-        self.second = Clustered(solved, Errors(errors.kind, errors.also_by))
+        # With absorbed effects CR1 is fixest's, which scales all three parts as it would the fewer clusters.
+        kind = "CR0" if errors.kind == "CR1" and solved.solution.absorbed else errors.kind
+        self.first = Clustered(solved, Errors(kind, errors.by))
+        self.second = Clustered(solved, Errors(kind, errors.also_by))
+        across = [f for f in self.first.across if any(f is other for other in self.second.across)]
+        fewer = min(len(self.first.groups.keys), len(self.second.groups.keys))
+        self.scale = 1.0 if kind == errors.kind else stata_factor(solved.solution, fewer, across)
         self.cells = _crossed(solved, self.first, self.second)
         counted = replace(errors, groups=self.first.errors.groups, also_groups=self.second.errors.groups)
         super().__init__(solved, counted)
@@ -37,7 +43,7 @@ class TwoWay(Robust):
 
     @cached_property
     def meat(self) -> Floats:
-        first, second, cells = (side.meat for side in self._sides)
+        first, second, cells = (side.meat * self.scale for side in self._sides)
         return first + second - cells if self.errors.is_conventional else _at_least_one(first, second, cells)
 
     def grouping(self) -> KeyOf:
@@ -56,7 +62,7 @@ class TwoWay(Robust):
         first, second, cells = sides = [side.lines(units) for side in self._sides]
         df = np.minimum(first.df, second.df)
         if self.errors.is_conventional:
-            return Lines(first.variance + second.variance - cells.variance, first.bias, df)
+            return Lines(self.scale * (first.variance + second.variance - cells.variance), first.bias, df)
         variance = _largest(*(side.variance for side in sides))
         unbiased = _largest(*(side.variance / side.bias for side in sides))
         return Lines(variance, np.divide(variance, unbiased, out=np.ones(len(df)), where=unbiased > 0), df)
@@ -92,7 +98,7 @@ def _crossed(solved: Solved, first: Clustered, second: Clustered) -> Robust:
     )
     if len(cells.compact()[0]) == solved.solution.n:  # as in a panel: a table of the cells would be as long
         return Heteroskedastic(solved, Errors(first.errors.kind.replace("CR", "HC")))
-    return Clustered(solved, first.errors, cell_of)
+    return Clustered(solved, replace(first.errors, also_by=second.errors.by), cell_of)
 
 
 def _largest(first: Floats, second: Floats, cells: Floats) -> Floats:

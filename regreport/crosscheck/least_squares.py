@@ -15,12 +15,14 @@ from regreport.arrays import EPSILON, Floats
 from regreport.covariance.kinds import make_sandwich
 from regreport.covariance.significance import Estimates, estimate
 from regreport.crosscheck import likelihood
+from regreport.crosscheck.absorbed import demeaned
 from regreport.crosscheck.effects import average_moves
 from regreport.crosscheck.witness import gap, witness_matrices
 from regreport.engine.settings import silenced
 from regreport.errors import RegreportError
 from regreport.fitting.descent import ACCURACY
 from regreport.inference.fit import Fit
+from regreport.inference.sample import sample_rows
 from regreport.results.crosscheck import CrossCheck
 
 LEAST_TOLERANCE, DESCENT_TOLERANCE, MOST_TOLERANCE = 1e-8, 1e-6, 1e-2
@@ -32,6 +34,8 @@ SAMPLE_ROWS, SAMPLE_WORK = 5_000, 2e7
 MOST_LAGS = 20  # on a sample; statsmodels passes over the rows once per lag
 NEGLIGIBLE_RESIDUALS = "The residuals are within rounding of zero, or the design is too ill-conditioned."
 NO_EFFECTS = "No predictor has an effect of its own that formulaic can compute for other rows."
+UNABSORBED = "statsmodels cannot allow for absorbed effects in these, so {} was compared."
+ABSORBED_ERROR = 1e3  # in roundings
 SUBSTITUTES = {
     "CR1": "statsmodels would refit once per cluster, so CR1 from the same scores was compared.",
     "HC1": "With leverage 1 statsmodels divides by rounding noise, so HC1 was compared.",
@@ -49,7 +53,7 @@ def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
     if errors.lags is not None:
         options = replace(options, time=errors.by, lags=min(errors.lags, MOST_LAGS))
     try:
-        sample = replace(fit.problem, options=options).on(rows.only(rows.sample(most, seed=2)))
+        sample = replace(fit.problem, options=options).on(rows.only(sample_rows(fit.solved, most, seed=2)))
         result = _compare(Analysis(Fit.of(sample, fit.family, fit.structure)), leading)
     except RegreportError as error:
         result = CrossCheck(
@@ -83,7 +87,8 @@ def _compare(analysis: Analysis, leading: Sequence[str]) -> CrossCheck:
             bound = witness.rounding(power=2)
             asked, kind = analysis.fit.sandwich.errors.kind, witness.nearest_kind()
             differences |= witness.robust_differences(kind)
-            skipped |= {asked: SUBSTITUTES[kind]} if kind != asked else {}
+            reason = UNABSORBED.format(kind) if solution.absorbed else SUBSTITUTES.get(kind, "")
+            skipped |= {asked: reason} if kind != asked else {}
     least = LEAST_TOLERANCE if solution.descent is None else DESCENT_TOLERANCE
     return CrossCheck(
         solution.n, solution.n, float(np.clip(bound, least, MOST_TOLERANCE)), differences, skipped
@@ -105,6 +110,10 @@ class _Witness:
         self.matrices = witness_matrices(fit.recipe, self.rows)
         raw, y, _ = self.matrices
         weights = self.rows.columns[fit.options.weights] if fit.options.weights else np.ones(len(y))
+        self.absorbed_df, spreads = 0, np.append(raw.std(axis=0), y.std())
+        if names := fit.problem.formula.absorbed:
+            within, self.absorbed_df = demeaned(np.column_stack([raw, y]), self.rows, names, weights)
+            raw, y = within[:, :-1], within[:, -1]
         self.kept = kept = fit.solution.is_kept[list(fit.recipe.columns)]
         means = raw.mean(axis=0) * fit.recipe.intercept
         y_mean = y.mean() * fit.recipe.intercept
@@ -119,10 +128,14 @@ class _Witness:
         # Dummies that stand in for the intercept carry the response's offset into every sum over the rows.
         is_carried = fit.solution.spans_constant and not fit.recipe.intercept
         self.offset = max(np.abs(means / scales).max(), _offset(y) * len(y) ** (is_carried / 2), *hidden)
+        if names:  # effects are found to an accuracy that is relative to the columns as they were
+            self.offset += ABSORBED_ERROR * (spreads / np.append(scales, y.std())).max()
         self.back = np.diag(1 / scales[kept])
         self.back[0] -= (means / scales)[kept]
 
         self.model = WLS(y - y_mean, self.x[:, kept], weights, hasconst=fit.solution.spans_constant)
+        if names:
+            self.model.df_resid -= self.absorbed_df
         self.result = self.model.fit()
         self.total = self.result.centered_tss if fit.solution.spans_constant else self.result.uncentered_tss
         self.leverages = np.einsum("ij,ji->i", self.model.wexog, self.model.pinv_wexog)
@@ -150,13 +163,17 @@ class _Witness:
     def fit_differences(self, noisy: bool) -> dict[str, float]:
         fit, model = self.analysis.fit, self.model
         solution = fit.solution
-        leverage = np.concatenate(list(fit.design.map(solution.leverages)))
+        leverage = np.concatenate(list(fit.design.map(solution.column_leverages)))
         floor = self.errors if noisy else self.unit_errors * self.total**0.5
         differences = {
             "coefficients": gap(
                 self.ours.estimate, self.estimates, np.maximum(np.abs(self.estimates), floor)
             ),
-            "R²": gap(self.analysis.stats.r_squared, max(self.result.rsquared, 0), 1),
+            "R²": gap(
+                fit.quality.explained if solution.absorbed else self.analysis.stats.r_squared,
+                max(self.result.rsquared, 0),
+                1,
+            ),
             "leverage": gap(leverage, self.leverages, 1),
         }
         if not self.kept.all():
@@ -192,6 +209,8 @@ class _Witness:
     def nearest_kind(self) -> str:
         """The kind of robust errors nearest to ours that statsmodels computes soundly."""
         fit, kind = self.analysis.fit, self.analysis.fit.sandwich.errors.kind
+        if fit.solution.absorbed and kind[:2] in ("HC", "CR"):
+            return "CR0" if kind.startswith("CR") else min(kind, "HC1")
         if kind in ("HC2", "HC3") and fit.diagnostics.remote.scores[0] > SOUND_LEVERAGE:
             return "HC1"
         return "CR1" if kind in ("CR2", "CR3") else kind

@@ -29,7 +29,7 @@ def _compare(analysis: Analysis) -> CrossCheck:
 
     fit, recipe, solution = analysis.fit, analysis.fit.recipe, analysis.fit.solution
     rows, kept = fit.design.rows.gather(), solution.is_kept[list(recipe.columns)]
-    raw, y = witness_matrices(recipe, rows)
+    raw, y, _ = witness_matrices(recipe, rows)
     raw, y = raw[:, kept], 1.0 * (y == recipe.event.value) if recipe.event else y
     offset = sum((witness_matrices(replace(recipe, response=e), rows)[1] for e in recipe.offset), 0 * y)
     weights = fit.design.encode.given_weights(rows)

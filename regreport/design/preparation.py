@@ -9,12 +9,13 @@ from regreport.design.building import learn_recipe
 from regreport.design.deriving import GIVEN_WEIGHTS, Derived, given_weights
 from regreport.design.factors import Category
 from regreport.design.lags import Clock
+from regreport.design.levels import without_singletons
 from regreport.design.outcomes import with_family
 from regreport.errors import RegreportError, flag, listing, within
 from regreport.formula import limits
 from regreport.formula.functions import Functions
 from regreport.formula.parsing import Formula, parse_formula, parse_rowwise
-from regreport.options import Options
+from regreport.options import CLUSTER_ERRORS, Options
 from regreport.reading.rows import Rows, read_rows
 from regreport.reading.screening import looks_like_codes, unread_amount
 from regreport.reading.survey import Role
@@ -106,6 +107,8 @@ def prepare_parsed(
     roles |= {name: "auto" for name in optional if as_analyst and roles[name] == "any"}
     rows = read_rows(derived, roles, optional)
     rows = replace(rows, groupings=[grouping for grouping in rows.groupings if grouping.name != by])
+    if absorbed := list(dict.fromkeys(name for formula in formulas for name in formula.absorbed)):
+        rows = without_singletons(rows, absorbed)
     return [
         replace(_problem(formula.without(roles.keys() - rows.readings.keys()), rows, options, derived), by=by)
         for formula in formulas
@@ -157,6 +160,14 @@ def _respelt(source: Source, roles: dict[str, Role]) -> Options:
 
 def _problem(formula: Formula, rows: Rows, options: Options, source: Derived) -> Problem:
     _require_numbers(rows, options)
+    if formula.absorbed and options.penalty:
+        raise RegreportError(
+            "A penalised fit cannot absorb effects. Leave out `penalty`, or the part after `|`."
+        )
+    if options.robust in CLUSTER_ERRORS and not options.cluster:
+        if not formula.absorbed:
+            raise RegreportError(f"`robust={options.robust}` needs `cluster` to name a column.")
+        options = replace(options, cluster=formula.absorbed[:1])
     if formula.optional and not formula.terms:
         reasons = [f"`{name}` ({reason})" for name, reason in rows.account.set_aside.items()]
         raise RegreportError(f"No usable predictor is left after setting aside {listing(reasons, mark='')}.")

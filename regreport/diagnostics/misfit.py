@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from regreport.absorption.fitting import Within
 from regreport.arrays import Floats, squared_norms
 from regreport.covariance.significance import trace_test
 from regreport.diagnostics.missed_terms import Candidate, MissedTerm, curves, interactions, is_worth_logging
@@ -78,8 +79,11 @@ class _Refit:
 
     def __init__(self, fit: Fit) -> None:
         sample, solution, self.fit = fit.sample, fit.solution, fit
+        self.within = Within(sample.design, sample.block, fit.problem.formula.absorbed)
         self._settle(
-            sample.q if sample.is_whole else _orthonormal(sample.q * (solution.n / sample.size) ** 0.5)
+            sample.q
+            if sample.is_whole
+            else _orthonormal(self.within(sample.q) * (solution.n / sample.size) ** 0.5)
         )
         self.r_squared_per_variance = fit.quality.deviance / fit.quality.null_deviance / self.variance
         # Dependent rows carry less evidence than their number suggests.
@@ -104,9 +108,9 @@ class _Refit:
         return list(filter(None, map(self._try, (addition for addition, _ in batch), parts)))
 
     def _settle(self, q: Floats) -> None:
-        self.q, self.df = q, self.fit.sample.size - len(q)
-        self.residuals = beside(self.fit.sample.rows.weighted, q)
-        self.leverage = squared_norms(q)
+        self.q, self.df = q, self.fit.sample.size - len(q) - self.within.df
+        self.residuals = beside(self.within(self.fit.sample.rows.weighted[None])[0], q)
+        self.leverage = squared_norms(q) + self.within.leverages
         self.variance = max(
             float(self.residuals @ self.residuals) / max(self.df, 1),
             ZERO_VARIANCE * self.fit.quality.dispersion,
@@ -115,7 +119,7 @@ class _Refit:
     def _new_part(self, columns: Floats) -> Floats:
         columns = columns * self.fit.sample.block.root_weights
         columns /= np.maximum(np.sqrt(np.vecdot(columns, columns)), TINY)[:, None]
-        return beside(columns, self.q)
+        return beside(self.within(columns), self.q)
 
     def _try(self, addition: MissedTerm, columns: Floats) -> MissedTerm | None:
         u = _orthonormal(columns)

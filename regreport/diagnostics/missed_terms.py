@@ -74,12 +74,13 @@ def is_worth_logging(fit: Fit, variable: str) -> bool:
 
 def interactions(fit: Fit, leading: Sequence[str]) -> Iterator[Candidate]:
     recipe, block = fit.recipe, fit.sample.block
+    z = recipe.matrix(block.rows) * block.root_weights if fit.solution.absorbed else block.z
     features: dict[str, tuple[str, Floats]] = {}
     for variable in leading:
         is_category = levels_of(fit, variable) is not None
         usable = [i for i in _main_terms(fit, variable) if is_category or len(recipe.term_columns[i]) == 1]
         if usable:
-            columns = block.z[list(recipe.term_columns[usable[0]])] / block.root_weights
+            columns = z[list(recipe.term_columns[usable[0]])] / block.root_weights
             features[variable] = (
                 recipe.spell(recipe.terms[usable[0]]),
                 columns - columns.mean(axis=1, keepdims=True),

@@ -75,7 +75,8 @@ def serial_correlation(case: Examined) -> SerialCorrelation:
     size, errors = 1 - statistic / 2, case.fit.sandwich.errors
     p_value = float(t_p_value(size * case.stats.n**0.5, np.inf))
     # Sorting a file causes correlation in row order, so that alone is never a problem.
-    status = grade(False, errors.automatic or (p_value < 0.002 and abs(size) >= 0.2))
+    is_centred = bool(case.fit.solution.absorbed) and size < 0  # a level's residuals add up to zero
+    status = grade(False, errors.automatic or (p_value < 0.002 and abs(size) >= 0.2 and not is_centred))
     options: dict[str, object] = {"lags": default_lags(case.stats.n)} | (
         {} if errors.kind == "HC3" else {"robust": "auto"}
     )

@@ -19,7 +19,7 @@ def with_terms(formula: Formula, missed: Sequence[MissedTerm]) -> str:
     replaced = {old: new for term in missed for old, new in term.replaces.items()}
     added = [text for term in missed for text in term.adds]
     if not replaced:
-        return " + ".join([formula.text, *added])
+        return formula.followed_by("+", added)
     return formula.written(
         [*([replaced.get(f.text, f.text) for f in term] for term in formula.terms), *zip(added)]
     )
@@ -34,7 +34,7 @@ def without(fit: Fit, *variables: str) -> Remedy:
         gone = (
             ":".join(factor.text for factor in term) for term, used in terms if not used.isdisjoint(variables)
         )
-        return Remedy(" - ".join([formula.text, *gone]))
+        return Remedy(formula.followed_by("-", gone))
     return Remedy(formula.written(kept))
 
 

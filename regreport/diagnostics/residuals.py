@@ -31,7 +31,7 @@ def residual_plots(fit: Fit) -> ResidualPlots:
         _scatter(fit, lambda rows: rows.fitted, lambda rows: np.sqrt(np.abs(rows.standardized)), trend=True),
         _scatter(fit, lambda rows: rows.leverage, lambda rows: rows.standardized, by_influence=True),
         [
-            Points(leverages, np.sqrt(distance * fit.solution.rank * (1 - leverages) / leverages))
+            Points(leverages, np.sqrt(distance * fit.solution.parameters * (1 - leverages) / leverages))
             for distance in (0.5, 1.0)
         ],
     )

@@ -124,7 +124,7 @@ class Shifts:
         """Overlapping predictors can each move within chance, and together far beyond it."""
         solution, response = self.fit.solution, self.fit.recipe.response.name
         constant = unit(solution.coordinates[:, solution.constant_columns].T)
-        if solution.spans_constant:
+        if solution.spans_constant and not solution.absorbed:  # absorbed effects take up any change of level
             mean = float(solution.means[-1])
             gap = float(solution.coordinates[:, 0] @ self._change) / solution.total_weight
             size, effect = abs(gap) / self.fit.response_sd, _as_effect(gap, False)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import EPSILON, Bools, Floats, Ints, squared_norms
+from regreport.design.absorbed import Absorbed
 from regreport.design.matrices import PANEL, Block
 
 LONE = 1e-9  # how far below one a leverage of one can be computed, in a well-conditioned design
@@ -33,14 +34,19 @@ class Solution:
     method: str
     is_exact: bool = False  # the residuals are within rounding of zero
     descent: Floats | None = None  # (iteration, excess loss), if found by gradient descent
+    absorbed: Absorbed | None = None  # effects that were taken out of the blocks, and so are no part of Q
 
     @property
     def rank(self) -> int:
         return len(self.kept)
 
     @property
+    def parameters(self) -> int:
+        return self.rank + (self.absorbed.df if self.absorbed else 0)
+
+    @property
     def df_resid(self) -> int:
-        return self.n - self.rank
+        return self.n - self.parameters
 
     @property
     def constant_columns(self) -> list[int]:
@@ -87,6 +93,11 @@ class Solution:
 
     def leverages(self, block: Block, product: Floats | None = None) -> Floats:
         """`product` is `block.times(inverse)`, if that is at hand."""
+        own = self.column_leverages(block, product)
+        return own + self.absorbed.leverages(block) if self.absorbed else own
+
+    def column_leverages(self, block: Block, product: Floats | None = None) -> Floats:
+        """Without those of absorbed effects."""
         if self.is_well_conditioned:
             return block.quadratic(self.inverse, product)
         panels = (self.basis[start : start + PANEL] for start in range(0, self.rank, PANEL))

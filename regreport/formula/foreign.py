@@ -3,7 +3,7 @@
 import re
 
 _SPLINE = "For a smooth curve, write `ns(x, df=4)`."
-_GROUPS = "For a fixed effect of each group, add `C(g)`; for errors that allow for groups, pass `cluster`."
+_GROUPS = "For an effect of each group, write `y ~ x | g`; for errors by group, pass `cluster`."
 _FUNCTIONS = {
     **dict.fromkeys(("s", "te", "ti", "lo", "rcs", "pspline", "nsk", "mkspline"), _SPLINE),
     **dict.fromkeys(("Error", "strata", "absorb", "fe"), _GROUPS),
@@ -35,7 +35,7 @@ _SYMBOLS = {
     "[": "Name the column alone, in backticks if it has spaces. To choose rows, pass `where`.",
     "=": "To compare, write `==`.",
     "~": "For `not`, write `!`.",
-    "|": f"There are no random or absorbed effects yet. {_GROUPS} Put a logical `|` inside `I(...)`.",
+    "|": f"There are no random effects. {_GROUPS} Put a logical `|` inside `I(...)`.",
     **dict.fromkeys(("<", ">", "!", "&", "%"), "Put comparisons and arithmetic inside `I(...)`."),
 }
 _PREFIXES = {

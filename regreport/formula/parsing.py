@@ -7,9 +7,10 @@ from functools import partial
 
 from regreport.errors import RegreportError
 from regreport.formula import limits
+from regreport.formula.absorbing import split_absorbed
 from regreport.formula.checking import parse_expression
 from regreport.formula.expansion import multiply_out
-from regreport.formula.expressions import Expression, Lag, column, unquote
+from regreport.formula.expressions import Expression, Lag, column, quote, unquote
 from regreport.formula.foreign import advice_on_symbol, our_spelling
 from regreport.formula.functions import ELEMENTWISE, LEARNED, TRANSFORMS, WHOLE_TERMS
 from regreport.formula.offsets import read_term, split_offset
@@ -31,6 +32,7 @@ class Formula:
     intercept: bool = True
     optional: Sequence[str] = ()  # columns that only `.` brought in
     offset: tuple[Expression, ...] = ()
+    absorbed: tuple[str, ...] = ()
 
     @property
     def factors(self) -> list[Expression]:
@@ -47,7 +49,16 @@ class Formula:
         unique = {frozenset(term): ":".join(dict.fromkeys(term)) for term in terms}
         right = " + ".join(["0"] * (not self.intercept and bool(unique)) + list(unique.values()))
         offset = "".join(f" + offset({expression.text})" for expression in self.offset)
-        return f"{self.response.text} ~ {right or 1}{offset}"
+        return f"{self.response.text} ~ {right or 1}{offset}{self.bar}"
+
+    def followed_by(self, operator: str, terms: Iterable[str]) -> str:
+        """The text with these terms added or taken away."""
+        return f" {operator} ".join([self.text.removesuffix(self.bar), *terms]) + self.bar
+
+    @property
+    def bar(self) -> str:
+        """The end of the text, which names what is absorbed."""
+        return f" | {' + '.join(map(quote, self.absorbed))}" if self.absorbed else ""
 
     @property
     def lags(self) -> dict[str, Lag]:
@@ -58,6 +69,7 @@ class Formula:
         """What each column has to be for the formula to make sense."""
         roles = roles_in([self.response, *self.factors, *self.offset])
         roles |= {part.value: "number" for part in self.offset if part.operation == "column"}
+        roles |= {name: "label" for name in self.absorbed if roles.get(name) != "number"}
         return roles | {self.response.value: "number"} if self.response.operation == "column" else roles
 
 
@@ -137,6 +149,9 @@ def parse_formula(text: str, names: Names, functions: Collection[str], reserved:
     response = columns.name_or_expression(left)
     if response.operation in WHOLE_TERMS and response.operation not in functions:
         raise RegreportError(f"The response must be one column of numbers, which `{response.text}` is not.")
+    right, absorbed = split_absorbed(right, columns.expression)
+    if set(absorbed) & set(response.columns):
+        raise RegreportError(f"The response `{response.name}` cannot be absorbed. Remove it from the right.")
     stand_ins: dict[str, str] = {}
     factors: dict[str, Expression] = {}
 
@@ -152,7 +167,7 @@ def parse_formula(text: str, names: Names, functions: Collection[str], reserved:
     named = {name for expression in (*factors.values(), *offset) for name in expression.columns}
     others = []
     if "." in tokens:
-        taken = {names.place(name) for name in (*response.sources, *reserved)}
+        taken = {names.place(name) for name in (*response.sources, *reserved, *absorbed)}
         others = [columns.resolve(name) for place, name in enumerate(names.all) if place not in taken]
     keys = multiply_out(tokens, [stand_in(column(name)) for name in others], text)
     terms = [tuple(factors[key] for key in term) for term in sorted(keys, key=len) if term != ("1",)]
@@ -167,6 +182,9 @@ def parse_formula(text: str, names: Names, functions: Collection[str], reserved:
     formula = Formula(
         f"{response.text} ~ {' '.join(right.split())}", response, terms, ("1",) in keys, optional, offset
     )
+    if absorbed:  # the effects span the constant
+        formula = replace(formula, absorbed=absorbed, intercept=True)
+        formula = replace(formula, text=formula.text + formula.bar)
     for expression in (response, *formula.factors, *offset):
         for name in expression.sources:
             names.place(name)  # refuses a duplicate name

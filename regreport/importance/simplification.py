@@ -24,6 +24,10 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
             f"`simplify` is for least squares, and this model is {fit.family.name}. "
             f"Leave it out, or pass {flag('family', 'gaussian')}."
         )
+    if fit.solution.absorbed:  # rows that are left out would have helped to estimate the effects
+        raise RegreportError(
+            "`simplify` cannot cross-validate absorbed effects. Use `compare` on a few formulas."
+        )
     recipe, folds = fit.recipe, Folds.of(fit.design)
     parents, base = _parents(recipe), fit.solution.constant_columns
     needs = [1 << term for term, columns in enumerate(recipe.term_columns) for _ in columns]

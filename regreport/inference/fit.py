@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+from regreport.absorption.fitting import fit_within
 from regreport.covariance.kinds import make_sandwich
 from regreport.covariance.sandwich import Sandwich
 from regreport.dependence.choice import asked_errors, choose_errors
@@ -33,7 +34,8 @@ class Fit:
     @classmethod
     def of(cls, problem: Problem, family: Family | None = None, told: Structure | None = None) -> "Fit":
         family = family or FAMILIES[problem.design.recipe.family]
-        fit = cls(problem, family, family.fit(problem.design, problem.options), told)
+        solved = fit_within(problem.design, problem.formula.absorbed, family, problem.options)
+        fit = cls(problem, family, solved, told)
         if problem.options.aliased == "raise" and fit.redundant:
             name, others = next(iter(fit.redundant.items()))
             raise RegreportError(
@@ -98,7 +100,10 @@ class Fit:
     def redundant(self) -> dict[str, list[str]]:
         """Each redundant column, with the columns that it duplicates."""
         names = self.recipe.names
-        return {names[j]: [names[k] for k in others] for j, others in self.aliasing.duplicated().items()}
+        found = {names[j]: [names[k] for k in others] for j, others in self.aliasing.duplicated().items()}
+        if absorbed := self.solution.absorbed:
+            found |= {name: absorbed.names for name, is_gone in zip(names, absorbed.swallowed) if is_gone}
+        return found
 
     @cached_property
     def structure(self) -> Structure:

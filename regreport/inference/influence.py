@@ -36,6 +36,8 @@ class Influence:
         fitted = block.response / block.root_weights + solution.shift[-1] - residual
         if block.outcomes:
             fitted, residual = block.outcomes.mean, block.outcomes.observed - block.outcomes.mean
+        if solution.absorbed:
+            fitted += solution.absorbed.of_response(block.rows)
         leverage = np.where(solution.is_lone(leverage), 1.0, leverage)
         return cls(solution, quality, block.rows.positions, fitted, residual, weighted, leverage)
 
@@ -62,7 +64,7 @@ class Influence:
     @property
     def cooks_distance(self) -> Floats:
         return np.asarray(
-            ratio(self.left_out**2 * self.leverage, self.solution.rank * self.quality.dispersion)
+            ratio(self.left_out**2 * self.leverage, self.solution.parameters * self.quality.dispersion)
         )
 
     @property
@@ -139,6 +141,7 @@ def diagnose(solved: Solved) -> Diagnostics:
         squares = residuals * residuals
         left_out = rows.left_out
         records = rows.records()
+        effects = solution.absorbed.of_response(block.rows) if solution.absorbed else 0.0
         return Diagnostics(
             press=np.nansum(left_out * left_out),
             lone=int(np.isnan(left_out).sum()),
@@ -148,8 +151,10 @@ def diagnose(solved: Solved) -> Diagnostics:
             ones_along=block.dot(np.ones(len(squares))),
             gradient=block.dot(residuals),
             steps=Steps.of(residuals),
-            reach=Span.of(leverage / block.root_weights**2),
-            response=Span.of(observed(block, solution)),
+            reach=Span.of(
+                (solution.column_leverages(block) if solution.absorbed else leverage) / block.root_weights**2
+            ),
+            response=Span.of(observed(block, solution) + effects),
             outlying=Top.of(EXTREMES, residuals * left_out, records),
             influential=Top.of(EXTREMES, left_out * left_out * leverage, records),
             remote=Top.of(EXTREMES, leverage, records),

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from regreport.arrays import Floats
 from regreport.design.blocks import Design
+from regreport.design.levels import sample_of_levels
 from regreport.design.matrices import Block
+from regreport.engine.chunks import Typed
 from regreport.fitting.quality import Solved
 from regreport.inference.influence import Influence
 
@@ -35,8 +37,15 @@ def sample_size(columns: int) -> int:
     return max(min(SAMPLE_ROWS, SAMPLE_CELLS // columns), 10 * columns)
 
 
+def sample_rows(solved: Solved, size: int, seed: int = 0) -> Typed:
+    rows, absorbed = solved.design.rows, solved.solution.absorbed
+    return (
+        sample_of_levels(rows, absorbed.largest.levels, size, seed) if absorbed else rows.sample(size, seed)
+    )
+
+
 def draw_sample(solved: Solved) -> Sample:
     design, solution, quality = solved
-    chunk = design.rows.sample(sample_size(solution.rank))
+    chunk = sample_rows(solved, sample_size(solution.rank))
     block = design.encode(chunk)
     return Sample(design.only(chunk), block, solution.basis @ block.z, Influence.of(solution, quality, block))

@@ -22,10 +22,12 @@ def stats(fit: Fit) -> Stats:
     n, rank, rss, tss = solution.n, solution.rank, fit.quality.deviance, fit.quality.null_deviance
     df_model = rank - solution.spans_constant
     f = float(ratio(max(tss - rss, 0.0), df_model * fit.quality.dispersion))
+    if solution.absorbed:  # F is of the predictors alone, and R² of the whole model
+        tss = solution.absorbed.total_squares
     # A lone row cannot be predicted from the others. A few are passed over; many are charged the variance.
     press, lone = diagnostics.press, diagnostics.lone
     press += lone * (tss / n if lone > max(1, n / 20) else press / (n - lone))
-    if (by_cluster := fit.sandwich.left_out_press()) is not None:
+    if not solution.absorbed and (by_cluster := fit.sandwich.left_out_press()) is not None:
         press = by_cluster
     return Stats(
         n=n,
@@ -36,15 +38,16 @@ def stats(fit: Fit) -> Stats:
         sigma2=fit.quality.dispersion,
         sigma2_mle=(fit.quality.deviance / solution.n),
         sigma=fit.quality.dispersion**0.5,
-        r_squared=fit.quality.explained,
+        r_squared=max(1 - rss / tss, 0.0),
         adj_r_squared=1 - fit.quality.dispersion / (tss / (n - solution.spans_constant)),
         predicted_r_squared=float(1 - press / tss),
         loo_rmse=float(press / solution.total_weight) ** 0.5,
         f=f,
         f_p_value=float(f_p_value(f, df_model, solution.df_resid)),
         log_likelihood=fit.quality.log_likelihood,
-        aic=2 * rank - 2 * fit.quality.log_likelihood,
-        bic=float(np.log(n)) * rank - 2 * fit.quality.log_likelihood,
+        aic=2 * solution.parameters - 2 * fit.quality.log_likelihood,
+        bic=float(np.log(n)) * solution.parameters - 2 * fit.quality.log_likelihood,
+        within_r_squared=fit.quality.explained,
     )
 
 

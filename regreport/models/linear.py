@@ -13,6 +13,7 @@ from regreport.crosscheck.least_squares import crosscheck
 from regreport.effects.margins import Question
 from regreport.importance.simplification import simpler_models
 from regreport.inference import influence
+from regreport.inference.absorption import absorbed_effects
 from regreport.inference.equations import test_hypothesis
 from regreport.inference.standardising import standardizers
 from regreport.inference.vcov import covariance_matrix
@@ -121,6 +122,11 @@ class LinearModel(FittedModel[Analysis]):
         return {name: list(others) for name, others in self.analysis.fit.redundant.items()}
 
     @property
+    def absorbed_effects(self) -> pd.DataFrame:
+        """One row per level of each absorbed factor: its effect beside the average, and its rows."""
+        return absorbed_effects(self.analysis.fit)
+
+    @property
     def error_budget(self) -> ErrorBudget:
         """The expected squared error of a prediction: misfit, estimation error and the remainder."""
         return self.analysis.error_budget
@@ -188,6 +194,7 @@ class LinearModel(FittedModel[Analysis]):
             adjustments=step_records(found),
             standardizers=standardizers(analysis.fit),
             likelihood=found.likelihood,
+            absorbed=list(self.problem.formula.absorbed),
         )
 
     @property

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,8 @@ def _plan(
         raise RegreportError("A penalised fit has no classical intervals. Leave `interval` out.")
     recipe, weights, names = rule.encode.recipe, rule.encode.weights, source.first.names
     readings = {name: recipe.evaluate.readings[name] for name in recipe.variables}
+    for factor in rule.absorbed.factors if rule.absorbed else ():  # an unseen level is read as missing
+        readings.setdefault(factor.reading.name, replace(factor.reading, lenient=True))
     source = for_new_rows(source, recipe, weights)
     if weights and source.offers(weights):
         readings.setdefault(weights, Reading(weights))

@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from regreport.arrays import Floats, squared_norms
+from regreport.arrays import Bools, Floats, squared_norms
+from regreport.design.absorbed import Absorbed
 from regreport.design.blocks import Encoder
 from regreport.distributions import t_critical
 from regreport.engine.chunks import Typed
 from regreport.fitting.links import LINKS
 from regreport.inference.fit import Fit
+from regreport.prediction.absorbed import take_out
 from regreport.prediction.counts import Variance
 from regreport.prediction.noise import SILENT, Noise, learn_noise
 from regreport.results.scale import Scale
@@ -53,6 +55,7 @@ class PredictionRule:
     uncertainty: Uncertainty | None = None
     spreads: Floats | None = None  # means and reciprocal scales, to measure distance without a basis
     variance: Variance | None = None  # in place of `noise`, where the family has a link
+    absorbed: Absorbed | None = None
 
     @property
     def scale(self) -> Scale:
@@ -65,7 +68,8 @@ class PredictionRule:
     def __call__(self, rows: Typed, classical: bool) -> Floats:
         """`columns` for rows with no missing predictor."""
         z = self.encode.recipe.matrix(rows, with_response=False)
-        broken = self._breaks_relations(z)
+        levels = take_out(self.absorbed, self.slopes, rows, z)
+        broken = self._breaks_relations(z) | levels.is_unseen
         z -= self.encode.shift[:-1, None]
         fitted, known = self.slopes @ z, self.uncertainty
         weights = rows.columns.get(self.encode.weights or "", np.full(1, np.nan))
@@ -74,6 +78,7 @@ class PredictionRule:
             q = known.axes[0] @ z
             q *= q
             leverage, variance = known.axes[1] @ q
+            variance += known.sigma2 * levels.leverage
             margin = self._critical(leverage) * np.sqrt(variance)
         else:
             leverage, margin = distances(z, self.spreads), np.nan
@@ -85,6 +90,8 @@ class PredictionRule:
             means = link.mean(np.array([linear, linear - margin, linear + margin]))
             new_row = self.variance.of_chance if self.scale.in_points else self.variance.of_count
             return np.vstack([means, new_row(means[0], weights, variance, self.level), outside])
+        leverage = leverage + levels.leverage
+        fitted += levels.response
         size = self.noise.scale(z, fitted) / np.sqrt(weights)
         if classical and known:
             unit = t_critical(self.level, known.df_resid) * known.sigma2**0.5
@@ -99,6 +106,13 @@ class PredictionRule:
                 np.fmax(self.noise.high * widened, margin),
             )
         prediction = fitted + self.encode.shift[-1]
+        if levels.variance.any():  # the effect of an unknown level is one more error
+            unknown = self._critical(np.zeros(1)) * np.sqrt(levels.variance)
+            margin, below, above = (
+                np.hypot(margin, unknown),
+                -np.hypot(below, unknown),
+                np.hypot(above, unknown),
+            )
         table = [
             prediction,
             prediction - margin,
@@ -113,7 +127,7 @@ class PredictionRule:
             table += [self.scale.original(prediction, smearing), *map(self.scale.original, table[3:5])]
         return np.stack(table, dtype=float)
 
-    def _breaks_relations(self, z: Floats) -> Floats | bool:
+    def _breaks_relations(self, z: Floats) -> Bools | bool:
         if not self.uncertainty or not len(relations := self.uncertainty.relations):
             return False
         return np.asarray((np.abs(relations @ z) > SLACK * (np.abs(relations) @ np.abs(z))).any(axis=0))
@@ -168,6 +182,13 @@ def prediction_rule(fit: Fit, noise: Noise, robust_df: Floats) -> PredictionRule
     reach = float(fit.diagnostics.reach.high)
     weight = typical_weight if fit.options.weights else 1.0
     rule = PredictionRule(
-        fit.design.encode, solution.slopes[:-1], noise, fit.options.level, weight, reach, uncertainty
+        fit.design.encode,
+        solution.slopes[:-1],
+        noise,
+        fit.options.level,
+        weight,
+        reach,
+        uncertainty,
+        absorbed=solution.absorbed,
     )
     return replace(rule, variance=Variance.of(fit)) if likelihood else rule

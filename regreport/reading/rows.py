@@ -46,6 +46,7 @@ class Account:
     columns: Mapping[str, ColumnAccount]
     set_aside: Mapping[str, str]  # column: reason
     notes: Sequence[str]
+    singletons: int = 0  # rows that were alone in an absorbed level, and are no part of the total
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from regreport.results.absorption import Absorption
 from regreport.results.errors import Errors
 from regreport.results.setting import Setting
 from regreport.results.statistics import LikelihoodStats, Stats
@@ -185,3 +186,9 @@ class Conclusions:
     computed: Computed | None
     left_out: str | None = None  # the unit, if left-out errors leave out whole units
     likelihood: LikelihoodStats | None = None
+    absorption: Absorption | None = None
+
+    def is_swallowed(self, predictor: Predictor) -> bool:
+        """Whether absorbed effects leave nothing of it."""
+        swallowed = self.absorption.swallowed if self.absorption else ()
+        return not predictor.df and set(predictor.variables) <= set(swallowed)

@@ -1,5 +1,6 @@
 """How well a model fits."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -28,6 +29,7 @@ class Stats:
     log_likelihood: float
     aic: float
     bic: float
+    within_r_squared: float = math.nan  # of what absorbed effects leave; without any, it is R²
 
 
 @dataclass(frozen=True)

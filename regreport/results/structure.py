@@ -39,3 +39,4 @@ class Structure:
     clustered: bool = False  # errors are by `unit`
     also_by: str | None = None  # and by this column too
     serial: bool = False  # errors are Newey-West's, along `time`
+    absorbed: tuple[str, ...] = ()

@@ -47,6 +47,7 @@ class InferentialSummary(_Head):
     together: list[SetRecord] = field(default_factory=list)
     adjustments: list[StepRecord] = field(default_factory=list)
     likelihood: LikelihoodStats | None = None  # unless the fit is least squares
+    absorbed: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

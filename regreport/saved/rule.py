@@ -18,6 +18,7 @@ from regreport.prediction.counts import Variance
 from regreport.prediction.noise import Driver, Noise
 from regreport.prediction.rule import PredictionRule, Uncertainty
 from regreport.reading.readings import Reading
+from regreport.saved.absorbed import restore_absorbed, store_absorbed
 from regreport.saved.values import Document
 
 
@@ -61,10 +62,13 @@ def restore(stored: Document, formula: str, functions: Functions) -> PredictionR
     if known := stored["uncertainty"]:
         relations = np.array(known["relations"], float).reshape(-1, len(recipe.names))
         uncertainty = Uncertainty(**_arrays(known | {"relations": relations}))
+    absorbed = restore_absorbed(stored["absorbed"], _reading) if "absorbed" in stored else None
     encode = Encoder(recipe, np.array(stored["shift"], float), stored["weights"])
     numbers = _arrays({key: stored[key] for key in ("slopes", "level", "typical_weight", "reach", "spreads")})
     variance = Variance(**stored["variance"]) if "variance" in stored else None
-    return PredictionRule(encode, noise=noise, uncertainty=uncertainty, variance=variance, **numbers)
+    return PredictionRule(
+        encode, noise=noise, uncertainty=uncertainty, variance=variance, absorbed=absorbed, **numbers
+    )
 
 
 def store(rule: PredictionRule) -> Document:
@@ -107,6 +111,7 @@ def store(rule: PredictionRule) -> Document:
         **{key: getattr(rule, key) for key in ("slopes", "level", "typical_weight", "reach", "spreads")},
         "noise": asdict(rule.noise),
         "uncertainty": rule.uncertainty and asdict(rule.uncertainty),
+        **({"absorbed": store_absorbed(rule.absorbed, column)} if rule.absorbed else {}),
     }
 
 

@@ -69,8 +69,9 @@ def _tables(summary: Summary, predictors: Sequence[str]) -> Iterator[Block]:
     yield Table.of(
         "Coefficients", summary.coefficients, pick(columns.coefficients(level), *COEFFICIENTS), MOST
     )
+    within = f"within {fixed(stats.within_r_squared)}, " if summary.absorbed else ""
     yield Paragraph(
-        f"R² {fixed(stats.r_squared)}, adjusted {fixed(stats.adj_r_squared)}, "
+        f"R² {fixed(stats.r_squared)}, {within}adjusted {fixed(stats.adj_r_squared)}, "
         f"predicted {fixed(stats.predicted_r_squared)}; noise SD {number(stats.sigma)}; "
         f"F {number(stats.f)}; AIC {fixed(stats.aic, 1)}"
     )

@@ -170,6 +170,7 @@ class InferentialReport:
         stats, constant = self.summary.stats, self.found.spans_constant
         shown = [
             column("R²" if constant else "R² about zero, as there is no intercept", "r_squared", fixed, 4),
+            *[column("Within R²", "within_r_squared", fixed, 4)] * bool(self.summary.absorbed),
             column("Adjusted R²", "adj_r_squared", fixed, 4),
             column("Predicted R², on rows left out", "predicted_r_squared", fixed, 4),
             column("Noise standard deviation", "sigma", number, 4),

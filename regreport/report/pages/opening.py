@@ -23,6 +23,7 @@ from regreport.report.formats import (
     percent,
 )
 from regreport.report.table import Table
+from regreport.report.words.absorption import what_was_absorbed
 from regreport.report.words.errors import dependence
 from regreport.report.words.fit import miss_size
 from regreport.report.words.verdicts import explain, explain_set
@@ -55,6 +56,8 @@ def opening(summary: InferentialSummary, found: Conclusions, crosscheck: CrossCh
         yield Alert(
             f"What could change this answer: {listed}.", "Read with care.", severe=True, link="problems"
         )
+    if found.absorption:
+        yield Alert(" ".join(what_was_absorbed(found)))
     if summary.errors.automatic:
         yield Alert(dependence(found.errors))
     if summary.choices:

@@ -5,6 +5,7 @@ from functools import singledispatch
 
 from regreport.errors import listing, sentence_case
 from regreport.report.formats import agree, count, fixed, name, names, number, percent, rows
+from regreport.report.words.absorption import swallowed_by
 from regreport.report.words.errors import dependence, describe_errors
 from regreport.report.words.fit import computed_response
 from regreport.results import checks
@@ -152,6 +153,9 @@ def _influential_rows(check: checks.InfluentialRows, found: Conclusions) -> Iter
 def _collinearity(check: checks.Collinearity, found: Conclusions) -> Iterator[str]:
     if not (worst := check.worst):
         yield f"{count(check.redundant, 'design column')} turned out to be redundant."
+        return
+    if found.absorption and found.is_swallowed(worst):
+        yield f"{swallowed_by(found.absorption, [worst.name])}."
         return
     if not worst.df and not worst.partners:
         yield f"{name(worst.name)} does not vary."

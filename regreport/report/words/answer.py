@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from regreport.errors import listing, sentence_case
 from regreport.report.formats import agree, count, name, names, number, percent
+from regreport.report.words.absorption import swallowed_by
 from regreport.report.words.effects import tell, tell_adjustment, tell_moderation
 from regreport.report.words.fit import computed_response, how_well, lost_rows, typical_miss
 from regreport.report.words.verdicts import CONFOUNDERS, account, bound
@@ -98,6 +99,9 @@ def _the_rest(found: Conclusions, predictors: Sequence[Predictor]) -> Iterator[s
     rest = [p for p in predictors if p.name not in in_sets and p.verdict != "matters"]
     if not found.ranking.findings(predictors):
         rest = [p for p in rest if not (p.verdict == "small" and p.detected)]
+    if found.absorption and (gone := [p.name for p in rest if found.is_swallowed(p)]):
+        yield f"{swallowed_by(found.absorption, gone)}, and cannot be judged"
+        rest = [p for p in rest if p.name not in gone]
     for by, word in CONFOUNDERS.items():
         if shared := [p.name for p in rest if p.confound == by]:
             yield f"{names(shared, 4)} cannot be told apart from the {word}"

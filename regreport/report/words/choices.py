@@ -6,6 +6,7 @@ from regreport.results.choices import Choice, Kind
 LINES: dict[Kind, str] = {
     "category": "{variable} holds codes, so it is read as categories.",
     "unit": "{variable} tells the units apart, so it is no predictor.",
+    "absorbed": "{variable} tells the units apart, so each is compared only with itself.",
     "copy": "{variable} is the response in another form, so it is left out.",
     "band": "{variable} is a band of the response, so it is left out.",
     "function": "{others} comes from {variable}, so they are one variable with a curve.",

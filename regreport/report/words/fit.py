@@ -28,6 +28,11 @@ def how_well(found: Conclusions) -> str:
             f"On rows left out the model accounts for {left_out} {variation} ({percent(stats.r_squared)} on "
             "those fitted)"
         )
+    if found.absorption:
+        fits = (
+            f"Once the differences by {names(found.absorption.levels)} are absorbed, the predictors "
+            f"account for {percent(stats.within_r_squared)} of the remaining variation in {response}"
+        )
     misses = typical_miss(found.setting.scale, stats.loo_rmse)
     if (
         errors.lags is not None
@@ -37,6 +42,7 @@ def how_well(found: Conclusions) -> str:
             "more."
         )
     new = name(found.left_out) if found.left_out else "row"
+    new += f" of a known {name(next(iter(found.absorption.levels)))}" if found.absorption else ""
     return f"{fits}, and a prediction for a new {new} {misses}."
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from regreport.errors import sentence_case
 from regreport.report.formats import agree, name, names, number, p_clause, percent, rows
+from regreport.report.words.absorption import swallowed_by
 from regreport.report.words.amounts import across, outcome, size
 from regreport.report.words.effects import tell
 from regreport.results.conclusions import Conclusions, Predictor, PredictorSet
@@ -104,7 +105,9 @@ def _entangled(found: Conclusions, predictor: Predictor) -> Iterator[str]:
 
 
 def _unclear(found: Conclusions, predictor: Predictor) -> Iterator[str]:
-    if not predictor.df:
+    if found.absorption and found.is_swallowed(predictor):
+        yield f"{swallowed_by(found.absorption, [predictor.name])}, so its own effect cannot be estimated."
+    elif not predictor.df:
         yield "It does not vary in the rows used, so its effect cannot be estimated."
     elif math.isnan(predictor.p_value):
         unit = "clusters or periods" if found.errors.by else "rows"
