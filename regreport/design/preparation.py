@@ -1,7 +1,8 @@
 """From the user's formula and data to a design that can be fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from regreport.design.blocks import Design
@@ -14,6 +15,7 @@ from regreport.formula import limits
 from regreport.formula.functions import Functions
 from regreport.formula.parsing import Formula, parse_formula, parse_rowwise
 from regreport.options import Options
+from regreport.reading.keeping import TOLERABLE_LOSS
 from regreport.reading.rows import Rows, read_rows
 from regreport.reading.screening import looks_like_codes, unread_amount
 from regreport.reading.survey import Role
@@ -30,6 +32,7 @@ class Problem:
     design: Design
     options: Options
     choices: tuple[Choice, ...] = ()  # if it was built from a bare response
+    keeping_rows: "Callable[[], Problem] | None" = None  # reads it again, if it dropped many rows unasked
 
     @property
     def code_like(self) -> list[str]:
@@ -85,11 +88,43 @@ def prepare_parsed(
     roles |= {name: "category" for name in options.categorical if name in roles}
     optional = [name for name in roles if name not in asked and name not in extra]
     roles |= {name: "auto" for name in optional if as_analyst and roles[name] == "any"}
-    rows = read_rows(derived, roles, optional)
-    return [
+    missing = "drop" if options.missing == "auto" and not as_analyst else options.missing
+    rows = read_rows(derived, roles, optional, _fillable(formulas, extra), missing)
+    if rows.account.keeps_rows:
+        options = replace(options, missing="impute")
+    problems = [
         _problem(formula.without(roles.keys() - rows.readings.keys()), rows, options, derived)
         for formula in formulas
     ]
+    if options.missing != "auto" or rows.account.avoidable <= TOLERABLE_LOSS * (
+        rows.n + rows.account.avoidable
+    ):
+        return problems
+    return [
+        replace(problem, keeping_rows=partial(_keeping_rows, problem.formula, source, functions, weights))
+        for problem in problems
+    ]
+
+
+def imputing(source: Source) -> Source:
+    return replace(source, options=replace(source.options, missing="impute"))
+
+
+def _keeping_rows(formula: Formula, source: Source, functions: Functions, weights: Any) -> Problem:
+    return prepare_parsed([formula], imputing(source), functions, weights)[0]
+
+
+def _fillable(formulas: Sequence[Formula], reserved: Collection[str | None]) -> list[str]:
+    """The predictors' columns, but for lags and for those whose gaps the formula itself asks about."""
+    factors = [factor for formula in formulas for factor in formula.factors]
+    barred = {
+        *reserved,
+        *(name for formula in formulas for name in (*formula.response.columns, *formula.lags)),
+    }
+    barred |= {
+        name for f in factors for node in f.walk() if node.operation == "is.na" for name in node.columns
+    }
+    return list(dict.fromkeys(name for factor in factors for name in factor.columns if name not in barred))
 
 
 def _derived(formulas: Sequence[Formula], source: Source, functions: Functions, weights: Any) -> Derived:

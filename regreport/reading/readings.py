@@ -40,6 +40,7 @@ class Reading:
     places: tuple[tuple[str, float], ...] = ()  # each answer's folded wording, and its place on the scale
     tick: str | None = None  # what a tick box holds when it is ticked; a blank is then "no"
     unit: str = ""  # written after each number
+    none_with: str | None = None  # the amount that is zero where a blank here means "none"
 
     def convert(self, raw: Raw, positions: Ints) -> Floats:
         if self.kind == "category":

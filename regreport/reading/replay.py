@@ -19,7 +19,7 @@ def replay(source: Source, raw: Stream, readings: Mapping[str, Reading]) -> Call
     roles: dict[str, Role] = {
         name: reading.kind
         for name, reading in readings.items()
-        if reading.kind != "category" and not reading.places
+        if reading.kind != "category" and not reading.places and not reading.lenient
     }
     tallies: Mapping[str, Tally] = raw.fold(partial(tally, roles)) or {}
     adapted = {}

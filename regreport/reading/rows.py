@@ -11,9 +11,11 @@ from regreport.engine.chunks import Typed, concatenate
 from regreport.engine.stream import Stream, scatter
 from regreport.errors import RegreportError, listing
 from regreport.reading import screening, traps
+from regreport.reading.absences import companions, mark_absences, with_absences
 from regreport.reading.calendars import Calendar, find_calendars, named_part
 from regreport.reading.deciding import decide_all
-from regreport.reading.profile import PILOT_ROWS, Profile, complete_rows, profile
+from regreport.reading.keeping import TOLERABLE_LOSS, Gaps, stand_in
+from regreport.reading.profile import PILOT_ROWS, Pilot, Profile, complete_rows, profile
 from regreport.reading.readings import Reading, widen
 from regreport.reading.spares import (
     Grouping,
@@ -28,6 +30,8 @@ from regreport.reading.spares import (
 from regreport.reading.survey import Role, Tally, tally
 from regreport.sources.opening import Source
 from regreport.sources.reader import Loaded
+
+FEWEST_IN_PILOT = 50
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Account:
     columns: Mapping[str, ColumnAccount]
     set_aside: Mapping[str, str]  # column: reason
     notes: Sequence[str]
+    keeps_rows: bool = False  # whose predictors have blanks
+    avoidable: int = 0  # rows that were dropped for such blanks alone
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ class Rows:
     calendars: Sequence[Calendar] = ()  # ways to tell the rows' time; they may have gaps
     source: Source | None = None  # holds the caller's frame, so that copy-on-write guards our views of it
     groupings: Sequence[Grouping] = ()  # columns that could hold the rows' units; they have no gaps
+    gaps: Gaps | None = None  # that hold stand-ins, and are still to be imputed
 
     def sample(self, size: int, seed: int = 0) -> Typed:
         """About `size` rows, or all if there are no more. The choice depends on row positions alone."""
@@ -78,8 +85,17 @@ class Rows:
         return replace(self, stream=self.stream.without(np.array(positions)), n=self.n - len(positions))
 
 
-def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[str] = ()) -> Rows:
-    """Read the columns in `roles`. Those in `optional` are set aside if they are no use as predictors."""
+def read_rows(
+    source: Source,
+    roles: Mapping[str, Role],
+    optional: Collection[str] = (),
+    fillable: Collection[str] = (),
+    missing: str = "drop",
+) -> Rows:
+    """Read the columns in `roles`. Those in `optional` are set aside if they are no use as predictors.
+
+    A blank in one of `fillable` costs its row if `missing` is "drop" or, under "auto", if few rows have one.
+    """
     options = source.options
     raw, loaded, spares = _load(source, roles)
     tallies = _survey(source, raw, loaded, {**roles, **spares.times})
@@ -90,7 +106,17 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
     if seeks_units(options):
         labels = (name for name, reason in set_aside.items() if reason != "free text" and name not in times)
         keyed += [Grouping(name, is_text=True) for name in labels]
-    typed = raw.then(partial(convert_with_keys, readings | times, keyed, options)).settled().then(widen)
+    grades = {
+        name: readings[name] for name in fillable if _has_blank_level(readings.get(name), tallies[name])
+    }
+    absences = {} if missing == "drop" else with_absences(source, grades, roles.keys() - set(fillable))
+    readings |= absences
+    if amounts := companions(readings | times):
+        raw, _ = source.stream(
+            list(dict.fromkeys([*roles, *spares.names, *amounts])), _as_text(roles, spares)
+        )
+    typed = raw.then(partial(convert_with_keys, readings | times | amounts, keyed, options))
+    typed = (typed.then(partial(mark_absences, absences)) if absences else typed).settled().then(widen)
 
     while True:  # setting a column aside gives back the rows that it cost, so look again
         found = typed.fold(partial(profile, list(readings), options.weights))
@@ -101,37 +127,75 @@ def read_rows(source: Source, roles: Mapping[str, Role], optional: Collection[st
         set_aside |= unusable
         times |= {name: readings[name] for name in unusable if named_part(name)}  # `t` numbers the rows
         readings = {name: reading for name, reading in readings.items() if name not in unusable}
+
+    filled = [name for name in fillable if name in columns and _is_worth_filling(columns[name], found.total)]
+    needed = [name for name in readings if name not in filled]
+    usable = typed.fold(partial(profile, needed, options.weights)) if filled else found
+    avoidable = usable.complete - found.complete
+    keeps_rows = missing == "impute" or (
+        missing == "auto" and (bool(absences) or avoidable > TOLERABLE_LOSS * usable.complete)
+    )
+    gaps = None
+    if keeps_rows and avoidable:
+        costs = dict(zip(needed, usable.alone.tolist()))
+        columns = {name: replace(column, costs=costs.get(name, 0)) for name, column in columns.items()}
+        stream = _usable(typed, {name: columns[name] for name in needed}, options.weights)
+        gaps = Gaps.of(stream, usable.complete, {name: columns[name].missing for name in filled})
+        # Complete rows show exact relations and keep to a formula's domain, so they lead if there are enough.
+        first = found.pilot if found.complete >= FEWEST_IN_PILOT else usable.pilot
+        found = found._replace(complete=usable.complete, pilot=Pilot(stand_in(gaps.stand_ins, first.rows)))
     _refuse_traps(typed, found, columns, roles, options.keep)
 
     names = [*readings, *times, *(grouping.name for grouping in keyed)]
     stream = typed.then(lambda chunk: chunk.select(names)) if set_aside else typed
-    if gappy := [name for name, column in columns.items() if column.missing]:
-        stream = stream.then(partial(complete_rows, gappy, options.weights))
+    stream = _usable(stream, {name: columns[name] for name in (needed if gaps else columns)}, options.weights)
     in_order = {
         name: set_aside[name]
         for name in optional
         if name in set_aside and not _is_padding(name, set_aside[name])
     }
-    account = Account(
-        source.name, found.total, columns, in_order, list(dict.fromkeys(loaded.notes + time_notes))
-    )
+    notes = list(dict.fromkeys(loaded.notes + time_notes))
+    account = Account(source.name, found.total, columns, in_order, notes, keeps_rows, avoidable * (not gaps))
     pilot = found.pilot.rows
-    calendars = find_calendars(readings | times, pilot) if seeks_time(options) else []
+    dated = {name: reading for name, reading in (readings | times).items() if not (gaps and name in filled)}
+    calendars = find_calendars(dated, pilot) if seeks_time(options) else []
     for calendar in calendars:
         if len(calendar.readings) > 1:
             stream = stream.then(calendar.added_to)
     groupings = [*groupings_among(readings, pilot), *keyed] if seeks_units(options) else []
-    return Rows(stream, found.complete, pilot, readings, account, calendars, source, groupings)
+    if gaps:
+        gaps, stream = replace(gaps, stream=stream), stream.then(partial(stand_in, gaps.stand_ins))
+    return Rows(stream, found.complete, pilot, readings, account, calendars, source, groupings, gaps)
+
+
+def _has_blank_level(reading: Reading | None, found: Tally) -> bool:
+    if not reading or reading.kind != "category" or reading.tick:
+        return False
+    return found.rows > sum(count for label, count in found.labels.items() if not reading.is_blank(label))
+
+
+def _is_worth_filling(column: ColumnAccount, total: int) -> bool:
+    """An imputed time cannot order the rows, which is a greater loss than a few of them."""
+    tells_time = column.reading.kind == "date" or named_part(column.reading.name)
+    return column.missing > (TOLERABLE_LOSS * total if tells_time else 0)
+
+
+def _usable(stream: Stream, columns: Mapping[str, ColumnAccount], weights: str | None) -> Stream:
+    gappy = [name for name, column in columns.items() if column.missing]
+    return stream.then(partial(complete_rows, gappy, weights)) if gappy else stream
+
+
+def _as_text(roles: Mapping[str, Role], spares: Spares) -> list[str]:
+    labels = [grouping.name for grouping in spares.groupings if grouping.is_text]
+    return [*(name for name, role in roles.items() if role == "category"), *labels]
 
 
 def _load(source: Source, roles: Mapping[str, Role]) -> tuple[Stream, Loaded, Spares]:
-    as_text = [name for name, role in roles.items() if role == "category"]
     spares = find_spares(source, roles)
     if spares.names:
-        labels = [grouping.name for grouping in spares.groupings if grouping.is_text]
         with suppress(RegreportError):  # the fault may lie in a spare column, as a wrong encoding can
-            return *source.stream([*roles, *spares.names], [*as_text, *labels]), spares
-    return *source.stream([*roles], as_text), Spares()
+            return *source.stream([*roles, *spares.names], _as_text(roles, spares)), spares
+    return *source.stream([*roles], _as_text(roles, Spares())), Spares()
 
 
 def _survey(source: Source, raw: Stream, loaded: Loaded, roles: Mapping[str, Role]) -> dict[str, Tally]:

@@ -1,0 +1,124 @@
+"""The predictors as the imputation model sees them: standard scores, and an indicator for each level."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.design.recipe import Recipe
+from regreport.engine.chunks import Typed
+from regreport.formula.functions import LOGARITHMS
+from regreport.reading.absences import NONE
+from regreport.reading.rows import Rows
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A category or a flag has `levels`, and an amount has the rest."""
+
+    name: str
+    levels: tuple[float, ...] = ()
+    shares: tuple[float, ...] = ()  # with which each level is drawn at first; zero if it never is
+    is_logged: bool = False
+    centre: float = 0.0
+    scale: float = 1.0
+    low: float = 0.0
+    high: float = 0.0
+
+    def encode(self, values: Floats) -> Floats:
+        if self.levels:
+            return np.asarray(values == np.array(self.levels)[:, None], float)
+        return np.asarray(((np.log(values) if self.is_logged else values) - self.centre) / self.scale)[None]
+
+    def decode(self, scores: Floats) -> Floats:
+        values = self.centre + self.scale * scores
+        return np.exp(values) if self.is_logged else values
+
+    @property
+    def bounds(self) -> Floats:
+        """The scores of the least and the greatest value observed."""
+        return np.asarray(self.encode(np.array([self.low, self.high]))[0])
+
+
+@dataclass(frozen=True)
+class Features:
+    recipe: Recipe
+    variables: Sequence[Variable]
+
+    @classmethod
+    def of(cls, recipe: Recipe, rows: Rows, sample: Typed) -> "Features":
+        return cls(recipe, [_variable(name, recipe, rows, sample) for name in recipe.variables])
+
+    @cached_property
+    def places(self) -> list[slice]:
+        ends = accumulate((len(variable.levels) or 1 for variable in self.variables), initial=0)
+        return [slice(*pair) for pair in pairwise(ends)]
+
+    @property
+    def width(self) -> int:
+        return self.places[-1].stop
+
+    @cached_property
+    def straight(self) -> dict[str, int]:
+        """The amounts that enter the model once and as they are, with their design columns."""
+        recipe = self.recipe
+        uses = [
+            name
+            for term in recipe.terms
+            for i in term.factors
+            for name in recipe.factors[i].expression.columns
+        ]
+        amounts = {variable.name for variable in self.variables if not variable.levels}
+        return {
+            slot.column: slot.rows.start
+            for slot in recipe.layout
+            if slot.column and slot.column in amounts and uses.count(slot.column) == 1
+        }
+
+    def terms_with(self, name: str) -> tuple[Recipe, list[int]]:
+        """The part of the model that a variable moves, and its design columns."""
+        if name not in self._parts:
+            recipe = self.recipe
+            own = [
+                place
+                for place, term in enumerate(recipe.terms)
+                if any(name in recipe.factors[i].expression.columns for i in term.factors)
+            ]
+            terms = [recipe.terms[place] for place in own]
+            part = Recipe(recipe.formula, recipe.response, True, recipe.factors, terms, recipe.evaluate)
+            self._parts[name] = part, [0, *(column for place in own for column in recipe.term_columns[place])]
+        return self._parts[name]
+
+    def encode(self, rows: Typed) -> Floats:
+        with np.errstate(all="ignore"):  # a new row's logarithm is refused later, by name
+            return np.vstack([variable.encode(rows.columns[variable.name]) for variable in self.variables])
+
+    @cached_property
+    def _parts(self) -> dict[str, tuple[Recipe, list[int]]]:
+        return {}
+
+
+def _variable(name: str, recipe: Recipe, rows: Rows, sample: Typed) -> Variable:
+    column, category = rows.account.columns[name], recipe.category(name)
+    seen = sample.columns[name][~np.isnan(sample.columns[name])]
+    if not len(seen):
+        seen = rows.pilot.columns[name]
+    has_two_values = bool(((seen == column.low) | (seen == column.high)).all())
+    if category or column.reading.kind == "category" or has_two_values:
+        levels = category.values if category else np.unique(seen)
+        counts = (seen == levels[:, None]).sum(axis=1) + 0.5
+        if column.reading.none_with and len(levels) > 1:  # what is left blank is known to exist
+            counts[levels == column.reading.codes[NONE]] = 0.0
+        return Variable(name, tuple(levels.tolist()), tuple((counts / counts.sum()).tolist()))
+    is_logged = column.low > 0 and any(
+        node.operation in LOGARITHMS and node.arguments[0].name == name
+        for factor in recipe.factors
+        for node in factor.expression.walk()
+    )
+    values = np.log(seen) if is_logged else seen
+    return Variable(
+        name, (), (), is_logged, float(values.mean()), float(values.std()) or 1.0, column.low, column.high
+    )

@@ -1,0 +1,245 @@
+"""The imputation model's parameters, drawn from their posterior by data augmentation.
+
+The chain alternates between parameters given completed rows, and gaps given parameters. Its state is a
+`Filler`, which holds no rows and completes any row by that row's position alone.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from scipy.linalg import cho_solve, solve_triangular
+from scipy.special import expit, logit
+
+from regreport.arrays import EPSILON, Floats, Ints, inner
+from regreport.design.blocks import Encoder
+from regreport.engine.chunks import Typed, concatenate
+from regreport.engine.stream import scatter
+from regreport.gaps.drawing import TURNS, Holes, Joint, Outcome
+from regreport.gaps.features import Features
+from regreport.gaps.units import Effects, Units
+from regreport.reading.keeping import has_gap
+from regreport.tolerances import ROUNDING, ZERO_LOAD
+
+# The prior, in rows' worth. It need only keep exact relations, and levels with no observed row, in bounds.
+AMOUNT_RIDGE, LEVEL_RIDGE = 1e-4, 0.05
+ROWS_A_COLUMN = 3  # complete ones, for them to start the chain or to prove a relation
+WEIGHT_POWERS = (0.0, 0.5, 1.0)  # of a weight, that the noise's precision may follow: a survey's follows none
+ODDS_ROWS, ODDS_STEPS = 4000, 8
+FIRST_SEED = 8  # lower ones choose samples
+
+
+@dataclass(frozen=True)
+class Filler:
+    """One draw of every parameter."""
+
+    joint: Joint
+    slopes: Floats
+    variance: float
+    weights: str | None
+    power: float
+    effects: Effects | None
+    seed: int
+
+    def __call__(self, holes: Holes) -> Typed:
+        rows, recipe, count = holes.rows, holes.features.recipe, len(holes.features.variables)
+        values, known = recipe.evaluate(recipe.response, rows), None
+        weights = rows.columns[self.weights] ** self.power if self.weights else np.ones(len(rows))
+        if self.effects:
+            own = self.effects.of(rows)
+            values, known = values - own[-1], own[:-1]
+
+        def luck(places: Ints, variables: Ints | int, turn: int) -> Floats:
+            ids = rows.positions[places].astype(np.int64)
+            if self.effects:
+                ids = self.effects.units.shared(rows, places, variables, ids)
+            return scatter((ids * count + variables) * TURNS + turn, self.seed) + EPSILON / 4
+
+        return holes.fill(self.joint, luck, Outcome(values, self.slopes, self.variance / weights), known)
+
+
+class Chain:
+    """Yields a `Filler` at each step. `start` is `sample` with anything in its gaps."""
+
+    def __init__(
+        self, features: Features, encode: Encoder, sample: Typed, start: Typed, units: Units | None
+    ) -> None:
+        self.features, self.encode, self.units = features, encode, units
+        names = [variable.name for variable in features.variables]
+        gappy = has_gap(names, sample)
+        self.holes, self.start = Holes(features, sample[gappy]), start[gappy]
+        self.whole = sample[~gappy]
+        self.scores, self.design = features.encode(self.whole), self._design(self.whole)
+        self.relations = _relations(features, sample)
+        self.ridge = np.concatenate(
+            [[LEVEL_RIDGE] * len(v.levels) or [AMOUNT_RIDGE] for v in features.variables]
+        )
+        self.random = np.random.default_rng(0)
+        self._sums: dict[object, Floats] = {}  # of the complete rows, which never change
+
+    def __iter__(self) -> Iterator[tuple[Filler, Typed]]:
+        """With the rows that it completed."""
+        filled, odds, power = self.start, np.zeros((2, self.features.width)), 1.0
+        offsets: Floats | None = None
+        for step in count():
+            # Stand-ins know nothing of their rows, so enough complete rows are a better start without them.
+            alone = not step and len(self.whole) >= ROWS_A_COLUMN * len(self.design) and not self.units
+            rows = filled[:0] if alone else filled
+            scores, design = self.features.encode(rows), self._design(rows)
+            slopes, variance = self._outcome(design, rows, power, offsets)
+            effects = None
+            if self.units or self.encode.weights:
+                every = concatenate([self.whole, rows])
+                residuals = np.append(-slopes, 1.0) @ np.hstack([self.design, design])
+                if self.units:
+                    own = self._unexplained(scores, self.units.varying)
+                    effects = self.units.draw(every, np.vstack([own, residuals]), self.random)
+                    offsets = effects.of(every)[-1]
+                if self.encode.weights:
+                    power = _power(
+                        residuals - (0 if offsets is None else offsets), every.columns[self.encode.weights]
+                    )
+                slopes, variance = self._outcome(design, rows, power, offsets)
+            known = effects.of(every)[:-1] if effects else None
+            mean, squares, size = self._moments(scores, known)
+            if not step & (step - 1):  # the calibration settles quickly, so ever more steps can share one
+                odds = self._odds(scores, known, mean, np.linalg.inv(squares), self.holes.in_turn)
+            joint = Joint(*self._posterior(mean, squares, size), self.relations, odds)
+            shift = self.encode.shift
+            slopes[0] += shift[-1] - slopes @ shift[:-1]
+            filler = Filler(joint, slopes, variance, self.encode.weights, power, effects, FIRST_SEED + step)
+            filled = filler(self.holes) if len(self.start) else filled
+            yield filler, filled
+
+    def estimate(self, completions: Collection[Typed]) -> Joint:
+        """The predictors' distribution, to draw any of them for new rows, whose response is unknown."""
+        each = [self.features.encode(rows) for rows in completions]
+        means, squares, sizes = zip(*(self._moments(scores, None) for scores in each))
+        mean, precision = np.mean(means, axis=0), np.linalg.inv(np.mean(squares, axis=0))
+        odds = self._odds(each[0], None, mean, precision, range(len(self.features.variables)))
+        return Joint(mean, precision * max(sizes[0] - len(mean), 1), self.relations, odds)
+
+    def _design(self, rows: Typed) -> Floats:
+        if not len(rows):
+            return np.zeros((len(self.encode.shift), 0))
+        return self.encode.recipe.matrix(rows) - self.encode.shift[:, None]
+
+    def _outcome(
+        self, design: Floats, rows: Typed, power: float, offsets: Floats | None
+    ) -> tuple[Floats, float]:
+        """Slopes of the shifted columns, and the noise's variance."""
+
+        def gram(z: Floats, rows: Typed, offsets: Floats | None) -> Floats:
+            z = z if offsets is None else np.vstack([z[:-1], z[-1] - offsets])
+            z = z * rows.columns[self.encode.weights] ** (power / 2) if self.encode.weights else z
+            return np.asarray(inner(z, z))
+
+        whole, rest = (None, None) if offsets is None else np.split(offsets, [len(self.whole)])
+        if offsets is not None or power not in self._sums:
+            self._sums[power] = gram(self.design, self.whole, whole)
+        total, size = self._sums[power] + gram(design, rows, rest), len(self.whole) + len(rows)
+        ridge = np.where(total.diagonal() > 0, total.diagonal(), total[0, 0]) * AMOUNT_RIDGE / size
+        ridge[-1] = ridge[-1] * ZERO_LOAD + ROUNDING * total[-1, -1]
+        root = np.linalg.cholesky(total + np.diag(ridge + ROUNDING * total.diagonal()))
+        variance = root[-1, -1] ** 2 / self.random.chisquare(max(size - len(root) + 1, 2))
+        noise = self.random.standard_normal(len(root) - 1) * variance**0.5
+        return solve_triangular(root[:-1, :-1], root[-1, :-1] + noise, trans="T", lower=True), float(variance)
+
+    def _moments(self, scores: Floats, known: Floats | None) -> tuple[Floats, Floats, int]:
+        """The mean, the squares about it with the prior's, and the number of rows."""
+        size, ridge = len(self.whole) + scores.shape[1], self.ridge
+        if known is None:
+            if "scores" not in self._sums:
+                self._sums |= {"scores": inner(self.scores, self.scores), "sum": self.scores.sum(axis=1)}
+            mean = (self._sums["sum"] + scores.sum(axis=1)) / size
+            products = self._sums["scores"] + inner(scores, scores)
+        else:
+            every = np.vstack([np.hstack([self.scores, scores]), known])
+            mean, products = every.mean(axis=1), inner(every, every)
+            ridge = np.append(ridge, [AMOUNT_RIDGE] * len(known))
+        return mean, products - size * np.outer(mean, mean) + np.diag(ridge), size
+
+    def _posterior(self, mean: Floats, squares: Floats, size: int) -> tuple[Floats, Floats]:
+        """A mean and a Wishart precision, scaled so that each feature's regression pays for its slopes."""
+        width, df = len(mean), max(size - 1, len(mean) + 1)
+        bartlett = np.tril(self.random.standard_normal((width, width)), -1)
+        np.fill_diagonal(bartlett, np.sqrt(self.random.chisquare(df - np.arange(width))))
+        lower = np.linalg.cholesky(squares)
+        root = solve_triangular(lower, bartlett, trans="T", lower=True)
+        moved = mean + lower @ self.random.standard_normal(width) / size
+        return moved, inner(root, root) * (df - width + 1) / df
+
+    def _unexplained(self, scores: Floats, variables: Collection[int]) -> Floats:
+        """What the other predictors leave of these variables' features."""
+        mean, squares, _ = self._moments(scores, None)
+        precision = cho_solve((np.linalg.cholesky(squares), True), np.eye(len(mean)))
+        centred = np.hstack([self.scores, scores]) - mean[:, None]
+        return np.vstack(
+            [centred[:0], *(_left(precision, self.features.places[i], centred) for i in variables)]
+        )
+
+    def _odds(
+        self, scores: Floats, known: Floats | None, mean: Floats, precision: Floats, among: Collection[int]
+    ) -> Floats:
+        odds = np.zeros((2, self.features.width))
+        if places := [self.features.places[i] for i in among if self.features.variables[i].levels]:
+            every = np.hstack([self.scores, scores])
+            every = (every if known is None else np.vstack([every, known]))[
+                :, :: -(-every.shape[1] // ODDS_ROWS)
+            ]
+            centred = every - mean[:, None]
+            for place in places:
+                odds[:, place] = _calibrate(every[place] - _left(precision, place, centred), every[place])
+        return odds
+
+
+def _left(precision: Floats, place: slice, centred: Floats) -> Floats:
+    return np.asarray(np.linalg.solve(precision[place, place], precision[place]) @ centred)
+
+
+def _calibrate(predicted: Floats, hits: Floats) -> Floats:
+    """For each level, a logistic regression on its linear prediction, which alone can leave 0 to 1."""
+    share = (hits.sum(axis=1) + 0.5) / (hits.shape[1] + 1)
+    centred = predicted - share[:, None]
+    line = np.array([logit(share), np.zeros(len(share))])
+    for _ in range(ODDS_STEPS):
+        chance = expit(line[0, :, None] + line[1, :, None] * centred)
+        weights, misses = chance * (1 - chance), hits - chance
+        a, b, c = (
+            weights.sum(axis=1) + LEVEL_RIDGE,
+            np.vecdot(weights, centred),
+            np.vecdot(weights, centred**2),
+        )
+        c += AMOUNT_RIDGE
+        level, slope = misses.sum(axis=1), np.vecdot(misses, centred) - AMOUNT_RIDGE * line[1]
+        step = np.array([c * level - b * slope, a * slope - b * level]) / (a * c - b * b)
+        # Newton's method overshoots for a rare level, so no row's log odds may move far at once.
+        line += step / np.maximum(np.abs(step[0, :, None] + step[1, :, None] * centred).max(axis=1) / 4, 1)
+    return np.array([line[0] - line[1] * share, line[1]])
+
+
+def _power(residuals: Floats, weights: Floats) -> float:
+    logs = np.log(weights).mean()
+    return min(WEIGHT_POWERS, key=lambda power: (residuals**2 @ weights**power) * np.exp(-power * logs))
+
+
+def _relations(features: Features, sample: Typed) -> Floats:
+    """Among the amounts that enter as they are, in the rows that have them all."""
+    places = [
+        place.start for v, place in zip(features.variables, features.places) if v.name in features.straight
+    ]
+    rows = sample[~has_gap(features.straight, sample)]
+    if len(places) < 2 or len(rows) < ROWS_A_COLUMN * len(places):
+        return np.zeros((0, features.width + 1))
+    scores = features.encode(rows)[places]
+    mean = scores.mean(axis=1)
+    centred = scores - mean[:, None]
+    sizes, vectors = np.linalg.eigh(inner(centred, centred))
+    null = vectors[:, sizes < ROUNDING * len(rows)].T
+    null = np.where(np.abs(null) < ZERO_LOAD, 0.0, null)
+    # A column that is constant only where another is observed proves nothing.
+    null[:, centred.std(axis=1) < ZERO_LOAD] = 0.0
+    relations = np.zeros((len(null), features.width + 1))
+    relations[:, places], relations[:, -1] = null, null @ mean
+    return relations

@@ -1,0 +1,101 @@
+"""Fitting every draw, and pooling the fits by Rubin's rules.
+
+Draws differ only in the rows that have gaps, so each is the first draw's fit with those rows exchanged. In
+the first fit's Q coordinates that is one Newton step, which is exact for least squares. The rows pass
+through the fit's own encoder, so a family's working weights apply to them as to any others.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from regreport.arrays import Floats, inner
+from regreport.design.blocks import Encoder
+from regreport.engine.chunks import Typed
+from regreport.fitting.quality import Quality, Solved
+from regreport.fitting.solution import Solution
+from regreport.gaps.drawing import Holes
+from regreport.gaps.features import Features
+from regreport.gaps.imputation import Imputation, as_read
+from regreport.gaps.learning import Filler
+from regreport.reading.keeping import has_gap
+from regreport.tolerances import ZERO_DIMENSION
+
+
+@dataclass(frozen=True)
+class Pool:
+    solution: Solution  # the first draw's geometry, with the mean of every draw's coefficients
+    between: Floats  # their covariance in its Q coordinates, times 1 + 1 / draws
+    draws: int
+    stacked: Solution  # of all the draws' rows together, for shares of the fit
+    quality: Quality  # of the same
+
+
+def pool(solved: Solved, imputation: Imputation) -> Pool:
+    design, solution, quality = solved
+    rank, draws = solution.rank, imputation.count
+    work = partial(
+        _exchanged, imputation.features, imputation.names, imputation.fillers[1:], design.encode, solution
+    )
+    changes = design.rows.stream.fold(work)
+    # Cross-products of Q and the residuals, for each draw.
+    grams = np.tile(np.diag([*np.ones(rank), 0.0]), (draws, 1, 1))
+    if changes is not None and not solution.is_exact:
+        grams[1:] += changes
+    steps = np.array([_step(gram) for gram in grams])
+    spread = steps - steps.mean(axis=0)
+
+    mean = grams.mean(axis=0)
+    step = _step(mean)
+    root = np.linalg.cholesky(mean[:-1, :-1]).T
+    stacked = replace(
+        _moved(solution, step),
+        coordinates=root @ solution.coordinates,
+        basis=np.linalg.solve(root.T, solution.basis),
+    )
+    growth = 1 + (mean[-1, -1] - mean[-1, :-1] @ step) / quality.deviance if quality.deviance else 1.0
+    pooled = replace(
+        quality,
+        deviance=quality.deviance * growth,
+        dispersion=quality.dispersion * growth,
+        log_likelihood=quality.log_likelihood - solution.n / 2 * float(np.log(growth)),
+    )
+    between = spread.T @ spread / (draws - 1) * (1 + 1 / draws)
+    return Pool(_moved(solution, steps.mean(axis=0)), between, draws, stacked, pooled)
+
+
+def _step(gram: Floats) -> Floats:
+    """A direction that a draw leaves without rows stays where the first draw has it."""
+    return np.asarray(np.linalg.solve(gram[:-1, :-1] + ZERO_DIMENSION * np.eye(len(gram) - 1), gram[-1, :-1]))
+
+
+def _moved(solution: Solution, step: Floats) -> Solution:
+    return replace(
+        solution,
+        slopes=solution.slopes + step @ solution.basis,
+        estimates=solution.estimates + solution.directions @ step,
+    )
+
+
+def _exchanged(
+    features: Features,
+    names: Sequence[str],
+    fillers: Sequence[Filler],
+    encode: Encoder,
+    solution: Solution,
+    chunk: Typed,
+) -> Floats | None:
+    read, frame = as_read(chunk), np.vstack([solution.basis, solution.to_residual])
+
+    def gram(rows: Typed) -> Floats:
+        if solution.is_well_conditioned:
+            return np.asarray(frame @ encode(rows).gram() @ frame.T)
+        q = encode(rows).times(frame)
+        return np.asarray(inner(q, q))
+
+    if not len(at := np.flatnonzero(has_gap(names, read))):
+        return None
+    holes, first = Holes(features, read[at]), gram(chunk.select(read.columns)[at])
+    return np.array([gram(filler(holes)) - first for filler in fillers])
