@@ -4,7 +4,7 @@ A gap is drawn in proportion to how likely the other predictors make it, times h
 response under the user's own formula. So a draw never contradicts a curve or an interaction.
 
 Amounts that enter the formula as they are have a normal distribution, and are drawn together. Any other
-variable is drawn in turn from a list of candidates: its levels, or a lattice within its observed range.
+variable is drawn in turn from a list of candidates: its levels, or a lattice of values in its domain.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,15 +13,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, ndtri
+import pandas as pd
+from scipy.special import ndtri
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Bools, Floats, Ints
 from regreport.design.factors import Category
 from regreport.design.recipe import Recipe
 from regreport.engine.chunks import Chunk, Typed
 from regreport.gaps.features import Features
 from regreport.reading.profile import LARGEST
-from regreport.tolerances import TINY, ZERO_LOAD
+from regreport.tolerances import ZERO_LOAD
 
 SWEEPS = 3  # over the variables that are drawn in turn, where a row has several gaps
 LATTICE, REACH = 48, 4.5  # candidates for an amount, and the standard deviations that they span each way
@@ -41,6 +42,10 @@ class Joint:
     relations: Floats  # rows that combine the features exactly to their last entry, as parts and their total
     odds: Floats  # for each level, the line from its linear prediction to its log odds
 
+    @cached_property
+    def pull(self) -> Floats:
+        return self.precision @ self.mean
+
 
 class Outcome(NamedTuple):
     """What each row's response says: it is `slopes` times the design, plus noise of `variance`."""
@@ -56,19 +61,28 @@ class _Alike(NamedTuple):
     rows: Ints
     variables: Ints
     places: Ints
+    patterns: Ints  # the distinct rows of `places`
+    pattern_of: Ints
 
 
 class Holes:
-    """Rows with gaps, arranged once for any number of draws."""
+    """Rows with gaps, arranged once for any number of draws. What a row gets depends on no other row."""
 
     def __init__(self, features: Features, rows: Typed) -> None:
-        self.features, self.rows = features, rows
-        self.missing = np.isnan([rows.columns[variable.name] for variable in features.variables])
-        self.gaps = {i: at for i, row in enumerate(self.missing) if len(at := np.flatnonzero(row))}
+        self.features, self.rows, variables = features, rows, features.variables
+        self._missing = np.array([np.isnan(rows.columns[variable.name]) for variable in variables])
+        self.gaps = {i: at for i, row in enumerate(self._missing) if len(at := np.flatnonzero(row))}
         self.scores = features.encode(rows)
-        self.in_turn = [i for i in self.gaps if features.variables[i].name not in features.straight]
         for i, at in self.gaps.items():
             self.scores[features.places[i], at] = 0.0
+        self.straight = [i for i in self.gaps if variables[i].name in features.straight]
+        self.in_turn = [i for i in self.gaps if i not in self.straight]
+        mixed = self._missing[self.in_turn].any(axis=0)
+        self._starting = self._arranged([i for i in self.gaps if not variables[i].levels], mixed)
+        self._mixed, self._plain = (self._arranged(self.straight, among) for among in (mixed, ~mixed))
+        # With one gap in a row, the last sweep owes nothing to those before it.
+        has_several = (self._missing[:, mixed].sum(axis=0) > 1).any()
+        self._sweeps = range(1 if has_several else SWEEPS, SWEEPS + 1)
 
     def fill(
         self, joint: Joint, luck: Luck, outcome: Outcome | None = None, known: Floats | None = None
@@ -79,117 +93,94 @@ class Holes:
             if shares := self.features.variables[i].shares:
                 chances = np.repeat(np.array(shares)[:, None], len(self.gaps[i]), axis=1)
                 draw.set_level(i, _choose(chances, luck(self.gaps[i], i, 0)))
-        draw.amounts(self._amounts, 1, use_outcome=not self.in_turn)
-        for sweep in range(1, self._sweeps + 1):
-            draw.refresh()
+        draw.amounts(self._starting, 1, None)
+        draw.write([i for i in self.gaps if not self.features.variables[i].levels])
+        draw.find_residuals()
+        for sweep in self._sweeps:
             for i in self.in_turn:
                 draw.one(i, 4 * sweep)
-            draw.amounts(self._straight, 4 * sweep + 2, use_outcome=True)
-        draw.restore_relations(self._straight)
+            draw.amounts(self._mixed, 4 * sweep + 2, outcome)
+            if np.isnan(draw.residuals).any():  # a start outside the formula's domain has none
+                draw.write(self.straight)
+                draw.find_residuals()
+        draw.amounts(self._plain, 1, outcome)
+        draw.restore_relations([*self._mixed, *self._plain])
+        draw.write(self.straight)
         return draw.rows
 
-    @cached_property
-    def _sweeps(self) -> int:
-        if not self.in_turn:
-            return 0
-        return SWEEPS if (self.missing.sum(axis=0) > 1).any() else 1
-
-    @cached_property
-    def _amounts(self) -> list[_Alike]:
-        return self._arranged([i for i in self.gaps if not self.features.variables[i].levels])
-
-    @cached_property
-    def _straight(self) -> list[_Alike]:
-        return (
-            self._arranged([i for i in self.gaps if i not in self.in_turn]) if self.in_turn else self._amounts
-        )
-
-    def _arranged(self, variables: list[int]) -> list[_Alike]:
+    def _arranged(self, variables: list[int], among: Bools) -> list[_Alike]:
+        if not (variables and among.any()):
+            return []
         starts = np.array([place.start for place in self.features.places])
-        rows, which = np.nonzero(self.missing[variables].T)
+        rows, which = np.divmod(np.flatnonzero((self._missing[variables] & among).T), len(variables))
         counts, found = np.bincount(rows)[rows], []
         for count in np.flatnonzero(np.bincount(counts)):
             own = np.array(variables)[which[counts == count]].reshape(-1, count)
-            found.append(_Alike(rows[counts == count][::count], own, starts[own]))
+            pattern_of = np.zeros(len(own), np.intp)
+            for column in own.T:
+                pattern_of = pd.factorize(pattern_of * len(starts) + column)[0]
+            patterns = np.empty((pattern_of.max() + 1, count), int)
+            patterns[pattern_of] = starts[own]
+            found.append(_Alike(rows[counts == count][::count], own, starts[own], patterns, pattern_of))
         return found
 
 
 class _Draw:
-    """One completion in the making. `scores` are features less their means, and agree with `rows`."""
+    """One completion in the making. `scores` are its features, and `write` copies amounts to `rows`."""
 
     def __init__(
         self, holes: Holes, joint: Joint, luck: Luck, outcome: Outcome | None, known: Floats | None
     ) -> None:
         self.features, self.gaps = holes.features, holes.gaps
         self.joint, self.luck, self.outcome = joint, luck, outcome
-        self.scores = (holes.scores if known is None else np.vstack([holes.scores, known])) - joint.mean[
-            :, None
-        ]
-        own = {
-            name: holes.rows.columns[name].copy()
-            for name in (self.features.variables[i].name for i in self.gaps)
-        }
+        self.scores = holes.scores.copy() if known is None else np.vstack([holes.scores, known])
+        names = (self.features.variables[i].name for i in self.gaps)
+        own = {name: holes.rows.columns[name].copy() for name in names}
         self.rows = Chunk(holes.rows.positions, {**holes.rows.columns, **own})
         self.residuals = np.zeros(len(self.rows))
 
-    def refresh(self) -> None:
-        if self.outcome:
-            self.residuals = self.outcome.values - _fitted(
-                self.features.recipe, self.outcome.slopes, self.rows
-            )
+    def find_residuals(self) -> None:
+        if outcome := self.outcome:
+            self.residuals = outcome.values - _fitted(self.features.recipe, outcome.slopes, self.rows)
 
-    def amounts(self, groups: list[_Alike], turn: int, use_outcome: bool) -> None:
+    def amounts(self, groups: list[_Alike], turn: int, outcome: Outcome | None) -> None:
         """From the other predictors, and then moved by as much of the residual as they could explain."""
-        if not groups:
-            return
-        precision, covariances = self.joint.precision, []
-        needed = np.flatnonzero(np.bincount(np.concatenate([group.places.ravel() for group in groups])))
-        pulls = precision[needed] @ self.scores
-        for rows, variables, places in groups:
-            covariance, root = _inverses(precision, places)
+        precision, straight = self.joint.precision, self.features.straight
+        for rows, variables, places, patterns, pattern_of in groups:
+            covariances = np.linalg.inv(precision[patterns[:, :, None], patterns[:, None, :]])
+            pull = _times(precision[places], self.scores.T[rows]) - self.joint.pull[places]
             noise = ndtri(self.luck(rows[:, None], variables, turn))
-            pull = pulls[np.searchsorted(needed, places), rows[:, None]]
-            self.scores[places, rows[:, None]] += _times(root, noise) - _times(covariance, pull)
-            covariances.append(covariance)
-        drawn = [i for i in self.gaps if self.features.places[i].start in needed]
-        self._write(drawn)
-        if not (use_outcome and self.outcome):
-            return
-        self.refresh()
-        straight, variance = self.features.straight, self.outcome.variance
-        slopes = np.array(
-            [
-                self.outcome.slopes[straight[v.name]] * v.scale if v.name in straight else 0
-                for v in self.features.variables
-            ]
-        )
-        for (rows, variables, places), covariance in zip(groups, covariances):
-            along = _times(covariance, own := slopes[variables])
-            noise = ndtri(self.luck(rows, variables[:, 0], turn + 1)) * np.sqrt(variance[rows])
-            surprise = np.nan_to_num(self.residuals[rows]) - noise
-            step = surprise / (np.einsum("ij,ij->i", along, own) + variance[rows])
-            self.scores[places, rows[:, None]] += along * step[:, None]
-        self._write(drawn)
+            move = _times(np.linalg.cholesky(covariances)[pattern_of], noise)
+            move -= _times(covariance := covariances[pattern_of], pull)
+            if outcome:
+                each = [
+                    outcome.slopes[straight[v.name]] * v.scale if v.name in straight else 0.0
+                    for v in self.features.variables
+                ]
+                slopes, variance = np.array(each)[variables], outcome.variance[rows]
+                along, left = _times(covariance, slopes), self.residuals[rows] - _dots(slopes, move)
+                noise = ndtri(self.luck(rows, variables[:, 0], turn + 1)) * np.sqrt(variance)
+                explained = _dots(along, slopes)
+                step = np.where(np.isnan(left), 0.0, left - noise) / (explained + variance)
+                move += along * step[:, None]
+                self.residuals[rows] = left - explained * step
+            self.scores[places, rows[:, None]] += move
 
     def one(self, i: int, turn: int) -> None:
         variable, place, at = self.features.variables[i], self.features.places[i], self.gaps[i]
         precision = self.joint.precision[place]
-        expected = self.scores[place, at] + self.joint.mean[place, None]
-        expected -= np.linalg.solve(precision[:, place], precision @ self.scores[:, at])
+        pull = precision @ self.scores[:, at] - self.joint.pull[place, None]
+        expected = self.scores[place, at] - np.linalg.solve(precision[:, place], pull)
         if variable.levels:
             line = self.joint.odds[:, place, None]
-            with np.errstate(divide="ignore"):
-                prior = np.log(
-                    (expit(line[0] + line[1] * expected) + TINY) * np.sign(variable.shares)[:, None]
-                )
+            prior = np.where(np.array(variable.shares)[:, None] > 0, line[0] + line[1] * expected, -np.inf)
             candidates = np.broadcast_to(np.array(variable.levels)[:, None], prior.shape)
         else:
             spread, (least, most) = precision[0, place.start] ** -0.5, variable.bounds
             middle = np.clip(expected, least, most)
             low, high = np.maximum(middle - REACH * spread, least), np.minimum(middle + REACH * spread, most)
-            lattice = (
-                low + (high - low) * (np.arange(LATTICE)[:, None] + self.luck(at, i, turn + 1)) / LATTICE
-            )
+            steps = np.arange(LATTICE)[:, None] + self.luck(at, i, turn + 1)
+            lattice = low + (high - low) * steps / LATTICE
             prior, candidates = -0.5 * ((lattice - expected) / spread) ** 2, variable.decode(lattice)
         fitted = self._tried(variable.name, np.vstack([self.rows.columns[variable.name][at], candidates]), at)
         residuals = self.residuals[at] + fitted[0] - fitted[1:]
@@ -207,12 +198,10 @@ class _Draw:
         """A total that missed its parts by a hair would give the model a column made of that hair."""
         if not len(relations := self.joint.relations):
             return
-        width = self.features.width
-        misses = relations[:, -1:] - relations[:, :-1] @ (self.scores[:width] + self.joint.mean[:width, None])
-        for rows, _, places in groups:
-            undo = np.linalg.pinv(relations[:, places].transpose(1, 0, 2), ZERO_LOAD)
-            self.scores[places, rows[:, None]] += _times(undo, misses.T[rows])
-        self._write([i for i in self.gaps if self.features.variables[i].name in self.features.straight])
+        misses = relations[:, -1:] - relations[:, :-1] @ self.scores[: self.features.width]
+        for rows, _, places, patterns, pattern_of in groups:
+            undo = np.linalg.pinv(relations[:, patterns].transpose(1, 0, 2), ZERO_LOAD)
+            self.scores[places, rows[:, None]] += _times(undo[pattern_of], misses.T[rows])
 
     def _tried(self, name: str, candidates: Floats, at: Ints) -> Floats:
         """What the variable's terms add to the fit, for each row of candidates."""
@@ -232,16 +221,14 @@ class _Draw:
     def _set(self, i: int, values: Floats) -> None:
         variable, place, at = self.features.variables[i], self.features.places[i], self.gaps[i]
         self.rows.columns[variable.name][at] = values
-        self.scores[place, at] = variable.encode(values) - self.joint.mean[place, None]
+        self.scores[place, at] = variable.encode(values)
 
-    def _write(self, amounts: list[int]) -> None:
+    def write(self, amounts: list[int]) -> None:
         for i in amounts:
             variable, place, at = self.features.variables[i], self.features.places[i].start, self.gaps[i]
-            values = variable.decode(self.scores[place, at] + self.joint.mean[place])
-            if variable.name in self.features.straight:
-                self.rows.columns[variable.name][at] = values
-            else:
-                self._set(i, np.clip(values, variable.low, variable.high))
+            if variable.is_bounded:
+                self.scores[place, at] = np.clip(self.scores[place, at], *variable.bounds)
+            self.rows.columns[variable.name][at] = variable.decode(self.scores[place][at])
 
 
 def _fitted(recipe: Recipe, slopes: Floats, rows: Typed) -> Floats:
@@ -265,20 +252,8 @@ def _fitted(recipe: Recipe, slopes: Floats, rows: Typed) -> Floats:
     return fitted
 
 
-def _inverses(precision: Floats, places: Ints) -> tuple[Floats, Floats]:
-    """For each row, the covariance of its gaps given the rest, and a root of it. Rows share patterns."""
-    if len(precision) ** places.shape[1] < len(places):
-        shape = (len(precision),) * places.shape[1]
-        codes = np.ravel_multi_index(tuple(places.T), shape)
-        used = np.bincount(codes) > 0
-        patterns, back = (
-            np.column_stack(np.unravel_index(np.flatnonzero(used), shape)),
-            (used.cumsum() - 1)[codes],
-        )
-    else:
-        patterns, back = places, np.arange(len(places))
-    covariance = np.linalg.inv(precision[patterns[:, :, None], patterns[:, None, :]])
-    return covariance[back], np.linalg.cholesky(covariance)[back]
+def _dots(left: Floats, right: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", left, right))
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:

@@ -10,9 +10,12 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.design.recipe import Recipe
 from regreport.engine.chunks import Typed
+from regreport.formula.expressions import Expression
 from regreport.formula.functions import LOGARITHMS
 from regreport.reading.absences import NONE
 from regreport.reading.rows import Rows
+
+POLYNOMIAL = ("column", "I", "+", "-", "*", "center", "scale", "standardize", "poly")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Variable:
     scale: float = 1.0
     low: float = 0.0
     high: float = 0.0
+    is_bounded: bool = False  # by those, as the formula may be undefined or wild beyond them
 
     def encode(self, values: Floats) -> Floats:
         if self.levels:
@@ -35,11 +39,14 @@ class Variable:
 
     def decode(self, scores: Floats) -> Floats:
         values = self.centre + self.scale * scores
-        return np.exp(values) if self.is_logged else values
+        values = np.exp(values) if self.is_logged else values
+        return np.clip(values, self.low, self.high) if self.is_bounded else values
 
     @property
     def bounds(self) -> Floats:
-        """The scores of the least and the greatest value observed."""
+        """The least and the greatest score that may be drawn."""
+        if not self.is_bounded:
+            return np.array([-np.inf, np.inf])
         return np.asarray(self.encode(np.array([self.low, self.high]))[0])
 
 
@@ -59,7 +66,7 @@ class Features:
 
     @property
     def width(self) -> int:
-        return self.places[-1].stop
+        return int(self.places[-1].stop)
 
     @cached_property
     def straight(self) -> dict[str, int]:
@@ -113,12 +120,15 @@ def _variable(name: str, recipe: Recipe, rows: Rows, sample: Typed) -> Variable:
         if column.reading.none_with and len(levels) > 1:  # what is left blank is known to exist
             counts[levels == column.reading.codes[NONE]] = 0.0
         return Variable(name, tuple(levels.tolist()), tuple((counts / counts.sum()).tolist()))
-    is_logged = column.low > 0 and any(
-        node.operation in LOGARITHMS and node.arguments[0].name == name
-        for factor in recipe.factors
-        for node in factor.expression.walk()
-    )
+    nodes = [node for factor in recipe.factors for node in factor.expression.walk() if name in node.columns]
+    logs = [node for node in nodes if node.operation in LOGARITHMS and node.arguments[0].name == name]
+    is_logged = bool(logs) and column.low > 0
+    # Bounds bias a fit if the largest values are the missing ones, so only a formula that needs them has any.
+    is_bounded = not all(_is_polynomial(node) or (is_logged and node in logs) for node in nodes)
     values = np.log(seen) if is_logged else seen
-    return Variable(
-        name, (), (), is_logged, float(values.mean()), float(values.std()) or 1.0, column.low, column.high
-    )
+    centre, scale = float(values.mean()), float(values.std()) or 1.0
+    return Variable(name, (), (), is_logged, centre, scale, column.low, column.high, is_bounded)
+
+
+def _is_polynomial(node: Expression) -> bool:
+    return node.operation in POLYNOMIAL or (node.operation == "**" and node.arguments[1].value in (2, 3, 4))

@@ -39,6 +39,7 @@ class Imputation:
         size = int(max(FEWEST_ROWS, ROWS_A_COLUMN * width, min(wanted, MOST_CELLS / width)))
         sample = replace(rows, stream=gaps.stream).sample(size, seed=5)
         self.gaps, self.unit = gaps, unit[0] if unit else None
+        self.saw_every_row = len(sample) == rows.n
         self.count = int(np.clip(DRAWN_CELLS / (gaps.rows * width), FEWEST_DRAWS, DRAWS))
         self.features = Features.of(design.recipe, rows, sample)
         units = Units.of(unit[0], self.features, sample) if unit else None
@@ -62,9 +63,14 @@ class Imputation:
     def fillers(self) -> list[Filler]:
         return [filler for filler, _ in self._draws]
 
+    @property
+    def completions(self) -> list[Typed]:
+        """The sample's rows with gaps, as each draw filled them."""
+        return [rows for _, rows in self._draws]
+
     @cached_property
     def joint(self) -> Joint:
-        return self._chain.estimate([rows for _, rows in self._draws])
+        return self._chain.estimate(self.completions)
 
     @cached_property
     def _draws(self) -> list[tuple[Filler, Typed]]:

@@ -10,7 +10,7 @@ from itertools import count
 
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
-from scipy.special import expit, logit
+from scipy.special import softmax
 
 from regreport.arrays import EPSILON, Floats, Ints, inner
 from regreport.design.blocks import Encoder
@@ -26,7 +26,8 @@ from regreport.tolerances import ROUNDING, ZERO_LOAD
 AMOUNT_RIDGE, LEVEL_RIDGE = 1e-4, 0.05
 ROWS_A_COLUMN = 3  # complete ones, for them to start the chain or to prove a relation
 WEIGHT_POWERS = (0.0, 0.5, 1.0)  # of a weight, that the noise's precision may follow: a survey's follows none
-ODDS_ROWS, ODDS_STEPS = 4000, 8
+ODDS_ROWS, ODDS_STEPS, ODDS_RIDGE = 20_000, 10, 0.01
+SHORTEST_STEP, LONGEST_STEP = 0.1, 8.0  # in log odds
 FIRST_SEED = 8  # lower ones choose samples
 
 
@@ -51,7 +52,7 @@ class Filler:
             values, known = values - own[-1], own[:-1]
 
         def luck(places: Ints, variables: Ints | int, turn: int) -> Floats:
-            ids = rows.positions[places].astype(np.int64)
+            ids: Ints = rows.positions[places].astype(np.int64)
             if self.effects:
                 ids = self.effects.units.shared(rows, places, variables, ids)
             return scatter((ids * count + variables) * TURNS + turn, self.seed) + EPSILON / 4
@@ -80,7 +81,7 @@ class Chain:
 
     def __iter__(self) -> Iterator[tuple[Filler, Typed]]:
         """With the rows that it completed."""
-        filled, odds, power = self.start, np.zeros((2, self.features.width)), 1.0
+        filled, power = self.start, 1.0
         offsets: Floats | None = None
         for step in count():
             # Stand-ins know nothing of their rows, so enough complete rows are a better start without them.
@@ -199,23 +200,23 @@ def _left(precision: Floats, place: slice, centred: Floats) -> Floats:
 
 
 def _calibrate(predicted: Floats, hits: Floats) -> Floats:
-    """For each level, a logistic regression on its linear prediction, which alone can leave 0 to 1."""
-    share = (hits.sum(axis=1) + 0.5) / (hits.shape[1] + 1)
-    centred = predicted - share[:, None]
-    line = np.array([logit(share), np.zeros(len(share))])
+    """A multinomial regression of each level on its own linear prediction, which alone can leave 0 to 1."""
+    count, share = len(hits), (hits.sum(axis=1) + 0.5) / hits.shape[1]
+    x = np.array([np.ones_like(predicted), predicted - share[:, None]])
+    line, ridge = np.array([np.log(share), np.zeros(count)]), np.repeat([LEVEL_RIDGE, ODDS_RIDGE], count)
     for _ in range(ODDS_STEPS):
-        chance = expit(line[0, :, None] + line[1, :, None] * centred)
-        weights, misses = chance * (1 - chance), hits - chance
-        a, b, c = (
-            weights.sum(axis=1) + LEVEL_RIDGE,
-            np.vecdot(weights, centred),
-            np.vecdot(weights, centred**2),
+        chances = softmax(line[0, :, None] + line[1, :, None] * x[1], axis=0)
+        weighted = (chances * x).reshape(2 * count, -1)
+        own = np.block([[np.diag(np.vecdot(a * chances, b)) for b in x] for a in x])
+        gradient = np.vecdot(x, hits - chances) - np.outer([0, ODDS_RIDGE], line[1])
+        step = np.linalg.solve(own - inner(weighted, weighted) + np.diag(ridge), gradient.ravel()).reshape(
+            2, -1
         )
-        c += AMOUNT_RIDGE
-        level, slope = misses.sum(axis=1), np.vecdot(misses, centred) - AMOUNT_RIDGE * line[1]
-        step = np.array([c * level - b * slope, a * slope - b * level]) / (a * c - b * b)
         # Newton's method overshoots for a rare level, so no row's log odds may move far at once.
-        line += step / np.maximum(np.abs(step[0, :, None] + step[1, :, None] * centred).max(axis=1) / 4, 1)
+        move = np.ptp(step[0, :, None] + step[1, :, None] * x[1], axis=0).max()
+        line += step / max(move / LONGEST_STEP, 1)
+        if move < SHORTEST_STEP:
+            break
     return np.array([line[0] - line[1] * share, line[1]])
 
 

@@ -22,7 +22,7 @@ class Completer:
         """Each row `COMPLETIONS` times running. Equal rows get equal values, wherever they stand."""
 
         def luck(places: Ints, variables: Ints | int, turn: int) -> Floats:
-            return self._strata[turn, variables, places % COMPLETIONS]
+            return np.asarray(self._strata[turn, variables, places % COMPLETIONS])
 
         repeated = rows[np.repeat(np.arange(len(rows)), COMPLETIONS)]
         return Holes(self.features, repeated).fill(self.joint, luck)

@@ -5,14 +5,14 @@ the first fit's Q coordinates that is one Newton step, which is exact for least 
 through the fit's own encoder, so a family's working weights apply to them as to any others.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from regreport.arrays import Floats, inner
-from regreport.design.blocks import Encoder
+from regreport.design.blocks import Design, Encoder
 from regreport.engine.chunks import Typed
 from regreport.fitting.quality import Quality, Solved
 from regreport.fitting.solution import Solution
@@ -36,10 +36,7 @@ class Pool:
 def pool(solved: Solved, imputation: Imputation) -> Pool:
     design, solution, quality = solved
     rank, draws = solution.rank, imputation.count
-    work = partial(
-        _exchanged, imputation.features, imputation.names, imputation.fillers[1:], design.encode, solution
-    )
-    changes = design.rows.stream.fold(work)
+    changes = _changes(design, solution, imputation)
     # Cross-products of Q and the residuals, for each draw.
     grams = np.tile(np.diag([*np.ones(rank), 0.0]), (draws, 1, 1))
     if changes is not None and not solution.is_exact:
@@ -79,23 +76,34 @@ def _moved(solution: Solution, step: Floats) -> Solution:
     )
 
 
+def _changes(design: Design, solution: Solution, imputation: Imputation) -> Floats | None:
+    """What each later draw adds to the first's cross-products. The design may have lost rows or terms."""
+    gram, stream = partial(_gram, design.encode, solution), design.rows.stream
+    if not imputation.saw_every_row:
+        work = partial(_exchanged, imputation.features, imputation.names, imputation.fillers[1:], gram)
+        changes: Floats | None = stream.fold(work)
+        return changes
+    first, *others = imputation.completions  # so there is no need to draw them again
+    used = np.isin(first.positions, np.concatenate(stream.fold(lambda chunk: [chunk.positions])))
+    return np.array([gram(rows[used]) for rows in others]) - gram(first[used]) if used.any() else None
+
+
 def _exchanged(
     features: Features,
     names: Sequence[str],
     fillers: Sequence[Filler],
-    encode: Encoder,
-    solution: Solution,
+    gram: Callable[[Typed], Floats],
     chunk: Typed,
 ) -> Floats | None:
-    read, frame = as_read(chunk), np.vstack([solution.basis, solution.to_residual])
-
-    def gram(rows: Typed) -> Floats:
-        if solution.is_well_conditioned:
-            return np.asarray(frame @ encode(rows).gram() @ frame.T)
-        q = encode(rows).times(frame)
-        return np.asarray(inner(q, q))
-
+    read = as_read(chunk)
     if not len(at := np.flatnonzero(has_gap(names, read))):
         return None
-    holes, first = Holes(features, read[at]), gram(chunk.select(read.columns)[at])
-    return np.array([gram(filler(holes)) - first for filler in fillers])
+    holes = Holes(features, read[at])
+    return np.array([gram(filler(holes)) for filler in fillers]) - gram(chunk.select(read.columns)[at])
+
+
+def _gram(encode: Encoder, solution: Solution, rows: Typed) -> Floats:
+    frame, blocks = np.vstack([solution.basis, solution.to_residual]), map(encode, encode.split(rows))
+    if solution.is_well_conditioned:
+        return np.asarray(frame @ sum(block.gram() for block in blocks) @ frame.T)
+    return np.asarray(sum(inner(q, q) for q in (block.times(frame) for block in blocks)))
