@@ -77,7 +77,7 @@ class Holes:
             self.scores[features.places[i], at] = 0.0
         self.straight = [i for i in self.gaps if variables[i].name in features.straight]
         self.in_turn = [i for i in self.gaps if i not in self.straight]
-        mixed = self._missing[self.in_turn].any(axis=0)
+        mixed = np.asarray(self._missing[self.in_turn].any(axis=0))
         self._starting = self._arranged([i for i in self.gaps if not variables[i].levels], mixed)
         self._mixed, self._plain = (self._arranged(self.straight, among) for among in (mixed, ~mixed))
         # With one gap in a row, the last sweep owes nothing to those before it.
