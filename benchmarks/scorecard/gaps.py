@@ -45,7 +45,7 @@ def table(rng, kind, cause, rows=ROWS):
         noise, options = noise / weights**0.5, {"weights": "w"}
     if kind == "categorical":
         x = np.digitize(x, [-0.5, 0.5])
-    y = x + 0.3 * a + 0.5 * x * a * (kind == "interaction") + noise
+    y = x + 0.2 * a + 0.5 * x * a * (kind == "interaction") + noise
     driver = dict(zip(CAUSES, (0 * y, null, (y - y.mean()) / y.std())))[cause]
     luck = rng.random(rows)
     if kind == "a cluster's own":

@@ -1,15 +1,16 @@
 """What the gaps cost a fit that kept its rows, and what dropping them cost one that did not."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from regreport.errors import RegreportError
 from regreport.fitting.spaces import unique_space
 from regreport.importance.ranking import rank_predictors
 from regreport.inference.fit import Fit
-from regreport.results.conclusions import Predictor
+from regreport.results.conclusions import Ranking
 from regreport.results.gaps import ChangedVerdict, Gap, IfKept, Imputed
+
+TOGETHER = "matter together"
+FINDINGS = {"matters", TOGETHER}
 
 
 def imputed(fit: Fit) -> Imputed | None:
@@ -28,18 +29,23 @@ def imputed(fit: Fit) -> Imputed | None:
     return Imputed(gaps.rows, fit.pool.draws, columns, fit.imputation.unit)
 
 
-def if_kept(fit: Fit, predictors: Sequence[Predictor]) -> IfKept | None:
+def if_kept(fit: Fit, ranking: Ranking) -> IfKept | None:
     """Only findings count: between `small` and `unclear`, more rows would change nobody's mind."""
     if not fit.problem.keeping_rows:
         return None
     try:
         kept = Fit.of(fit.problem.keeping_rows(), fit.family)
-        verdicts = {predictor.name: predictor.verdict for predictor in rank_predictors(kept).predictors}
+        keeping = _verdicts(rank_predictors(kept))
     except RegreportError:  # the rows that were dropped need not be usable
         return None
     changes = [
-        ChangedVerdict(p.name, p.verdict, verdicts[p.name])
-        for p in predictors
-        if p.name in verdicts and (p.verdict == "matters") != (verdicts[p.name] == "matters")
+        ChangedVerdict(name, verdict, keeping[name])
+        for name, verdict in _verdicts(ranking).items()
+        if keeping.get(name, verdict) != verdict and not FINDINGS.isdisjoint([verdict, keeping[name]])
     ]
     return IfKept(kept.solution.n, changes) if changes else None
+
+
+def _verdicts(ranking: Ranking) -> dict[str, str]:
+    in_sets = {member for together in ranking.sets for member in together.members}
+    return {p.name: TOGETHER if p.name in in_sets else p.verdict for p in ranking.predictors}
