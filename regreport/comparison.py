@@ -13,7 +13,7 @@ from regreport.api import model_of
 from regreport.design.matrices import Block
 from regreport.design.preparation import prepare
 from regreport.engine.stream import mix
-from regreport.errors import RegreportError
+from regreport.errors import RegreportError, flag
 from regreport.formula.functions import Functions
 from regreport.inference.nesting import nested_tests
 from regreport.models.delivery import require_format, write_document
@@ -103,6 +103,11 @@ def compare(*models: Any, data: Any = None, functions: Functions | None = None, 
         )
     if not all(isinstance(model, LinearModel) for model in models):
         raise RegreportError("Only least-squares models can be compared. Leave `penalty` out.")
+    if any(model.analysis.fit.imputation for model in models):
+        raise RegreportError(
+            "`compare` cannot set models with imputed gaps side by side, as each fills them in its own way. "
+            f"Pass {flag('missing', 'drop')}, or `test` the added terms in the larger model."
+        )
     if len({model.problem.formula.response.text for model in models}) > 1:
         raise RegreportError(
             "The models have different responses, so their errors and likelihoods do not compare. To choose "

@@ -131,6 +131,10 @@ class Options:
         None, "Fitting", "The rows to use, as in \"year >= 2010 & region == 'North'\".",
         allows=lambda x: bool(x.strip()), expected="a condition such as `year >= 2010`",
     )  # fmt: skip
+    missing: str = option(
+        "auto", "Fitting", "Rows with gaps in predictors: drop, impute, or auto to keep a bare response's.",
+        choices=("auto", "drop", "impute"),
+    )  # fmt: skip
     aliased: str = option(
         "drop", "Fitting", "Redundant columns: drop, pinv or raise.", choices=("drop", "pinv", "raise")
     )
@@ -234,6 +238,10 @@ class Options:
                 self.family in ("binomial", "poisson") and (self.penalty or descends),
                 f"`{'penalty' if self.penalty else 'solver'}` is for least squares, and cannot be used with "
                 f"`family={self.family}`.",
+            ),
+            (
+                self.penalty and self.missing == "impute",
+                "A penalised fit cannot pool imputations. Leave out `penalty` or `missing=impute`.",
             ),
             (self.penalty and descends, "A penalised fit has its own solver; leave `solver` out."),
             (

@@ -120,6 +120,11 @@ def segments(
     names = source.first.names
     by, builds = names.all[names.place(by)], is_bare(formula, names)
     (problem,) = prepare([formula], source, functions or {}, weights, as_analyst=builds, by=by)
+    if problem.formula.absorbed:
+        raise RegreportError(
+            "Segments cannot absorb effects. Cross the predictors with the segment instead, as in "
+            f"`x:{by}`, or fit each with `where`."
+        )
     if builds:
         problem = build(problem, source, weights).problem
     require_known(problem.options.focus, players_of(problem.design.recipe, problem.options.groups))

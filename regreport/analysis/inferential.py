@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from regreport.analysis.base import BaseAnalysis, result
+from regreport.analysis.gaps import if_kept, imputed
 from regreport.design.preparation import Problem
 from regreport.diagnostics.checks import run_checks
 from regreport.diagnostics.computed import computed_from
@@ -29,6 +30,7 @@ from regreport.prediction.rule import PredictionRule, fit_noise, prediction_rule
 from regreport.results.checks import Check
 from regreport.results.conclusions import Conclusions, Ranking
 from regreport.results.details import Details
+from regreport.results.gaps import IfKept, Imputed
 from regreport.results.plots import Plots, Points
 from regreport.results.sketch import Sketch
 from regreport.results.statistics import ErrorBudget, LikelihoodStats, Stats
@@ -88,6 +90,14 @@ class Analysis(BaseAnalysis):
             likelihood=self.likelihood,
             absorption=absorption,
         )
+
+    @result
+    def imputed(self) -> Imputed | None:
+        return imputed(self.fit)
+
+    @result
+    def if_kept(self) -> IfKept | None:
+        return if_kept(self.fit, self.ranking)
 
     @result
     def misfit(self) -> Misfit:

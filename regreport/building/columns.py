@@ -8,6 +8,7 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.building.plan import Plan
 from regreport.formula.expressions import quote
+from regreport.gaps.imputation import observed
 from regreport.inference.fit import Fit
 from regreport.reading.screening import looks_like_codes, names_a_unit, names_no_unit, words
 from regreport.results.choices import Choice
@@ -26,11 +27,13 @@ _CODED = re.compile(
 
 def leave_out_copies(plan: Plan, fit: Fit) -> None:
     """A column that only relabels the response, in order, would take all the credit."""
-    y = fit.recipe.evaluate(fit.recipe.response, fit.sample.block.rows)
-    order = np.argsort(y, kind="stable")
+    rows = fit.sample.block.rows
+    y = fit.recipe.evaluate(fit.recipe.response, rows)
+    ranked = np.argsort(y, kind="stable")
     if len(y) < FEWEST_ROWS or len(np.unique(y)) < 10:
         return
     for name in list(plan.terms):
+        order = ranked[~np.isnan(observed(name, rows)[ranked])]
         x, kind = fit.sample.column(name)[order], fit.design.rows.readings[name].kind
         steps = np.diff(x)
         ends = np.flatnonzero(steps)
@@ -41,7 +44,7 @@ def leave_out_copies(plan: Plan, fit: Fit) -> None:
         gaps = np.diff(y[order])[ends]
         if not is_sorted or not len(ends) or not gaps.all() or kind == "date":
             continue
-        if distinct > 0.9 * len(np.unique(y)) and kind == "number" and _is_function(x, y[order]):
+        if distinct > 0.9 * len(np.unique(y[order])) and kind == "number" and _is_function(x, y[order]):
             plan.leave_out([name], "the response in another form", Choice("copy", name))
         elif distinct <= MOST_CODES and gaps.max() < BAND_GAP * y.std() and distinct < len(y) / 5:
             plan.leave_out([name], "a band of the response", Choice("band", name))
@@ -71,10 +74,8 @@ def leave_out_units(plan: Plan, fit: Fit) -> None:
     unit = fit.structure.unit
     for name in list(plan.terms):
         if name in plan.amounts():
-            distinct = len(np.unique(fit.sample.column(name)))
-            is_unit = name == unit or (
-                distinct > MOST_CODES and names_a_unit(name) and _is_whole(fit.sample.column(name))
-            )
+            distinct = len(np.unique(values := fit.sample.observed(name)))
+            is_unit = name == unit or (distinct > MOST_CODES and names_a_unit(name) and _is_whole(values))
         else:
             is_unit = name == unit and any(
                 _is_constant_within(fit, other, name) for other in plan.terms if other != name
@@ -84,7 +85,7 @@ def leave_out_units(plan: Plan, fit: Fit) -> None:
 
 
 def _is_constant_within(fit: Fit, name: str, unit: str) -> bool:
-    pairs = np.unique([fit.sample.column(unit), fit.sample.column(name)], axis=1)
+    pairs = np.unique(fit.sample.observed(unit, name), axis=1)
     return len(np.unique(pairs[0])) == len(pairs[0])
 
 
@@ -93,7 +94,7 @@ def read_codes_as_categories(plan: Plan, fit: Fit) -> None:
     amounts = plan.amounts()
     ranges = Counter((columns[name].low, columns[name].high) for name in amounts)
     for name in amounts:
-        values, low, high = fit.sample.column(name), columns[name].low, columns[name].high
+        values, low, high = fit.sample.observed(name)[0], columns[name].low, columns[name].high
         if not _is_whole(values) or not 3 <= (distinct := len(np.unique(values))) <= min(
             MOST_CODES, spare + 2
         ):

@@ -8,7 +8,7 @@ from regreport.building.recodings import leave_out_date_parts, leave_out_recodin
 from regreport.building.relations import join_functions, resolve_redundancy
 from regreport.building.search import add_curves, add_seasons
 from regreport.building.units import absorb_unit
-from regreport.design.preparation import Problem, prepare
+from regreport.design.preparation import Problem, imputing, prepare
 from regreport.diagnostics.computed import computed_from
 from regreport.inference.fit import Fit
 from regreport.sources.opening import Source
@@ -32,7 +32,8 @@ def build(plain: Problem, source: Source, weights: object = None) -> Fit:
     make_room(plan)
     roomy = plan.as_problem() if plan.choices else plain
     roomy.require_enough_rows()
-    fit = Fit.of(roomy)
+    first = Fit.of(roomy)
+    fit = first.unpooled
     for step in STEPS:
         step(plan, fit)
     if plan.choices:
@@ -43,11 +44,14 @@ def build(plain: Problem, source: Source, weights: object = None) -> Fit:
         # `.` would bring back what only a bare response sets aside.
         text = plan.formula if plain.design.rows.account.set_aside else plain.formula.text
         return (
-            fit
+            first
             if text == plain.formula.text
-            else replace(fit, problem=replace(plain, formula=replace(plain.formula, text=text, optional=())))
+            else replace(
+                first, problem=replace(first.problem, formula=replace(plain.formula, text=text, optional=()))
+            )
         )
     # Read afresh, as anyone would who typed the formula: a column that is left out gives back its rows.
+    source = imputing(source) if plain.options.missing == "impute" else source
     (built,) = prepare([plan.formula], source, plain.design.recipe.evaluate.functions, weights, by=plain.by)
     rows = built.design.rows
     aside = {**plain.design.rows.account.set_aside, **plan.left_out}

@@ -47,7 +47,7 @@ class Plan:
         return replace(self.problem, formula=formula).on(rows)
 
     def trial(self) -> Fit:
-        return Fit.of(self.as_problem())
+        return Fit.of(self.as_problem()).unpooled
 
     def amounts(self) -> list[str]:
         """The numeric columns that still enter as they are."""

@@ -52,8 +52,10 @@ def resolve_redundancy(plan: Plan, fit: Fit) -> None:
 
 def join_functions(plan: Plan, fit: Fit) -> None:
     """`exper` and `expersq` become one variable with a curve."""
-    rows = slice(None, None, -(-fit.sample.size // MOST_ROWS))
-    columns = {name: fit.sample.column(name)[rows] for name in plan.amounts()}
+    if not (amounts := plan.amounts()):
+        return
+    values = fit.sample.observed(*amounts)
+    columns = dict(zip(amounts, values[:, :: -(-values.shape[1] // MOST_ROWS) or 1]))
     columns = {
         name: x for name, x in columns.items() if len(x) >= FEWEST_ROWS and len(np.unique(x)) >= FEWEST_VALUES
     }

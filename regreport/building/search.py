@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from regreport.building.gaps import seen_without_imputing
 from regreport.building.plan import Plan
 from regreport.diagnostics.misfit import find_misfit
 from regreport.diagnostics.missed_terms import Candidate, MissedTerm
@@ -32,6 +33,7 @@ def add_curves(plan: Plan, fit: Fit) -> None:
     """A spline that falls far short gets more knots, but not one in time, which would absorb real effects."""
     readings = fit.design.rows.readings
     found = _firm(fit, [name for name in plan.terms if not readings[name].places], [])
+    found = seen_without_imputing(fit, found)
     fit = _add_those_that_predict(plan, fit, found)
     time = fit.structure.time.columns if fit.structure.time else ()
     bent = [

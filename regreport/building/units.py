@@ -18,7 +18,7 @@ def absorb_unit(plan: Plan, fit: Fit) -> None:
     """Unless that would swallow a predictor, as chicks do their diet: then errors by unit must serve."""
     structure, recipe, rows = fit.structure, fit.recipe, fit.design.rows
     unit = structure.unit
-    if not unit or fit.family.name != "gaussian":
+    if not unit or fit.family.link or fit.options.missing == "impute" or plan.problem.by:
         return
     if not (structure.is_panel or (structure.clustered and names_a_unit(unit))):
         return

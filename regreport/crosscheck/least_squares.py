@@ -17,6 +17,7 @@ from regreport.covariance.significance import Estimates, estimate
 from regreport.crosscheck import likelihood
 from regreport.crosscheck.absorbed import demeaned
 from regreport.crosscheck.effects import average_moves
+from regreport.crosscheck.pooled import with_pooling
 from regreport.crosscheck.witness import gap, witness_matrices
 from regreport.engine.settings import silenced
 from regreport.errors import RegreportError
@@ -43,6 +44,8 @@ SUBSTITUTES = {
 
 
 def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
+    if analysis.fit.imputation:
+        return with_pooling(crosscheck(Analysis(analysis.fit.unpooled), full), analysis.fit, full)
     fit, solution = analysis.fit, analysis.fit.solution
     leading = [name for predictor in analysis.ranking.predictors for name in predictor.variables]
     most = max(min(SAMPLE_ROWS, int(SAMPLE_WORK / solution.rank**2)), 3 * solution.rank)

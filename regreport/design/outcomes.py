@@ -17,7 +17,7 @@ from regreport.spelling.labels import spell
 _ABSENCE = re.compile(r"(no|not|non|never)([\W_].*)?|n|none|false|0|absent|neg(ative)?", re.IGNORECASE)
 
 
-def with_family(recipe: Recipe, rows: Rows, options: Options) -> Recipe:
+def with_family(recipe: Recipe, rows: Rows, options: Options, absorbs: bool = False) -> Recipe:
     response, family = recipe.response, options.family
     reading = rows.readings[response.value] if response.operation == "column" else None
     for part in recipe.offset:
@@ -25,6 +25,7 @@ def with_family(recipe: Recipe, rows: Rows, options: Options) -> Recipe:
             raise RegreportError(f"The offset `{part.name}` must hold numbers.")
     is_text = reading is not None and reading.kind == "category"
     is_least_squares = family == "gaussian" or options.penalty or options.solver != "direct"
+    is_least_squares = is_least_squares or (absorbs and family == "auto")
     may_be_binary = family != "poisson" and not is_least_squares and not recipe.scale.in_percent
     pair = _two_values(recipe, rows) if may_be_binary else None
     if pair is not None:

@@ -1,7 +1,8 @@
 """From the user's formula and data to a design that can be fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from regreport.design.blocks import Design
@@ -16,6 +17,7 @@ from regreport.formula import limits
 from regreport.formula.functions import Functions
 from regreport.formula.parsing import Formula, parse_formula, parse_rowwise
 from regreport.options import CLUSTER_ERRORS, Options
+from regreport.reading.keeping import TOLERABLE_LOSS
 from regreport.reading.rows import Rows, read_rows
 from regreport.reading.screening import looks_like_codes, unread_amount
 from regreport.reading.survey import Role
@@ -33,6 +35,7 @@ class Problem:
     options: Options
     choices: tuple[Choice, ...] = ()  # if it was built from a bare response
     by: str | None = None  # the column of segments, read beside the formula's
+    keeping_rows: "Callable[[], Problem] | None" = None  # reads it again, if it dropped many rows unasked
 
     @property
     def code_like(self) -> list[str]:
@@ -105,14 +108,55 @@ def prepare_parsed(
     roles |= {name: "category" for name in options.categorical if name in roles}
     optional = [name for name in roles if name not in asked and name not in extra]
     roles |= {name: "auto" for name in optional if as_analyst and roles[name] == "any"}
-    rows = read_rows(derived, roles, optional)
+    absorbed = list(dict.fromkeys(name for formula in formulas for name in formula.absorbed))
+    if absorbed or by:
+        options = _without_imputing(options, "Absorbed effects" if absorbed else "Segments")
+    missing = "drop" if options.missing == "auto" and not as_analyst else options.missing
+    rows = read_rows(derived, roles, optional, _fillable(formulas, extra), missing)
     rows = replace(rows, groupings=[grouping for grouping in rows.groupings if grouping.name != by])
-    if absorbed := list(dict.fromkeys(name for formula in formulas for name in formula.absorbed)):
+    if absorbed:
         rows = without_singletons(rows, absorbed)
-    return [
+    if rows.account.keeps_rows:
+        options = replace(options, missing="impute")
+    problems = [
         replace(_problem(formula.without(roles.keys() - rows.readings.keys()), rows, options, derived), by=by)
         for formula in formulas
     ]
+    if options.missing != "auto" or rows.account.avoidable <= TOLERABLE_LOSS * (
+        rows.n + rows.account.avoidable
+    ):
+        return problems
+    return [
+        replace(problem, keeping_rows=partial(_keeping_rows, problem.formula, source, functions, weights))
+        for problem in problems
+    ]
+
+
+def _without_imputing(options: Options, what: str) -> Options:
+    if options.missing == "impute":
+        raise RegreportError(f"{what} need complete rows. Leave out {flag('missing', 'impute')}.")
+    return replace(options, missing="drop")
+
+
+def imputing(source: Source) -> Source:
+    return replace(source, options=replace(source.options, missing="impute"))
+
+
+def _keeping_rows(formula: Formula, source: Source, functions: Functions, weights: Any) -> Problem:
+    return prepare_parsed([formula], imputing(source), functions, weights)[0]
+
+
+def _fillable(formulas: Sequence[Formula], reserved: Collection[str | None]) -> list[str]:
+    """The predictors' columns, but for lags and for those whose gaps the formula itself asks about."""
+    factors = [factor for formula in formulas for factor in formula.factors]
+    barred = {
+        *reserved,
+        *(name for formula in formulas for name in (*formula.response.columns, *formula.lags)),
+    }
+    barred |= {
+        name for f in factors for node in f.walk() if node.operation == "is.na" for name in node.columns
+    }
+    return list(dict.fromkeys(name for factor in factors for name in factor.columns if name not in barred))
 
 
 def _derived(formulas: Sequence[Formula], source: Source, functions: Functions, weights: Any) -> Derived:
@@ -172,7 +216,8 @@ def _problem(formula: Formula, rows: Rows, options: Options, source: Derived) ->
         reasons = [f"`{name}` ({reason})" for name, reason in rows.account.set_aside.items()]
         raise RegreportError(f"No usable predictor is left after setting aside {listing(reasons, mark='')}.")
     most = limits.PENALISED_COLUMNS if options.penalty else limits.COLUMNS
-    recipe = with_family(learn_recipe(formula, rows, source.functions, most, source.learned), rows, options)
+    recipe = learn_recipe(formula, rows, source.functions, most, source.learned)
+    recipe = with_family(recipe, rows, options, absorbs=bool(formula.absorbed))
     for factor in recipe.factors:
         if isinstance(factor, Category) and factor.expression.name not in formula.optional:
             _refuse_odd_levels(factor, rows, options)

@@ -49,7 +49,8 @@ def curves(fit: Fit, variable: str) -> Iterator[Candidate]:
     powers, written = np.array([x, x * x, x * x * x]), [name, f"I({name} ** 2)", f"I({name} ** 3)"]
     yield MissedTerm((variable,), tuple(term for term in written[:2] if term not in own)), powers[:2]
     if is_worth_logging(fit, variable) and (logarithm := f"log({name})") not in own:
-        logs = _standard(np.log(fit.sample.column(variable)))
+        least = fit.design.rows.account.columns[variable].low  # an imputed value can be below it
+        logs = _standard(np.log(np.maximum(fit.sample.column(variable), least)))
         yield MissedTerm((variable,), (logarithm,)), logs[None]
     if not (np.diff(knots[[0, 3, 4, 5, 8]]) > 0).all():  # `bs` needs distinct quartiles
         yield MissedTerm((variable,), tuple(term for term in written if term not in own)), powers

@@ -47,8 +47,11 @@ def dropped_rows(case: Examined) -> DroppedRows:
     account = case.fit.design.rows.account
     size = case.stats.n_dropped / account.total
     costly = sorted((c for c in account.columns.values() if c.missing), key=lambda c: (-c.costs, -c.missing))
-    variables = tuple(column.reading.name for column in costly)
+    imputed = case.fit.imputation.names if case.fit.imputation else []
+    variables = tuple(column.reading.name for column in costly if column.reading.name not in imputed)
     remedy = remedies.without(case.fit, variables[0]) if variables else Remedy()
+    if case.fit.problem.keeping_rows:
+        remedy = Remedy(options={"missing": "impute"})
     return DroppedRows(
         grade(size >= 0.2, size >= 0.05), float(case.stats.n_dropped), np.nan, size, variables, remedy
     )

@@ -12,6 +12,7 @@ from regreport.design.preparation import Problem
 from regreport.engine.chunks import Typed
 from regreport.engine.stream import mix
 from regreport.engine.summaries import Moments, Totals
+from regreport.gaps.imputation import observed
 from regreport.inference.fit import Fit
 from regreport.inference.sample import SAMPLE_ROWS
 from regreport.reading.rows import ColumnAccount
@@ -39,6 +40,8 @@ def sketch_rows(problem: Problem) -> Sketch:
         for name in names:
             values = chunk.columns[name]
             bits = labels[name][values.astype(int)] if len(labels[name]) else (values + 0.0).view(np.uint64)
+            if (read := observed(name, chunk)) is not values:  # a draw's last digits depend on the machine
+                bits = np.where(np.isnan(read), salts[name], bits)
             hashes = mix(hashes + (bits ^ salts[name]))
         moments = {}
         for name in numeric:

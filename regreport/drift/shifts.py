@@ -12,6 +12,7 @@ from regreport.covariance.significance import Test, covariance, test_spaces, tra
 from regreport.design.blocks import Design
 from regreport.design.recipe import Recipe
 from regreport.drift.claims import Claim, Claims, nearest_possible
+from regreport.drift.gaps import carried_pooling
 from regreport.drift.standins import is_predictable, stand_ins
 from regreport.engine.chunks import Chunk, Typed
 from regreport.errors import RegreportError
@@ -57,6 +58,7 @@ class Shifts:
     earlier_df: Mapping[str, float]  # of each coefficient
     fit: Fit
     claims: Sequence[Claim]
+    pooling: tuple[Floats, Floats]  # how far imputation moved the new fit, and the variance that it added
 
     @classmethod
     def of(
@@ -76,7 +78,8 @@ class Shifts:
         made_up = stand_ins(recipe, columns)
         made_up = made_up[is_predictable(recipe, made_up)]
         claims = Claims(recipe, columns, rows.only(made_up) if len(made_up) else rows, current.recipe)
-        return cls(earlier, earlier_df, Fit.of(problem, current.family, current.structure), list(claims))
+        fit = Fit.of(problem, current.family, current.structure)
+        return cls(earlier, earlier_df, fit, list(claims), carried_pooling(current, fit))
 
     def measured(self, focus: Sequence[str]) -> list[Shift]:
         subjects = [*self._effects(), *self._wholes(), *self._predictions()]
@@ -208,12 +211,12 @@ class Shifts:
     def _change(self) -> Floats:
         """In the predictions for the new rows, in Q's coordinates."""
         solution = self.fit.solution
-        return solution.projection - solution.coordinates[:, :-1] @ self.earlier.slopes
+        return solution.projection + self.pooling[0] - solution.coordinates[:, :-1] @ self.earlier.slopes
 
     @cached_property
     def _earlier_meat(self) -> Floats:
         carried = self.fit.solution.coordinates[:, :-1] @ self._known.basis.T
-        return carried @ self._known.meat @ carried.T
+        return carried @ self._known.meat @ carried.T + self.pooling[1]
 
     @property
     def _known(self) -> Uncertainty:

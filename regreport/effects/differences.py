@@ -132,7 +132,7 @@ class Differences:
     def _of_chance(self, moves: Sequence[Move], effects: list[Effect], is_alone: bool) -> list[Effect]:
         """No chance is straight in anything, so a straight term's effect per unit is its average slope."""
         straight = [i for i, effect in enumerate(effects) if effect.form == "straight" and is_alone]
-        effects = [effect if effect.form == "flag" else replace(effect, form="curved") for effect in effects]
+        effects = list(map(self.bent, effects))
         if straight:
             slopes = average_slopes(
                 self.fit, np.array([self.row(moves[i]) / effects[i].distance for i in straight])
@@ -140,6 +140,14 @@ class Differences:
             for i, numbers in zip(straight, self._with_intervals(slopes, [moves[i].level for i in straight])):
                 effects[i] = replace(effects[i], slope=tuple(numbers[:3]))
         return effects
+
+    def bent(self, effect: Effect) -> Effect:
+        """A chance is straight in nothing, whatever its log-odds are."""
+        return (
+            replace(effect, form="curved")
+            if self.fit.recipe.scale.in_points and effect.form != "flag"
+            else effect
+        )
 
     def ends(self, move: Move) -> Floats:
         return self._grids[move.variable][[move.start, move.end]]
@@ -199,7 +207,7 @@ class Differences:
 
 def _typical_range(fit: Fit, variable: str) -> Floats:
     """The quartiles or, where most rows share one value, a wider range that does vary."""
-    values = np.sort(fit.sample.column(variable))
+    values = np.sort(fit.sample.observed(variable)[0])
     for tail in (0.25, 0.05):
         ends = np.quantile(values, [tail, 1 - tail], method="inverted_cdf")
         if ends[0] < ends[1]:

@@ -19,6 +19,7 @@ from regreport.inference.levels import levels_of
 from regreport.inference.naming import spelling
 from regreport.results.conclusions import Effect
 from regreport.results.margins import Margins, Mean, Pair
+from regreport.results.scale import Scale
 from regreport.spelling.names import tidy
 
 MOST_PAIRS = 20_000  # each is a column of work in a pass, and nobody reads more
@@ -53,18 +54,19 @@ class Question:
         differences = Differences(self.fit, [self.variable])
         if not (move := differences.headlines.get(self.variable)):
             raise RegreportError(f"`{self.variable}` has one value in the rows used, so it has no effect.")
-        means, gradients = self._averages(differences.ends(move))
+        means, gradients = self._averages(differences.ends(move)).as_told(self.fit.recipe.scale)
         found = robustly(self.fit, means[:, 1] - means[:, 0], gradients[:, 1] - gradients[:, 0], move.level)
         numbers = np.column_stack([found.estimate, found.ci_low, found.ci_high, found.p_value]).tolist()
-        return {within: differences.effect(move, row) for within, row in zip(self._withins, numbers)}
+        effects = (differences.effect(move, row) for row in numbers)
+        return dict(zip(self._withins, map(differences.bent, effects)))
 
     def means(self) -> Margins[Mean]:
         fit, (means, gradients), scale = self.fit, self._cells, self.fit.recipe.scale
         found = robustly(fit, means.ravel(), np.vstack(list(gradients)), fit.options.level)
-        numbers = scale.original(np.column_stack([found.estimate, found.ci_low, found.ci_high])).tolist()
+        numbers = _as_means(scale, np.column_stack([found.estimate, found.ci_low, found.ci_high])).tolist()
         cells = ((within, level) for within in self._withins for level in self._names)
         rows = [
-            Mean(*cell, mean, low, high, scale.in_percent) for cell, (mean, low, high) in zip(cells, numbers)
+            Mean(*cell, mean, low, high, scale.is_logged) for cell, (mean, low, high) in zip(cells, numbers)
         ]
         return Margins(self.variable, self.by, rows)
 
@@ -76,7 +78,7 @@ class Question:
                 f"`{self.variable}` has {count:,} pairs to compare, and the most is {MOST_PAIRS:,}. "
                 "Ask for its means, or group its levels."
             )
-        (means, gradients), (earlier, later) = self._cells, np.triu_indices(len(names), 1)
+        (means, gradients), (earlier, later) = self._cells.as_told(scale), np.triu_indices(len(names), 1)
         moved = np.vstack(list(gradients[:, later] - gradients[:, earlier]))
         every = robustly(fit, (means[:, later] - means[:, earlier]).ravel(), moved, level)
         rows = []
@@ -130,6 +132,11 @@ class Question:
         else:
             each, axis = [average_predictions(fit, by, self._by_values, {variable: v}) for v in grid], 1
         return Averages(*(np.stack(parts, axis) for parts in zip(*each)))
+
+
+def _as_means(scale: Scale, values: Floats) -> Floats:
+    """In the response's own units, and within its range."""
+    return scale.original(values) if scale.is_linear else np.clip(values, 0, 1 if scale.in_points else np.inf)
 
 
 def robustly(

@@ -46,7 +46,7 @@ def values_of(fit: Fit, variable: str) -> Floats:
     """The commonest levels of a category, or else the quartiles."""
     if levels := levels_of(fit, variable):
         return levels.values[np.sort(levels.commonest(MOST_VALUES))]
-    column = fit.sample.column(variable)
+    (column,) = fit.sample.observed(variable)
     quartiles = np.unique(np.quantile(column, [0.25, 0.5, 0.75], method="inverted_cdf"))
     return quartiles if len(quartiles) > 1 else np.array([column.min(), column.max()])
 

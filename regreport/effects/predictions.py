@@ -29,7 +29,7 @@ class Averages(NamedTuple):
         """On the scale where a difference is what `scale.shown` takes: counts are compared by their ratio."""
         if scale.is_linear or scale.in_points:
             return self
-        return Averages(np.log(self.means), self.gradients / self.means[:, None])
+        return Averages(np.log(self.means), self.gradients / self.means[..., None])
 
 
 def average_predictions(

@@ -42,9 +42,9 @@ def rank_predictors(fit: Fit) -> Ranking:
         evidence[i] = replace(evidence[i], tangled=True, small=False)
     for i in (i for i, removal in enumerate(removed) if not removal.survives):
         evidence[i] = replace(evidence[i], small=False)  # the outlier's noise is all that made it look so
-    game = Game(fit, players)
+    game = Game(fit.stacked, players)
     shares, alone = game.shares(), game.alone()
-    best, worst = game.rank_ranges(shares)
+    best, worst = (Game(fit, players) if fit.pool else game).rank_ranges(shares)
     predictors = [
         Predictor(
             name=player.name,

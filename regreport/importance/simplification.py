@@ -28,6 +28,11 @@ def simpler_models(fit: Fit) -> pd.DataFrame:
         raise RegreportError(
             "`simplify` cannot cross-validate absorbed effects. Use `compare` on a few formulas."
         )
+    if fit.imputation:
+        raise RegreportError(
+            "`simplify` cannot cross-validate imputed rows, whose values were drawn with the response known. "
+            f"Pass {flag('missing', 'drop')}."
+        )
     recipe, folds = fit.recipe, Folds.of(fit.design)
     parents, base = _parents(recipe), fit.solution.constant_columns
     needs = [1 << term for term, columns in enumerate(recipe.term_columns) for _ in columns]

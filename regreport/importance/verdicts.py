@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.covariance.kinds import make_sandwich
 from regreport.covariance.significance import Test, test_spaces
 from regreport.dependence.confounding import TimeCheck, confounded_by_time
 from regreport.distributions import holm
@@ -69,7 +68,7 @@ def weigh(
     units = [i for i, place in enumerate(places) if _is_unit(fit, place, tests[i])]
     sandwiches = dict.fromkeys(range(count), fit.sandwich)
     if units:  # clusters cannot test the differences between themselves, but their rows can
-        sandwiches |= dict.fromkeys(units, make_sandwich(fit.solved, Errors("HC3")))
+        sandwiches |= dict.fromkeys(units, fit.errors_of(Errors("HC3")))
         by_row = test_spaces(sandwiches[units[0]], [places[i].space for i in units])
         tests = [dict(zip(units, by_row)).get(i, test) for i, test in enumerate(tests)]
     own = np.array([test.p_value for test in tests[:count]])

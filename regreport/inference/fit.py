@@ -1,11 +1,12 @@
 """A solved problem, with the shared results that several analyses need, each computed on first use."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from regreport.absorption.fitting import fit_within
 from regreport.covariance.kinds import make_sandwich
+from regreport.covariance.pooled import Pooled
 from regreport.covariance.sandwich import Sandwich
 from regreport.dependence.choice import asked_errors, choose_errors
 from regreport.dependence.finding import find_structure
@@ -17,6 +18,8 @@ from regreport.fitting.aliasing import Aliasing
 from regreport.fitting.families import FAMILIES, Family
 from regreport.fitting.quality import Quality, Solved
 from regreport.fitting.solution import Solution
+from regreport.gaps.imputation import Imputation
+from regreport.gaps.pooling import Pool, pool
 from regreport.inference.influence import Diagnostics, diagnose
 from regreport.inference.sample import Sample, draw_sample
 from regreport.options import Options
@@ -30,10 +33,13 @@ class Fit:
     family: Family
     solved: Solved
     told: Structure | None = None  # an earlier fit's, to replay in place of choosing again
+    imputation: Imputation | None = None  # `solved` is then of its first draw, and `solution` is pooled
 
     @classmethod
     def of(cls, problem: Problem, family: Family | None = None, told: Structure | None = None) -> "Fit":
         family = family or FAMILIES[problem.design.recipe.family]
+        if problem.design.rows.gaps:
+            return cls._imputed(problem, family, told)
         solved = fit_within(problem.design, problem.formula.absorbed, family, problem.options)
         fit = cls(problem, family, solved, told)
         if problem.options.aliased == "raise" and fit.redundant:
@@ -45,17 +51,48 @@ class Fit:
             )
         return fit
 
+    @classmethod
+    def _imputed(cls, problem: Problem, family: Family, told: Structure | None) -> "Fit":
+        """Units show only in a fit's residuals, so a table that has them is completed twice."""
+
+        def completed(unit: tuple[str, int] | None, told: Structure | None) -> "Fit":
+            imputation = Imputation(problem.design, unit)
+            fit = cls.of(replace(problem, design=imputation.completed(problem.design)), family, told)
+            return replace(fit, imputation=imputation)
+
+        fit = completed(None, told)
+        found = fit.structure
+        if found.clustered and found.unit and found.unit not in problem.design.recipe.variables:
+            return completed((found.unit, found.units or 0), found)
+        return fit
+
+    @cached_property
+    def pool(self) -> Pool | None:
+        return pool(self.solved, self.imputation) if self.imputation else None
+
+    @property
+    def unpooled(self) -> "Fit":
+        """Of the first completed table alone."""
+        return replace(self, imputation=None, told=self.structure) if self.imputation else self
+
+    @property
+    def stacked(self) -> "Fit":
+        """Of all the completed tables together. It has shares of the fit, but no tests."""
+        if not self.pool:
+            return self
+        return Fit(self.problem, self.family, Solved(self.design, self.pool.stacked, self.quality))
+
     @property
     def design(self) -> Design:
         return self.solved.design
 
     @property
     def solution(self) -> Solution:
-        return self.solved.solution
+        return self.pool.solution if self.pool else self.solved.solution
 
     @property
     def quality(self) -> Quality:
-        return self.solved.quality
+        return self.pool.quality if self.pool else self.solved.quality
 
     @property
     def response_sd(self) -> float:
@@ -94,7 +131,7 @@ class Fit:
 
     @cached_property
     def aliasing(self) -> Aliasing:
-        return Aliasing.of(self.solution, self.recipe.columns)
+        return Aliasing.of(self.solved.solution, self.recipe.columns)
 
     @cached_property
     def redundant(self) -> dict[str, list[str]]:
@@ -111,11 +148,18 @@ class Fit:
 
     @cached_property
     def sandwich(self) -> Sandwich:
-        return make_sandwich(self.solved, asked_errors(self.options) or choose_errors(self.structure))
+        return self.errors_of(asked_errors(self.options) or choose_errors(self.structure))
 
     @cached_property
     def classical(self) -> Sandwich:
-        return Sandwich(self.solved, Errors("classical"))
+        return self.errors_of(Errors("classical"))
+
+    def errors_of(self, errors: Errors) -> Sandwich:
+        within = make_sandwich(self.solved, errors)
+        if not self.pool:
+            return within
+        pooled = Solved(self.design, self.solution, self.quality)
+        return Pooled(pooled, within, self.pool.between, self.pool.draws)
 
     @cached_property
     def diagnostics(self) -> Diagnostics:

@@ -19,7 +19,7 @@ def nested_tests(small: Fit, large: Fit) -> tuple[Test, Test] | None:
     if small.solution.rank >= large.solution.rank:
         return None
     if {part.text for part in small.recipe.offset} != {part.text for part in large.recipe.offset}:
-        return False
+        return None
     if set(small.problem.formula.absorbed) != set(large.problem.formula.absorbed):
         return None
     if not set(small.recipe.variables) <= large.design.rows.readings.keys():

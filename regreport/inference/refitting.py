@@ -14,4 +14,5 @@ def refit(fit: Fit, problem: Problem) -> Fit:
         options = replace(
             options, lags=min(options.lags, max((fit.sandwich.errors.groups or 0) - SPARE_PERIODS, 0))
         )
-    return Fit.of(replace(problem, options=options), fit.family, told=fit.structure)
+    again = Fit.of(replace(problem, options=options), fit.family, told=fit.structure)
+    return replace(again, imputation=fit.imputation)

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from regreport.arrays import Floats
 from regreport.design.blocks import Design
 from regreport.design.levels import sample_of_levels
 from regreport.design.matrices import Block
 from regreport.engine.chunks import Typed
 from regreport.fitting.quality import Solved
+from regreport.gaps.imputation import observed
 from regreport.inference.influence import Influence
 
 SAMPLE_ROWS = 10_000
@@ -31,6 +34,13 @@ class Sample:
 
     def column(self, name: str) -> Floats:
         return self.design.recipe.values_of(name, self.block.rows)
+
+    def observed(self, *names: str) -> Floats:
+        """These columns, in the rows where none of them was imputed."""
+        known = np.ones(len(self.block.rows), bool)
+        for name in self.block.rows.columns.keys() & names:
+            known &= ~np.isnan(observed(name, self.block.rows))
+        return np.array([self.column(name)[known] for name in names])
 
 
 def sample_size(columns: int) -> int:

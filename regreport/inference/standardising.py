@@ -7,7 +7,8 @@ from regreport.inference.fit import Fit
 
 def standardizers(fit: Fit) -> dict[str, float]:
     """What each coefficient is multiplied by. Without an intercept the fit does not know the means."""
-    if not fit.recipe.intercept or not fit.quality.null_deviance:
+    is_plain = fit.recipe.intercept and not (fit.family.link or fit.solution.absorbed)
+    if not is_plain or not fit.quality.null_deviance:
         return {}
     spreads = np.linalg.norm(fit.solution.coordinates[1:], axis=0) / fit.quality.null_deviance**0.5
     return dict(zip(fit.recipe.names[1:], spreads[1:].tolist()))

@@ -6,7 +6,7 @@ import pandas as pd
 from regreport.arrays import Floats, ratio, triangular
 from regreport.covariance.significance import estimate, intervals, test_spaces
 from regreport.distributions import KNOWN_VARIANCE_DF, f_p_value
-from regreport.fitting.spaces import orthogonal_part, unique_space
+from regreport.fitting.spaces import orthogonal_part, unique_space, unit
 from regreport.inference import scoring
 from regreport.inference.fit import Fit
 from regreport.results.records import Coefficient, columns_of
@@ -24,11 +24,18 @@ def stats(fit: Fit) -> Stats:
     f = float(ratio(max(tss - rss, 0.0), df_model * fit.quality.dispersion))
     if solution.absorbed:  # F is of the predictors alone, and R² of the whole model
         tss = solution.absorbed.total_squares
+    p_value = float(f_p_value(f, df_model, solution.df_resid))
+    if fit.pool:
+        slopes = orthogonal_part(np.eye(rank), unit(solution.coordinates[:, solution.constant_columns].T))
+        (overall,) = test_spaces(fit.classical, [slopes])
+        f, p_value = overall.f, overall.p_value
     # A lone row cannot be predicted from the others. A few are passed over; many are charged the variance.
     press, lone = diagnostics.press, diagnostics.lone
     press += lone * (tss / n if lone > max(1, n / 20) else press / (n - lone))
     if not solution.absorbed and (by_cluster := fit.sandwich.left_out_press()) is not None:
         press = by_cluster
+    if fit.pool and rss:
+        press *= rss / fit.solved.quality.deviance
     return Stats(
         n=n,
         n_dropped=fit.design.rows.account.total - n,
@@ -43,7 +50,7 @@ def stats(fit: Fit) -> Stats:
         predicted_r_squared=float(1 - press / tss),
         loo_rmse=float(press / solution.total_weight) ** 0.5,
         f=f,
-        f_p_value=float(f_p_value(f, df_model, solution.df_resid)),
+        f_p_value=p_value,
         log_likelihood=fit.quality.log_likelihood,
         aic=2 * solution.parameters - 2 * fit.quality.log_likelihood,
         bic=float(np.log(n)) * solution.parameters - 2 * fit.quality.log_likelihood,
@@ -70,6 +77,9 @@ def coefficients(fit: Fit) -> pd.DataFrame:
         identified[columns], np.linalg.norm(directions, axis=1) * fit.quality.dispersion**0.5, np.nan
     )
     classical = intervals(values, std_error, np.full(len(values), classical_df(fit)), level)
+    if fit.pool:
+        classical = estimate(fit.classical, values, directions, level)
+        std_error = classical.std_error
     robust = estimate(fit.sandwich, values, directions, level)
     table = np.array([values, std_error, ratio(values, std_error), *classical[3:], *robust[1:]])
     index = pd.Index([fit.recipe.names[column] for column in columns], name="name")
@@ -84,11 +94,14 @@ def terms(fit: Fit) -> pd.DataFrame:
     inflation = [
         _gvif(fit, columns) if size else np.inf for columns, size in zip(fit.recipe.term_columns, df)
     ]
+    p_value = f_p_value(f, df, classical_df(fit))
+    if fit.pool:
+        f, p_value = np.array([(t.f, t.p_value) for t in test_spaces(fit.classical, spaces)]).reshape(-1, 2).T
     table = {
         "sum_sq": sum_sq,
         "df": df,
         "f": f,
-        "p_value": f_p_value(f, df, classical_df(fit)),
+        "p_value": p_value,
         "robust_p_value": np.array([test.p_value for test in test_spaces(fit.sandwich, spaces)], float),
         "gvif": np.array(inflation, float),
     }

@@ -195,6 +195,8 @@ class LinearModel(FittedModel[Analysis]):
             standardizers=standardizers(analysis.fit),
             likelihood=found.likelihood,
             absorbed=list(self.problem.formula.absorbed),
+            imputed=analysis.imputed,
+            if_kept=analysis.if_kept,
         )
 
     @property

@@ -14,6 +14,8 @@ from regreport.engine.chunks import Chunk, Typed
 from regreport.engine.stream import Stream
 from regreport.errors import RegreportError
 from regreport.prediction.rule import PredictionRule
+from regreport.prediction.with_gaps import predict_with_gaps
+from regreport.reading.absences import companions, mark_absences
 from regreport.reading.profile import LARGEST, refuse_infinite
 from regreport.reading.readings import Reading
 from regreport.reading.replay import replay
@@ -59,6 +61,7 @@ def _plan(
     source = for_new_rows(source, recipe, weights)
     if weights and source.offers(weights):
         readings.setdefault(weights, Reading(weights))
+    readings |= {name: reading for name, reading in companions(readings).items() if name in names}
     used = {names.place(name, source.first.title): name for name in readings if name in names}
     shown = {used.get(place, title): title for place, title in echo.items()}
     wanted = list(dict.fromkeys([*readings, *shown])) or names.all[:1]
@@ -75,7 +78,7 @@ def _plan(
         worded.update(raw.fold(lambda chunk: [n for n in shown if isinstance(chunk.columns[n], Text)]) or ())
 
     def work(chunk: Chunk[Any]) -> tuple[Ints, Floats, dict[str, Any]]:
-        rows = typed(inputs(chunk))
+        rows = mark_absences(readings, typed(inputs(chunk)))
         table = np.hstack([_predict(rule, part, interval) for part in rule.encode.split(rows)])
         given = {**chunk.columns, **{name: to_text(chunk.columns[name]) for name in worded}}
         if len(source.tables) > 1:  # one file may hold as integers what the next holds as fractions
@@ -98,7 +101,7 @@ def as_frame(
 
 
 def _predict(rule: PredictionRule, rows: Typed, interval: str) -> Floats:
-    """A row with a missing predictor keeps its place, with a missing prediction."""
+    """A row with a missing predictor keeps its place, with a missing prediction unless the model imputes."""
     complete = np.ones(len(rows), bool)
     for name in rule.encode.recipe.variables:
         if not np.vdot(rows.columns[name], rows.columns[name]) < LARGEST**2:  # one quick look finds NaN and ∞
@@ -109,6 +112,10 @@ def _predict(rule: PredictionRule, rows: Typed, interval: str) -> Floats:
     table = np.full((len(rule.columns), len(rows)), np.nan)
     if complete.any():
         table[:, complete] = rule(rows[complete], interval == "classical")
+    if rule.completer:
+        table[:, ~complete] = predict_with_gaps(
+            rule, rule.completer, rows[~complete], interval == "classical"
+        )
     return table
 
 

@@ -48,7 +48,7 @@ def _usual_values(fit: Fit, variable: str) -> Floats:
     """The most typical first."""
     if levels := levels_of(fit, variable):
         return levels.values[levels.commonest(3)]
-    return np.quantile(fit.sample.column(variable), [0.5, 0.1, 0.9], method="inverted_cdf")
+    return np.quantile(fit.sample.observed(variable), [0.5, 0.1, 0.9], method="inverted_cdf")
 
 
 def _cases(origin: Origin, rule: PredictionRule, frame: pd.DataFrame, inputs: list[str]) -> Cases:

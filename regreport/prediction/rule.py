@@ -12,6 +12,7 @@ from regreport.design.blocks import Encoder
 from regreport.distributions import t_critical
 from regreport.engine.chunks import Typed
 from regreport.fitting.links import LINKS
+from regreport.gaps.new_rows import Completer
 from regreport.inference.fit import Fit
 from regreport.prediction.absorbed import take_out
 from regreport.prediction.counts import Variance
@@ -56,6 +57,7 @@ class PredictionRule:
     spreads: Floats | None = None  # means and reciprocal scales, to measure distance without a basis
     variance: Variance | None = None  # in place of `noise`, where the family has a link
     absorbed: Absorbed | None = None
+    completer: Completer | None = None  # of rows with gaps, if the model imputed its own
 
     @property
     def scale(self) -> Scale:
@@ -190,5 +192,6 @@ def prediction_rule(fit: Fit, noise: Noise, robust_df: Floats) -> PredictionRule
         reach,
         uncertainty,
         absorbed=solution.absorbed,
+        completer=Completer(fit.imputation.features, fit.imputation.joint) if fit.imputation else None,
     )
     return replace(rule, variance=Variance.of(fit)) if likelihood else rule

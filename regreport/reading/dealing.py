@@ -21,8 +21,8 @@ CHUNKS_AT_ONCE = 8  # dealt together, so that each pile's pieces are not tiny
 
 def deal(rows: Rows, by: str) -> dict[float, Rows]:
     """In one pass. Each pile has the account of its gaps and ranges that it would have were it read alone."""
-    assert rows.source and rows.with_gaps
-    options, whole, names = rows.source.options, rows.with_gaps, list(rows.readings)
+    assert rows.source and rows.undropped
+    options, whole, names = rows.source.options, rows.undropped, list(rows.readings)
     store = Store(math.inf if whole.in_memory else options.memory * 2**20)
     parts, profiles = defaultdict[float, list[tuple[Part, int]]](list), dict[float, Profile]()
     for key, chunk in _pieces(whole, by):
@@ -36,7 +36,7 @@ def deal(rows: Rows, by: str) -> dict[float, Rows]:
         return replace(
             rows,
             stream=Stream(parts[key], in_memory=store.room >= 0, index=whole.index),
-            with_gaps=None,
+            undropped=None,
             n=found.complete,
             pilot=found.pilot.rows,
             account=account,

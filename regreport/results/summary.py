@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from regreport.results.errors import Errors
+from regreport.results.gaps import IfKept, Imputed
 from regreport.results.records import (
     CheckRecord,
     Coefficient,
@@ -48,6 +49,8 @@ class InferentialSummary(_Head):
     adjustments: list[StepRecord] = field(default_factory=list)
     likelihood: LikelihoodStats | None = None  # unless the fit is least squares
     absorbed: list[str] = field(default_factory=list)
+    imputed: Imputed | None = None
+    if_kept: IfKept | None = None
 
 
 @dataclass(frozen=True)

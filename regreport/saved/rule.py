@@ -19,6 +19,7 @@ from regreport.prediction.noise import Driver, Noise
 from regreport.prediction.rule import PredictionRule, Uncertainty
 from regreport.reading.readings import Reading
 from regreport.saved.absorbed import restore_absorbed, store_absorbed
+from regreport.saved.gaps import restore_completer, store_completer
 from regreport.saved.values import Document
 
 
@@ -66,8 +67,15 @@ def restore(stored: Document, formula: str, functions: Functions) -> PredictionR
     encode = Encoder(recipe, np.array(stored["shift"], float), stored["weights"])
     numbers = _arrays({key: stored[key] for key in ("slopes", "level", "typical_weight", "reach", "spreads")})
     variance = Variance(**stored["variance"]) if "variance" in stored else None
+    completer = restore_completer(stored["gaps"], recipe) if "gaps" in stored else None
     return PredictionRule(
-        encode, noise=noise, uncertainty=uncertainty, variance=variance, absorbed=absorbed, **numbers
+        encode,
+        noise=noise,
+        uncertainty=uncertainty,
+        variance=variance,
+        absorbed=absorbed,
+        completer=completer,
+        **numbers,
     )
 
 
@@ -88,7 +96,7 @@ def store(rule: PredictionRule) -> Document:
 
     def column(reading: Reading) -> Document:
         always = ("name", "kind", "levels", "percent", "date_order", "missing")
-        if_set = [key for key in ("ordered", "places", "tick", "unit") if getattr(reading, key)]
+        if_set = [key for key in ("ordered", "places", "tick", "unit", "none_with") if getattr(reading, key)]
         return {key: getattr(reading, key) for key in (*always, *if_set)}
 
     of_family = rule.variance and {
@@ -112,6 +120,7 @@ def store(rule: PredictionRule) -> Document:
         "noise": asdict(rule.noise),
         "uncertainty": rule.uncertainty and asdict(rule.uncertainty),
         **({"absorbed": store_absorbed(rule.absorbed, column)} if rule.absorbed else {}),
+        **({"gaps": store_completer(rule.completer)} if rule.completer else {}),
     }
 
 

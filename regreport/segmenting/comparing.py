@@ -11,6 +11,7 @@ from regreport.distributions import holm
 from regreport.effects.averaging import average_rows
 from regreport.effects.differences import Differences, Move
 from regreport.effects.margins import corrected_error, robustly
+from regreport.effects.predictions import Averages, affordable_rows, average_predictions
 from regreport.effects.shapes import form_of, is_bent
 from regreport.errors import RegreportError
 from regreport.importance.players import players_of
@@ -53,14 +54,14 @@ def compare_segments(whole: Fit, segments: Mapping[str, Segment]) -> Compared:
     differences = Differences(whole, [name for player in players for name in player.variables])
     if not (probes := list(_probes(differences, fits))):
         raise RegreportError("The formula has no predictor whose effect could differ between segments.")
-    rows = np.array([probe.row for probe in probes])
-    shown = [robustly(fit, rows @ fit.solution.estimates, rows, level) for fit in fits]
+    changes = [_changes(fit, probes, differences) for fit in fits]
+    shown = [robustly(fit, *change, level) for fit, change in zip(fits, changes)]
     tested = [
-        own if errors is fit.sandwich else robustly(fit, own.estimate, rows, level, errors)
-        for fit, own in zip(fits, shown)
+        own if errors is fit.sandwich else robustly(fit, own.estimate, change.gradients, level, errors)
+        for fit, own, change in zip(fits, shown, changes)
         for errors in [errors_for_testing(fit, whole)]
     ]
-    directions = [np.nan_to_num(rows) @ fit.solution.directions for fit in fits]
+    directions = [np.nan_to_num(c.gradients) @ fit.solution.directions for fit, c in zip(fits, changes)]
     # Indexed by the quantity, the probe and the segment.
     table = np.stack(
         [
@@ -75,13 +76,27 @@ def compare_segments(whole: Fit, segments: Mapping[str, Segment]) -> Compared:
     moves: dict[str, list[SideBySide]] = {}
     for i, (variable, _, move) in enumerate(probes):
         if move:
-            like = differences.effect(move, numbers[0, :, i].tolist())
+            like = differences.bent(differences.effect(move, numbers[0, :, i].tolist()))
             effects = {
                 name: replace(like, change=change, low=low, high=high, p_value=p_value)
                 for name, (change, low, high, p_value) in zip(names, numbers[:, :, i].tolist())
             }
             moves.setdefault(variable, []).append(SideBySide(effects, tests[i].p_value))
     return Compared(moves, *_judged(probes, tests, Estimated(*table).known, names, 1 - level))
+
+
+def _changes(fit: Fit, probes: Sequence[Probe], whole: Differences) -> Averages:
+    """What one segment's model makes of each probe."""
+    if not fit.family.link:
+        rows = np.array([probe.row for probe in probes])
+        return Averages(rows @ fit.solution.estimates, rows)
+    everyone, ends = affordable_rows(whole.fit, 2 * len(probes)), []
+    for variable, _, move in probes:
+        assert move
+        ends.append(
+            average_predictions(fit, variable, whole.ends(move), rows=everyone).as_told(fit.recipe.scale)
+        )
+    return Averages(*(np.diff(np.array(parts), axis=1)[:, 0] for parts in zip(*ends)))
 
 
 def _judged(
@@ -113,7 +128,9 @@ def _probes(differences: Differences, fits: Sequence[Fit]) -> Iterator[Probe]:
     grids = {
         name: np.unique(np.quantile(whole.sample.column(name), ALONG_A_CURVE, method="inverted_cdf"))
         for name in differences.variables
-        if not levels_of(whole, name) and is_bent(whole.recipe, name) and form_of(whole, name) == "curved"
+        if not (whole.family.link or levels_of(whole, name))
+        and is_bent(whole.recipe, name)
+        and form_of(whole, name) == "curved"
     }
     for name, averages in average_rows(whole.recipe, grids, whole.design.rows).items():
         yield from (Probe(name, np.append(leg, 0.0), None) for leg in np.diff(averages, axis=0))

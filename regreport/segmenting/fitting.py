@@ -52,6 +52,8 @@ def fit_segments(problem: Problem, by: str) -> tuple[dict[str, Segment], dict[st
 
 def fit_to_residuals(problem: Problem, by: str, segments: Mapping[str, Segment]) -> Fit:
     """All rows, each less its own segment's fit. What dependence is left is shared by the segments."""
+    if problem.design.recipe.family != "gaussian":  # a likelihood has no residuals to refit
+        return Fit.of(replace(problem, options=replace(problem.options, aliased="drop")))
     keys = np.array([segment.key for segment in segments.values()])
     estimates = np.array([segment.aligned.solution.estimates[:-1] for segment in segments.values()])
     design = problem.design.changed(partial(_less_own_fit, by, keys, estimates))

@@ -18,6 +18,7 @@ from regreport.report.formats import (
     names,
     number,
 )
+from regreport.report.pages.gaps import gaps_in_brief
 from regreport.report.pages.likelihood import likelihood_tables
 from regreport.report.pages.margins import margin_blocks
 from regreport.report.pages.opening import rows_used
@@ -87,6 +88,7 @@ def _remarks_on_columns(summary: Summary) -> Iterator[Block]:
 
 
 def _findings(summary: InferentialSummary, statuses: Sequence[str]) -> Iterator[Block]:
+    yield from gaps_in_brief(summary)
     if summary.choices:
         yield Paragraph(" ".join(summary.choices))
     if redundant := summary.redundant:

@@ -82,7 +82,7 @@ class InferentialReport:
             Section.of("predictions", "Predictions", predictions),
             Section.of("checks", "Checks", self._checks()),
             Section.of("tables", "Tables", self._tables()),
-            method(setting, self._conventions(), self.crosscheck, summary.redundant),
+            method(setting, self._conventions(), self.crosscheck, summary.redundant, summary.imputed),
         ]
         return titled(summary, setting, [section for section in sections if section.blocks], self.figures)
 

@@ -19,10 +19,12 @@ from regreport.report.formats import (
     number,
     short,
 )
+from regreport.report.pages.gaps import gaps_in_full
 from regreport.report.table import Cell, Column, Table, column, words
 from regreport.report.words.choices import tell_choice
 from regreport.report.words.commands import as_flags, command, python_call
 from regreport.results.crosscheck import CrossCheck
+from regreport.results.gaps import Imputed
 from regreport.results.setting import Setting, Variable
 from regreport.tolerances import ROUNDING
 from regreport.version import __version__
@@ -31,11 +33,16 @@ LIBRARIES = ("numpy", "scipy", "pandas", "formulaic", "statsmodels")
 
 
 def method(
-    setting: Setting, conventions: str, crosscheck: CrossCheck, redundant: Mapping[str, Sequence[str]]
+    setting: Setting,
+    conventions: str,
+    crosscheck: CrossCheck,
+    redundant: Mapping[str, Sequence[str]],
+    imputed: Imputed | None = None,
 ) -> Section:
     libraries = (f"{library} {version(library)}" for library in LIBRARIES)
     blocks = [
         *_data(setting),
+        *gaps_in_full(imputed),
         *_redundant(redundant),
         Heading("Conventions"),
         Paragraph(conventions),

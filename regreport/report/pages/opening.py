@@ -22,6 +22,7 @@ from regreport.report.formats import (
     name,
     percent,
 )
+from regreport.report.pages.gaps import gaps_in_brief
 from regreport.report.table import Table
 from regreport.report.words.absorption import what_was_absorbed
 from regreport.report.words.errors import dependence
@@ -60,6 +61,7 @@ def opening(summary: InferentialSummary, found: Conclusions, crosscheck: CrossCh
         yield Alert(" ".join(what_was_absorbed(found)))
     if summary.errors.automatic:
         yield Alert(dependence(found.errors))
+    yield from gaps_in_brief(summary)
     if summary.choices:
         shown = " ".join(summary.choices[:MOST_CHOICES])
         more = f" {count(len(summary.choices) - MOST_CHOICES, 'more choice')} under Data and method." * (
@@ -96,7 +98,10 @@ def _fit_facts(found: Conclusions) -> Iterator[Fact]:
         yield from (Fact("Pairs told apart (AUC)", percent(likelihood.auc)), explained)
         return
     left_out = percent(max(stats.predicted_r_squared, 0))
-    yield from (explained, Fact(f"On {'units' if found.left_out else 'rows'} left out", left_out))
+    yield explained
+    if found.absorption:
+        yield Fact("Of what is left (within R²)", percent(stats.within_r_squared))
+    yield Fact(f"On {'units' if found.left_out else 'rows'} left out", left_out)
     yield miss(scale, stats.loo_rmse)
 
 
