@@ -20,6 +20,7 @@ from regreport.report.pages.regressions import STARS, STATISTICS, Entry, Estimat
 from regreport.report.writers.html import Page
 from regreport.report.writers.latex import as_latex
 from regreport.report.writers.markdown import as_markdown
+from regreport.results.summary import InferentialSummary
 from regreport.sources.opening import open_source
 from regreport.writing import Destination, write_frames
 
@@ -152,7 +153,8 @@ def _fitted(models: Any, data: Any, functions: Functions, options: Mapping[str, 
 def _entry(heading: str, model: Model, labels: Mapping[str, str]) -> Entry:
     summary = model.summary()
     naming = Naming(model.recipe, {**summary.labels, **labels})
-    return Entry(heading, summary, model.recipe.response.name, naming.labels(), naming.origins())
+    absorbed = summary.absorbed if isinstance(summary, InferentialSummary) else []
+    return Entry(heading, summary, model.recipe.response.name, naming.labels(), naming.origins(), absorbed)
 
 
 def _in_order(entries: Sequence[Entry]) -> list[str]:

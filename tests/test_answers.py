@@ -254,7 +254,7 @@ class TestFocus:
     def test_blocks_never_take_the_headline(self):
         model = regreport.fit("extra ~ C(group) + C(ID)", real("datasets", "sleep"))
         assert model.predictors.index[0] == "ID"
-        assert model.answer[0] == "`group` matters for `extra`."
+        assert model.answer[0] == "`group` matters for `extra`; there are also differences by `ID`."
 
 
 class TestInteractions:
@@ -282,9 +282,8 @@ class TestInteractions:
 
     def test_a_remedy_that_leaves_nothing_still_runs(self, frame):
         data = frame.assign(a=frame.a.mask(frame.index < 100))
-        assert (
-            regreport.fit(regreport.fit("y ~ a - 1", data).checks.remedy["dropped_rows"], data).stats.n == 300
-        )
+        remedy = regreport.fit("y ~ a - 1", data, missing="drop").checks.remedy["dropped_rows"]
+        assert regreport.fit(remedy, data).stats.n == 300
 
 
 class TestSmall:

@@ -282,7 +282,7 @@ def test_a_spline_that_falls_short_is_offered_more_knots(rng):
     checks = regreport.fit(
         "y ~ bs(x, df=6)", pd.DataFrame({"x": x, "y": np.sin(x) + rng.normal(size=2000)})
     ).checks
-    assert checks.remedy["curvature"] == "y ~ bs(x, df=12)"
+    assert checks.remedy["curvature"] == "y ~ ns(x, df=12)"
 
 
 def test_a_level_for_nearly_every_row_is_overfitting(frame):

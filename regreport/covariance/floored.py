@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Bools, Floats
 from regreport.covariance.sandwich import Sandwich
 from regreport.covariance.spread import Lines, Spread
 from regreport.design.matrices import Block
@@ -85,9 +85,11 @@ class Floored(Sandwich):
         """A robust variance exceeds a sound model's by its own standard error through chance alone."""
         return np.asarray(1 + self._is_trusted * np.sqrt(2 / df))
 
-    @property
-    def _blind(self) -> Floats:
-        return self.robust._blind
+    def can_test(self, units: Floats) -> Bools:
+        return self.robust.can_test(units)
+
+    def testable(self, space: Floats) -> Floats:
+        return self.robust.testable(space)
 
 
 def floored(solved: Solved, sandwich: Sandwich) -> Sandwich:

@@ -18,6 +18,7 @@ from regreport.fitting.spaces import orthogonal_part
 from regreport.results.errors import Errors
 
 BLIND = 1e-4  # a direction that leans on a blind one by more than this cannot be tested
+BORROWED = 0.2  # a lean that is 4% of the variance
 
 
 class Sandwich:
@@ -57,10 +58,15 @@ class Sandwich:
         return 1.0
 
     def can_test(self, units: Floats) -> Bools:
-        return np.asarray(np.linalg.norm(units @ self._blind.T, axis=1) <= BLIND)
+        return np.asarray(np.linalg.norm(units @ self._blind.T, axis=1) <= self._lean)
 
     def testable(self, space: Floats) -> Floats:
-        return orthogonal_part(space, self._blind, BLIND)
+        return orthogonal_part(space, self._blind, self._lean)
+
+    @property
+    def _lean(self) -> float:
+        """HC2 and HC3 lend a lone row the pooled variance, which may stand for a small part of a test's."""
+        return BORROWED if self.errors.kind in ("HC2", "HC3") else BLIND
 
     @property
     def _blind(self) -> Floats:

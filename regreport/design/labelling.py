@@ -24,8 +24,8 @@ _WORDS = re.compile(rf"""'[^']*'|"[^"]*"|{QUOTED}|{NAME}\(?""")
 def labels_given(problem: Problem) -> dict[str, str]:
     """The caller's labels, over the file's for the columns that are used."""
     rows, recipe, asked = problem.design.rows, problem.design.recipe, problem.options.labels
-    if not rows.source:
-        return dict(asked)
+    if not (rows.source and rows.source.tables):
+        return {**problem.labels, **asked}
     table, used = rows.source.first, [*rows.account.columns, *rows.account.set_aside]
     used += (name for e in (recipe.response, *(f.expression for f in recipe.factors)) for name in e.sources)
     own = {name: table.names.all[table.names.place(name)] for name in used if name in table.names}

@@ -14,6 +14,7 @@ from regreport.options import Options
 from regreport.reading.rows import Rows
 from regreport.spelling.labels import spell
 
+FEWEST_ROWS = 10
 _ABSENCE = re.compile(r"(no|not|non|never)([\W_].*)?|n|none|false|0|absent|neg(ative)?", re.IGNORECASE)
 
 
@@ -28,7 +29,8 @@ def with_family(recipe: Recipe, rows: Rows, options: Options, absorbs: bool = Fa
     is_least_squares = is_least_squares or (absorbs and family == "auto")
     may_be_binary = family != "poisson" and not is_least_squares and not recipe.scale.in_percent
     pair = _two_values(recipe, rows) if may_be_binary else None
-    if pair is not None:
+    # In a handful of rows, any amount may happen to take two values.
+    if pair is not None and (is_text or rows.n >= FEWEST_ROWS or pair.tolist() == [0, 1]):
         labels = [reading.spell(value) if reading else spell(value) for value in pair]
         if reading and reading.places:
             answers = {place: answer for answer, place in reading.places}

@@ -1,7 +1,7 @@
 """From the user's formula and data to a design that can be fitted."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -34,6 +34,7 @@ class Problem:
     design: Design
     options: Options
     choices: tuple[Choice, ...] = ()  # if it was built from a bare response
+    labels: Mapping[str, str] = field(default_factory=dict)  # its file's, once it has no source to ask
     by: str | None = None  # the column of segments, read beside the formula's
     keeping_rows: "Callable[[], Problem] | None" = None  # reads it again, if it dropped many rows unasked
 

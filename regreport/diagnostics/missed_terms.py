@@ -52,16 +52,18 @@ def curves(fit: Fit, variable: str) -> Iterator[Candidate]:
         least = fit.design.rows.account.columns[variable].low  # an imputed value can be below it
         logs = _standard(np.log(np.maximum(fit.sample.column(variable), least)))
         yield MissedTerm((variable,), (logarithm,)), logs[None]
-    if not (np.diff(knots[[0, 3, 4, 5, 8]]) > 0).all():  # `bs` needs distinct quartiles
+    if not (np.diff(knots[[0, 3, 4, 5, 8]]) > 0).all():  # a spline needs distinct quartiles
         yield MissedTerm((variable,), tuple(term for term in written if term not in own)), powers
         return
     width = max((len(recipe.term_columns[i]) for i in _main_terms(fit, variable)), default=1)
     df, inner = (
         (6, knots[1:-1]) if width < 5 else (2 * width, np.quantile(x, np.linspace(0.02, 0.98, 2 * width)))
     )
-    spline = f"bs({name}, df={df})"
+    spline = f"ns({name}, df={df})"
     replaced = {
-        term: spline for term in own if term in written or term.startswith(("poly(", "bs(", f"log({name})"))
+        term: spline
+        for term in own
+        if term in written or term.startswith(("poly(", "bs(", "ns(", f"log({name})"))
     }
     yield MissedTerm((variable,), () if replaced else (spline,), replaced), _natural_spline(x, inner)
 

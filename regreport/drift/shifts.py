@@ -105,10 +105,11 @@ class Shifts:
             if not row.any():
                 continue
             before, after = float(row @ self.earlier.slopes), float(row @ solution.slopes[:-1])
-            size = abs(after - before) / (2 if claim.between_levels else QUARTILES) / self.fit.response_sd
+            change = (after - before) * self._steepness
+            size = abs(change) / (2 if claim.between_levels else QUARTILES) / self.fit.response_sd
             if len((place := self._places[claim.variables[0]]).player.columns) == len(place.space) == 1:
                 size = max(size, self._size(place, self._change))  # a long tail reaches past the quartiles
-            effect = _as_effect(after - before, claim.between_levels)
+            effect = _as_effect(change, claim.between_levels)
             shift = Shift(claim.name, claim.variables, before, after, size, effect, is_effect=True)
             df = self._df(np.flatnonzero(np.abs(row) >= np.abs(row).max() / 2).tolist())
             yield _Subject(shift, unit((solution.basis[:, :-1] @ row)[None]), df)
@@ -130,7 +131,8 @@ class Shifts:
         if solution.spans_constant and not solution.absorbed:  # absorbed effects take up any change of level
             mean = float(solution.means[-1])
             gap = float(solution.coordinates[:, 0] @ self._change) / solution.total_weight
-            size, effect = abs(gap) / self.fit.response_sd, _as_effect(gap, False)
+            change = gap * self._steepness
+            size, effect = abs(change) / self.fit.response_sd, _as_effect(change, False)
             shift = Shift(f"{response}: mean prediction", (), mean - gap, mean, size, effect)
             yield _Subject(shift, constant, self._known.most_df)
         if len(space := self._shared(orthogonal_part(np.eye(solution.rank), constant, SLACK))) > 1:
@@ -222,6 +224,12 @@ class Shifts:
     def _known(self) -> Uncertainty:
         assert self.earlier.uncertainty
         return self.earlier.uncertainty
+
+    @property
+    def _steepness(self) -> float:
+        """From log-odds to chances, at the average chance. Other claims are in the units of effects."""
+        mean = self.fit.typical_response
+        return mean * (1 - mean) if self.fit.recipe.scale.in_points else 1.0
 
     @property
     def _scale(self) -> float:

@@ -131,7 +131,11 @@ class Differences:
 
     def _of_chance(self, moves: Sequence[Move], effects: list[Effect], is_alone: bool) -> list[Effect]:
         """No chance is straight in anything, so a straight term's effect per unit is its average slope."""
-        straight = [i for i, effect in enumerate(effects) if effect.form == "straight" and is_alone]
+        straight = [
+            i
+            for i, effect in enumerate(effects)
+            if effect.form == "straight" and effect.distance and is_alone
+        ]
         effects = list(map(self.bent, effects))
         if straight:
             slopes = average_slopes(

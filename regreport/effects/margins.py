@@ -68,7 +68,7 @@ class Question:
         rows = [
             Mean(*cell, mean, low, high, scale.is_logged) for cell, (mean, low, high) in zip(cells, numbers)
         ]
-        return Margins(self.variable, self.by, rows)
+        return Margins(self.variable, self.by, rows, scale.in_points)
 
     def pairs(self) -> Margins[Pair]:
         """Each later level against each earlier one. A level that cannot be tested is not adjusted for."""
@@ -91,7 +91,7 @@ class Question:
             for i, j, gap, margin, p in zip(later, earlier, found.estimate, margins, p_values.tolist()):
                 gap, low, high = (scale.shown(float(end)) for end in (gap, gap - margin, gap + margin))
                 rows.append(Pair(within, names[i], names[j], gap, low, high, p, scale.in_percent))
-        return Margins(self.variable, self.by, rows)
+        return Margins(self.variable, self.by, rows, scale.in_points)
 
     @cached_property
     def _levels(self) -> Floats:

@@ -93,7 +93,7 @@ def has_labels(index: "pd.Index[Any]") -> bool:
 
 
 def held(*chunks: Chunk[Any]) -> Part:
-    return lambda: chunks
+    return partial(tuple, chunks)
 
 
 def scatter(positions: Ints, seed: int = 0) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.design.blocks import Design
 from regreport.engine.chunks import Chunk, Typed
+from regreport.engine.stream import Stream
 from regreport.engine.threads import between_passes
 from regreport.gaps.drawing import Holes, Joint
 from regreport.gaps.features import Features
@@ -76,6 +77,11 @@ class Imputation:
     def _draws(self) -> list[tuple[Filler, Typed]]:
         return self._first + self._advance(self.count - 1)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy has every draw already, so it needs neither the chain nor the rows' source."""
+        finished = {"joint": self.joint, "gaps": replace(self.gaps, stream=Stream([]))}
+        return {key: value for key, value in vars(self).items() if key not in ("_chain", "_steps")} | finished
+
     def _advance(self, draws: int) -> list[tuple[Filler, Typed]]:
         with between_passes(self.features.width):
             return list(islice(self._steps, draws))
@@ -97,8 +103,12 @@ def observed(name: str, chunk: Typed) -> Floats:
 
 
 def as_read(chunk: Typed) -> Typed:
-    names = (name for name in chunk.columns if not name.startswith(_as_read("")))
+    names = (name for name in chunk.columns if not is_as_read(name))
     return Chunk(chunk.positions, {name: observed(name, chunk) for name in names})
+
+
+def is_as_read(name: str) -> bool:
+    return name.startswith(_as_read(""))
 
 
 def _as_read(name: str) -> str:

@@ -39,7 +39,7 @@ def drift_findings(before: LoadedModel, after: LinearModel) -> Iterator[Finding]
     yield from _model(before, after, limits, focus)
     for name, was, now in limits.columns:
         yield from _about([name], focus, _column(limits, name, was, now))
-    yield from _about([], focus, _fit(limits))
+    yield from _about([], focus, _fit(limits, not after.rule.scale.in_points))
     verdicts = after.predictors.verdict
     for predictor, verdict in before.predictors.verdict.items():
         if (current := verdicts.get(predictor, "absent")) != verdict:
@@ -82,7 +82,7 @@ def _structure(before: LoadedModel, after: LinearModel, old: Side, new: Side) ->
     yield compared(
         earlier.keys() != later.keys(), "terms", alone(earlier, later), alone(later, earlier), limit
     )
-    for what, was, now in zip(("family", "event", "offset"), _family(before), _family(after)):
+    for what, was, now in zip(("family", "event", "offset", "absorbed"), _kind(before), _kind(after)):
         if was != now:
             yield compared(True, what, was or "none", now or "none", "the same")
     weights = before.options.weights, after.options.weights
@@ -94,9 +94,15 @@ def _structure(before: LoadedModel, after: LinearModel, old: Side, new: Side) ->
             yield compared(True, f"{name}: type", was, now, "the same")
 
 
-def _family(model: LoadedModel | LinearModel) -> tuple[str, str, str]:
-    recipe = model.rule.encode.recipe
-    return recipe.family, recipe.scale.event, " + ".join(part.text for part in recipe.offset)
+def _kind(model: LoadedModel | LinearModel) -> tuple[str, str, str, str]:
+    recipe, summary = model.recipe, model.summary()
+    absorbed = sorted(summary.absorbed) if isinstance(summary, InferentialSummary) else []
+    return (
+        recipe.family,
+        recipe.scale.event,
+        " + ".join(part.text for part in recipe.offset),
+        " + ".join(absorbed),
+    )
 
 
 def _rows(limits: Limits) -> Iterator[Finding]:
@@ -143,10 +149,15 @@ def _shift(shift: Shift, alpha: float, after: LinearModel) -> Finding:
     limit = (
         f"small, or p ≥ {alpha:.1g}; it is {size} ({shift.size:.2g} SD), p = {max(shift.p_value, TINY):.1g}"
     )
-    was, now = (
-        number(scale.shown(value), 4) + scale.sign if shift.is_effect else value
-        for value in (shift.before, shift.after)
-    )
+
+    def told(value: float) -> str:
+        return (
+            f"{number(value, 4)} in log-odds"
+            if scale.in_points
+            else number(scale.shown(value), 4) + scale.sign
+        )
+
+    was, now = (told(value) if shift.is_effect else value for value in (shift.before, shift.after))
     return compared(shift.is_material and not shift.p_value >= alpha, shift.name, was, now, limit)
 
 
@@ -168,10 +179,12 @@ def _leading(before: LoadedModel, focus: Sequence[str], fewest: int) -> list[str
     return list(sizes.nlargest(max(fewest, int((sizes >= LEADING * sizes.max()).sum()))).index)
 
 
-def _fit(limits: Limits) -> Iterator[Finding]:
+def _fit(limits: Limits, has_noise: bool) -> Iterator[Finding]:
+    """The noise of a yes/no response only follows its chances."""
     old, new, factor = limits.old, limits.new, limits.noise_factor
     was, now = old.noise.sd, new.noise.sd
-    yield compared(now > was * factor, "noise SD", was, now, f"at most {was * factor:.4g}")
+    if has_noise:
+        yield compared(now > was * factor, "noise SD", was, now, f"at most {was * factor:.4g}")
     if now * factor * 2 < was:
         yield compared(True, "noise SD fell", was, now, "may mean that the response leaks", status="warn")
     was, now, least = old.stats.adj_r_squared, new.stats.adj_r_squared, limits.least_r_squared

@@ -17,7 +17,7 @@ CHOOSE_ERRORS = ("robust", "cluster", "time", "lags", "auto_cluster", "auto_time
 
 
 def refit(gate: Gate, before: LoadedModel | None, functions: Functions) -> LinearModel | PenalisedModel:
-    options = replayed(gate.asked, before) if before else gate.asked
+    options = replayed(gate.asked, as_chosen(before)) if before else gate.asked
     source, formula, told = open_source(gate.data, options), gate.formula, None
     if before and isinstance(summary := before.summary(), InferentialSummary):
         if is_bare(formula, source.first.names) and _same_response(formula, before, source):
@@ -27,14 +27,17 @@ def refit(gate: Gate, before: LoadedModel | None, functions: Functions) -> Linea
     return fit_source(formula, source, functions, gate.weights, told)
 
 
-def replayed(asked: Options, before: LoadedModel) -> Options:
-    """Any option that is left at `auto` takes the value that the baseline had."""
-    earlier = {name: getattr(before.options, name) for name in NAMES}
-    if not asked.penalty and asked.solver == "direct":
-        earlier["family"] = before.recipe.family
+def replayed(asked: Options, earlier: Options) -> Options:
+    """Any option that is left at `auto` takes the value that the baseline records for it."""
+    left = [name for name in NAMES if getattr(asked, name) == "auto"]
+    is_least_squares = asked.penalty or asked.solver != "direct"
     return replace(
-        asked, **{name: value for name, value in earlier.items() if getattr(asked, name) == "auto"}
+        asked, **{n: getattr(earlier, n) for n in left if not (n == "family" and is_least_squares)}
     )
+
+
+def as_chosen(model: LoadedModel | LinearModel | PenalisedModel) -> Options:
+    return replace(model.options, family=model.recipe.family)
 
 
 def _same_response(bare: str, before: LoadedModel, source: Source) -> bool:

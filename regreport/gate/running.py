@@ -15,7 +15,7 @@ from regreport.gate.drift import drift_findings
 from regreport.gate.exact import exact_findings
 from regreport.gate.expectations import expectation_findings
 from regreport.gate.findings import compared
-from regreport.gate.replaying import refit
+from regreport.gate.replaying import as_chosen, refit
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.models.penalised import PenalisedModel
@@ -151,6 +151,8 @@ def _run(gate: Gate, update: bool, functions: Functions | None) -> Run:
         findings += drift_findings(before, model)
     saved = before.as_saved()
     data_changed = saved.sketch.digest != model.analysis.sketch.digest
-    asked_alike = before.formula == model.formula and before.options.portable() == model.options.portable()
+    asked_alike = (
+        before.formula == model.formula and as_chosen(before).portable() == as_chosen(model).portable()
+    )
     release = saved.other_release if asked_alike else None
     return Run(Outcome(gate.name, gate.mode, findings, data_changed, other_release=release), model, before)

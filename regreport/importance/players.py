@@ -112,9 +112,12 @@ class Place:
 
     def inflation(self, space: Floats | None = None) -> float:
         """The centred variance inflation factor, per degree of freedom."""
-        if not len(self.space):
-            return np.inf
-        cosines = np.linalg.svd(
-            (self.space if space is None else space) @ self.contribution.T, compute_uv=False
-        )
+        return self._inflation if space is None else self._inflation_of(space)
+
+    @cached_property
+    def _inflation(self) -> float:
+        return self._inflation_of(self.space) if len(self.space) else np.inf
+
+    def _inflation_of(self, space: Floats) -> float:
+        cosines = np.linalg.svd(space @ self.contribution.T, compute_uv=False)
         return max(float(np.exp(-2 * np.log(np.maximum(cosines, TINY**0.5)).mean())), 1.0)

@@ -51,6 +51,7 @@ class Margins(Generic[Record]):
     variable: str
     by: str | None
     rows: Sequence[Record]
+    of_chance: bool = False  # means are then proportions, and changes are in percentage points
 
     def frame(self) -> pd.DataFrame:
         return as_frame(type(self.rows[0]), self.rows).rename_axis(self.by or "name")

@@ -32,6 +32,7 @@ def side_by_side(found: Segmented, difference: Difference) -> Figure:
     }
     left = 0.3 + 0.072 * min(max(map(len, named.values()), default=0), 20)
     label = f"{'Percent change' if scale.in_percent else 'Change'} in {clipped(scale.subject, 18)}"
+    label = "Change in percentage points" if scale.in_points else label
     figure, axes = canvas(label, "", max(2.2, 0.7 + 0.17 * min(len(known), MOST_NAMED)), left)
     axes.axvline(0, color=MUTED, linewidth=1)
     values, lows, highs = np.array([[amount.value, amount.low, amount.high] for _, amount in known]).T

@@ -119,9 +119,11 @@ class InferentialReport:
             "The change across each predictor's middle half, or from its lowest common level to its highest, "
             f"with {level} intervals. Those that matter are in colour.",
         )
-        for p in self.summary.predictors:
+        # The effect of a logged predictor is not one per unit, and the ranking has told it.
+        logged = {p.name for p in self.found.ranking.predictors if p.effect and p.effect.form == "logged"}
+        for p in sorted(self.summary.predictors, key=lambda p: p.name not in self._options.focus):
             effect = columns.effect_text(p) + " points" * self._scale.in_points
-            amount = "" if math.isnan(p.effect) else f": {effect} {p.effect_unit}"
+            amount = "" if math.isnan(p.effect) or p.name in logged else f": {effect} {p.effect_unit}"
             yield Picture(f"effect:{p.name}", name(p.name), f"{sentence_case(p.verdict)}{amount}.")
         for pair in self.details.plots.interactions:
             along = pair.curves[0].variable

@@ -16,13 +16,12 @@ def margin_blocks(extras: Extras, level: float, headed: bool = True) -> Iterator
     for title, explanation, margins, shown in _tables(extras, f"{level * 100:g}% interval"):
         if by := margins.by:
             title += f", by {name(by)}"
-            shown = [column(by, "within", short, style="words"), *shown]
-        plain = title.replace("`", "")
-        table = Table.of(plain, margins.rows, shown, layout="narrow")
+            shown = [column(name(by), "within", short, style="words"), *shown]
+        table = Table.of(title, margins.rows, shown, layout="narrow")
         if any(cells[-1].text == MISSING for cells in table.rows):
             explanation += " A dash marks what the data cannot tell."
         if headed:
-            yield from (Heading(plain), Paragraph(explanation, "quiet"))
+            yield from (Heading(title), Paragraph(explanation, "quiet"))
         else:
             yield Paragraph(f"{title}. {explanation}")
         yield table
@@ -41,7 +40,11 @@ def _tables(extras: Extras, covers: str) -> Iterator[tuple[str, str, Margins[Any
         first = effects.rows[0]
         yield (
             f"Effect of {name(effects.variable)}",
-            f"The average change in the prediction: {first.effect_unit}.",
+            (
+                "The average change in the "
+                f"{'chance, in percentage points' if effects.of_chance else 'prediction'}: "
+                f"{first.effect_unit}."
+            ),
             effects,
             [
                 change("Effect", "effect", first.in_percent),
@@ -53,11 +56,13 @@ def _tables(extras: Extras, covers: str) -> Iterator[tuple[str, str, Margins[Any
         geometric = means.rows[0].geometric
         yield (
             f"Means of each {name(means.variable)}",
-            "The average prediction had every row been at that level, with all else as it is."
-            + " The response is logged, so these are geometric means, in its original units." * geometric,
+            f"The average {'chance' if means.of_chance else 'prediction'} had every row been at that level, "
+            "with all else as it is."
+            + " The response is logged, so these are geometric means, in its original units."
+            * geometric,
             means,
             [
-                words(means.variable, "level"),
+                words(name(means.variable), "level"),
                 column("Geometric mean" if geometric else "Mean", "mean", number, 4),
                 span(covers, "ci_low ci_high", False),
             ],
@@ -71,8 +76,8 @@ def _tables(extras: Extras, covers: str) -> Iterator[tuple[str, str, Margins[Any
             + ", by Tukey's method.",
             pairs,
             [
-                Column(pairs.variable, lambda pair: Cell(f"{pair.level} vs {pair.versus}"), "words"),
-                change("Difference", "difference", in_percent),
+                Column(name(pairs.variable), lambda pair: Cell(f"{pair.level} vs {pair.versus}"), "words"),
+                change("Difference" + ", in points" * pairs.of_chance, "difference", in_percent),
                 span(covers, "ci_low ci_high", in_percent),
                 column("Adjusted p", "adjusted_p_value", p_value),
             ],

@@ -94,7 +94,10 @@ def _fit_facts(found: Conclusions) -> Iterator[Fact]:
         f"Variation accounted for ({'pseudo-R²' if likelihood else 'R²'})", percent(stats.r_squared)
     )
     if likelihood and likelihood.auc is not None:
-        yield Fact(f"Rows where {scale.subject} is {scale.event}", percent(likelihood.mean))
+        yield Fact(
+            "Rows with the outcome" if scale.event in ("", "1") else f"Rows that are {scale.event}",
+            percent(likelihood.mean),
+        )
         yield from (Fact("Pairs told apart (AUC)", percent(likelihood.auc)), explained)
         return
     left_out = percent(max(stats.predicted_r_squared, 0))

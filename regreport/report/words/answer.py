@@ -36,7 +36,9 @@ def _of_all(found: Conclusions) -> Iterator[str]:
         return
     asked = [predictor for predictor in predictors if predictor.role != "block"] or predictors
     findings = found.ranking.findings(asked)
-    yield sentence_case("; ".join([*_what_matters(found, findings), *_the_rest(found, asked)])) + "."
+    blocks = [p.name for p in predictors if p not in asked and p.verdict == "matters" and findings]
+    beside = [f"there are also differences by {names(blocks)}"] * bool(blocks)
+    yield sentence_case("; ".join([*_what_matters(found, findings), *beside, *_the_rest(found, asked)])) + "."
     told = {
         variable for moderation in found.moderations for variable in (moderation.variable, *moderation.by)
     }

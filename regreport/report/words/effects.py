@@ -81,9 +81,8 @@ def tell_moderation(setting: Setting, moderation: Moderation) -> str:
         )
     depends = "depends" if moderation.is_firm else "seems to depend"
     told = [within(*pair) for pair in effects.items()]
-    listed = (
-        listing(told, mark="") if len(effects) == len(moderation.effects) else f"from {told[0]} to {told[1]}"
-    )
+    is_all = len(effects) == len(moderation.effects)
+    listed = listing(told, mark="") if is_all else f"anything from {told[0]} to {told[1]}"
     return (
         f"The effect of {name(moderation.variable)} {depends} on {names(moderation.by)}: for {measured}, "
         f"{outcome(scale)} changes by {listed}."

@@ -75,6 +75,8 @@ def typical_miss(scale: Scale, error: float) -> str:
 def lost_rows(setting: Setting) -> Iterator[str]:
     if (lost := setting.total - setting.n) >= MANY_LOST * setting.total:
         gappy = sorted((v for v in setting.variables.values() if v.missing), key=lambda v: -v.missing)
+        if setting.options.missing == "impute":
+            gappy = [variable for variable in gappy if variable.costs] or gappy
         worst = [variable.name for variable in gappy if variable.missing >= gappy[0].missing / 2]
         yield (
             f"This describes only {setting.n:,} of {count(setting.total, 'row')}: "

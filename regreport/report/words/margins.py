@@ -11,7 +11,8 @@ from regreport.results.setting import Setting
 def effect_table(
     setting: Setting, variable: str, by: str | None, effects: Mapping[str, Effect]
 ) -> Margins[EffectRecord]:
-    return Margins(variable, by, [effect_record(setting, *pair) for pair in effects.items()])
+    rows = [effect_record(setting, *pair) for pair in effects.items()]
+    return Margins(variable, by, rows, setting.scale.in_points)
 
 
 def effect_record(setting: Setting, within: str, effect: Effect) -> EffectRecord:
