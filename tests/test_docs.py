@@ -50,7 +50,8 @@ def test_every_option_is_documented():
     assert [name for name in NAMES if f"`{name}`" not in (ROOT / "docs/api.md").read_text("utf-8")] == []
 
 
-def test_the_simulated_example_is_what_its_generator_writes(run, examples):
-    shutil.copy(examples / "make_crops.py", ".")
-    runpy.run_path("make_crops.py", run_name="__main__")
-    assert Path("crops.csv").read_text() == (examples / "crops.csv").read_text()
+def test_the_simulated_examples_are_what_their_generators_write(run, examples):
+    for script in ("make_crops.py", "make_business.py"):
+        runpy.run_path(shutil.copy(examples / script, "."), run_name="__main__")
+    for name in ("crops.csv", "staff.csv", "stores.csv"):
+        assert Path(name).read_text() == (examples / name).read_text()

@@ -10,6 +10,7 @@ from oddities import exercise
 from scipy.special import expit
 
 import regreport
+from regreport.formula import limits
 
 KINDS = {
     "logistic": ("yes ~ x + z + g", {}),
@@ -119,3 +120,9 @@ def test_a_row_with_a_column_to_itself_leaves_the_others_testable():
     data.loc[1:, "near"] = data.x[1:]
     found = regreport.fit("y ~ z + I(x + near) + I(x - near)", data).coefficients
     assert found.robust_p_value["z"] < 1e-6 and np.isnan(found.robust_p_value.iloc[-1])
+
+
+def test_a_report_too_wide_to_finish_names_the_way_on(monkeypatch):
+    monkeypatch.setattr(limits, "REPORTED_COLUMNS", 30)
+    with pytest.raises(regreport.RegreportError, match="over the limit of 30. Absorb"):
+        regreport.fit("y ~ x + C(firm)", draw(8)).report()

@@ -19,12 +19,12 @@ from regreport.crosscheck.absorbed import demeaned
 from regreport.crosscheck.effects import average_moves
 from regreport.crosscheck.pooled import with_pooling
 from regreport.crosscheck.witness import gap, witness_matrices
-from regreport.engine.settings import silenced
 from regreport.errors import RegreportError
 from regreport.fitting.descent import ACCURACY
 from regreport.inference.fit import Fit
 from regreport.inference.sample import sample_rows
 from regreport.results.crosscheck import CrossCheck
+from regreport.settings import silenced
 
 LEAST_TOLERANCE, DESCENT_TOLERANCE, MOST_TOLERANCE = 1e-8, 1e-6, 1e-2
 SOUND_LEVERAGE = 1 - 1e-5

@@ -1,6 +1,5 @@
 """A logistic or Poisson fit beside statsmodels' GLM, which gets its columns centred and scaled."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -13,14 +12,14 @@ from regreport.covariance.significance import estimate
 from regreport.crosscheck.witness import gap, witness_matrices
 from regreport.inference.fit import Fit
 from regreport.results.crosscheck import CrossCheck
+from regreport.settings import silenced
 
 LEAST_TOLERANCE, MOST_TOLERANCE = 1e-6, 1e-2  # two iterations agree less closely than two direct solutions
 SEPARATED = "The likelihood has no maximum, so statsmodels refitted the rows with Firth's correction added."
 
 
 def compare(analysis: Analysis) -> CrossCheck:
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
+    with silenced():
         return _compare(analysis)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from regreport.analysis.penalised import PenalisedAnalysis
 from regreport.arrays import Bools, Floats
 from regreport.crosscheck.witness import gap, witness_matrices
-from regreport.engine.settings import silenced
 from regreport.results.crosscheck import CrossCheck
+from regreport.settings import silenced
 from regreport.tolerances import ROUNDING
 
 TOLERANCE = 1e-6  # in standard deviations of the response

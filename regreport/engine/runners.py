@@ -5,10 +5,10 @@ from functools import cache, reduce
 from typing import Any, Protocol, TypeVar
 
 from regreport.engine.progress import progress
-from regreport.engine.settings import usual_arithmetic
 from regreport.engine.summaries import merge
 from regreport.engine.threads import in_threads
 from regreport.errors import RegreportError
+from regreport.settings import usual_arithmetic
 
 Result = TypeVar("Result")
 Task = tuple[Any, ...]  # the arguments of one call

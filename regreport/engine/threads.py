@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from regreport.engine.settings import usual_arithmetic
+from regreport.settings import usual_arithmetic
 
 Result = TypeVar("Result")
 

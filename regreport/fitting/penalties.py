@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from regreport.arrays import EPSILON, Floats, Ints, squared_norms
-from regreport.engine.settings import silenced
 from regreport.errors import RegreportError
 from regreport.fitting.folds import Folds
+from regreport.settings import silenced
 from regreport.tolerances import ROUNDING
 
 STRENGTHS = 60

@@ -10,6 +10,7 @@ SPLINE_COLUMNS = 200
 INTERACTION_ORDER = 10
 EXPANSION = 100_000  # products formed while `*` and `**` are multiplied out
 COLUMNS = 6_000
+REPORTED_COLUMNS = 2_500  # at which a report takes about a minute
 PENALISED_COLUMNS = 100_000
 PENALISED_CELLS = 250_000_000  # where there are more than COLUMNS columns, the design is held in memory
 SPLINE_VALUES = 10_000_000  # distinct values, for the knots of `cr` and `cc`

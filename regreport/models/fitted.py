@@ -13,6 +13,7 @@ from regreport.analysis.descriptives import describe
 from regreport.design.preparation import Problem
 from regreport.design.recipe import Recipe
 from regreport.errors import RegreportError, suggestion
+from regreport.formula import limits
 from regreport.models.base import Model
 from regreport.models.delivery import require_folder, require_format, write_document, write_figures
 from regreport.models.pickling import detached
@@ -105,6 +106,14 @@ class FittedModel(Model, Generic[Kind]):
         """
         from regreport.report.writers.html import Page
 
+        if not self.options.penalty:
+            way_out = "Absorb a large category, as in `y ~ x | id`, or read `coefficients` alone."
+            limits.require(
+                len(self.recipe.columns),
+                limits.REPORTED_COLUMNS,
+                "A report's width in design columns",
+                way_out,
+            )
         source = None if predict is None else self._open(predict, {})
         inputs = [*self.inputs, *(source.paths if source else ())]
         if path is not None:

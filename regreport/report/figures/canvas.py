@@ -3,7 +3,6 @@
 import io
 import re
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -20,6 +19,7 @@ from matplotlib.ticker import FixedLocator, Formatter, MaxNLocator
 from regreport.arrays import Floats
 from regreport.report.formats import clipped
 from regreport.results.scale import Scale
+from regreport.settings import silenced
 from regreport.spelling.dates import spell_days
 from regreport.tolerances import ROUNDING, TINY
 
@@ -214,8 +214,7 @@ def own_settings(changes: dict[str, Any] | None = None) -> Iterator[None]:
         defaults, current = matplotlib.rcParamsDefault, matplotlib.rcParams
         # Reading `backend` would choose one.
         settings: Any = {k: defaults[k] for k in defaults if k != "backend" and current[k] != defaults[k]}
-        with matplotlib.rc_context(settings | (changes or {})), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        with matplotlib.rc_context(settings | (changes or {})), silenced():  # of glyphs that a font lacks
             yield
 
 

@@ -11,6 +11,7 @@ from regreport.results.conclusions import Effect, Moderation, Step
 from regreport.results.setting import Setting
 
 DAYS_A_YEAR = 365.25
+PERIODS = ("year", "quarter", "month", "week", "day", "hour")
 MOST_GROUPS = 4  # of an interaction, to tell one by one
 
 
@@ -49,6 +50,8 @@ def tell(setting: Setting, effect: Effect) -> str:
     if effect.form == "straight":
         step, said = _step(setting, effect)
         of = "" if is_date(setting, effect) else f" of {variable}"
+        if step == 1 and effect.variable.casefold() in PERIODS:
+            said, of = f"further {variable}", ""
         return (
             f"for each {said}{of}, {response} is "
             f"{higher(setting, across(scale, effect, step / effect.distance))}"
