@@ -113,6 +113,8 @@ def test_what_does_not_combine_is_refused_by_name(call, message):
 
 def test_odd_tables_are_fitted_through_and_through_or_refused(tmp_path):
     assert sum(exercise(seed, tmp_path) for seed in range(16)) >= 8
+    # Firth's steps overshoot; a rating has tied knots; statsmodels cannot start, or cannot fit.
+    assert all(exercise(seed, tmp_path) for seed in (62, 99, 190, 359))
 
 
 def test_a_row_with_a_column_to_itself_leaves_the_others_testable():
@@ -124,5 +126,5 @@ def test_a_row_with_a_column_to_itself_leaves_the_others_testable():
 
 def test_a_report_too_wide_to_finish_names_the_way_on(monkeypatch):
     monkeypatch.setattr(limits, "REPORTED_COLUMNS", 30)
-    with pytest.raises(regreport.RegreportError, match="over the limit of 30. Absorb"):
+    with pytest.raises(regreport.RegreportError, match=r"over the limit of 30\. Absorb"):
         regreport.fit("y ~ x + C(firm)", draw(8)).report()

@@ -18,7 +18,7 @@ from regreport.crosscheck import likelihood
 from regreport.crosscheck.absorbed import demeaned
 from regreport.crosscheck.effects import average_moves
 from regreport.crosscheck.pooled import with_pooling
-from regreport.crosscheck.witness import gap, witness_matrices
+from regreport.crosscheck.witness import gap, orthogonality, witness_matrices
 from regreport.errors import RegreportError
 from regreport.fitting.descent import ACCURACY
 from regreport.inference.fit import Fit
@@ -62,8 +62,7 @@ def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
         result = CrossCheck(
             0, 0, LEAST_TOLERANCE, {}, {"refit": f"A sample cannot stand for the data: {error}"}
         )
-    along = float(np.linalg.norm(solution.basis @ fit.diagnostics.gradient) / fit.quality.null_deviance**0.5)
-    return replace(result, n=solution.n, differences={**result.differences, "orthogonality": along})
+    return replace(result, n=solution.n, differences=result.differences | orthogonality(fit))
 
 
 def _compare(analysis: Analysis, leading: Sequence[str]) -> CrossCheck:

@@ -9,7 +9,7 @@ from regreport.analysis.inferential import Analysis
 from regreport.arrays import EPSILON, Floats
 from regreport.covariance.kinds import make_sandwich
 from regreport.covariance.significance import estimate
-from regreport.crosscheck.witness import gap, witness_matrices
+from regreport.crosscheck.witness import gap, orthogonality, witness_matrices
 from regreport.inference.fit import Fit
 from regreport.results.crosscheck import CrossCheck
 from regreport.settings import silenced
@@ -20,7 +20,13 @@ SEPARATED = "The likelihood has no maximum, so statsmodels refitted the rows wit
 
 def compare(analysis: Analysis) -> CrossCheck:
     with silenced():
-        return _compare(analysis)
+        try:
+            return _compare(analysis)
+        except ValueError:  # its means overflow, or reach zero, on a very remote row
+            skipped = {"refit": "statsmodels cannot fit these rows."}
+            return CrossCheck(
+                0, analysis.fit.solution.n, LEAST_TOLERANCE, orthogonality(analysis.fit), skipped
+            )
 
 
 def _compare(analysis: Analysis) -> CrossCheck:
@@ -49,7 +55,8 @@ def _compare(analysis: Analysis) -> CrossCheck:
         padded_weights = weights + added * recipe.scale.in_points
         padded = (weights * y + added / 2) / padded_weights
     model = sm.GLM(padded, x, family, offset=offset, var_weights=padded_weights)
-    rough = model.fit(tol=1e-10, tol_criterion="params")
+    # From its own start it can overflow. The maximum is unique, so from any other point it would move away.
+    rough = model.fit(np.linalg.solve(back, ours), tol=1e-10, tol_criterion="params")
     result = model.fit(tol=0, maxiter=1, start_params=rough.params)
     root = np.linalg.pinv(x * np.sqrt(padded_weights * family.variance(result.mu))[:, None])
     covariance = root @ root.T

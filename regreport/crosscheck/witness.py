@@ -13,6 +13,7 @@ from regreport.design.recipe import Recipe
 from regreport.engine.chunks import Typed
 from regreport.formula.expressions import Expression
 from regreport.formula.functions import ELEMENTWISE, OPERATORS, TRANSFORMS
+from regreport.inference.fit import Fit
 from regreport.tolerances import TINY
 
 # These learn from whatever rows they are given, so they cannot be asked about other rows.
@@ -158,3 +159,9 @@ def _natural_spline(
     basis = BSpline(np.sort([*ends * 4, *inner]), np.eye(len(inner) + 4), 3)
     columns = basis(x)[:, 1:] @ qr(basis(ends, 2)[:, 1:].T)[0][:, 2:]
     return dict(enumerate(columns.T))
+
+
+def orthogonality(fit: Fit) -> dict[str, float]:
+    """Of the residuals to the design, which proves a fit that statsmodels does not repeat."""
+    along = np.linalg.norm(fit.solution.basis @ fit.diagnostics.gradient)
+    return {"orthogonality": float(along / fit.quality.null_deviance**0.5)}

@@ -59,7 +59,8 @@ def curves(fit: Fit, variable: str) -> Iterator[Candidate]:
     df, inner = (
         (6, knots[1:-1]) if width < 5 else (2 * width, np.quantile(x, np.linspace(0.02, 0.98, 2 * width)))
     )
-    spline = f"ns({name}, df={df})"
+    ends = np.quantile(x, [0.9 / df, 1 - 0.9 / df])
+    spline = f"ns({name}, df={df if knots[0] < ends[0] and ends[1] < knots[-1] else 4})"  # knots lie inside
     replaced = {
         term: spline
         for term in own

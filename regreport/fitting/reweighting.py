@@ -58,7 +58,7 @@ class Working(Reweighting):
         )
         if self.firth is not None:
             given = 1.0 if weights is None else weights
-            leverage = given * variance * block.quadratic(self.firth)
+            leverage = given * variance * np.maximum(block.quadratic(self.firth), 0)
             weights = given + link.trials * leverage
             y = (given * y + leverage / 2) / weights
         working = linear - offset + (y - mean) / variance
@@ -170,9 +170,17 @@ class _Newton:
 
     def corrected(self, strength: float) -> _Step:
         """Each row gains half an event for each unit of its leverage, until the leverages settle."""
-        slopes = self.at(None).solution.slopes
+        start = self.at(None).solution
+        slopes, best, height, length = start.slopes, 0 * start.slopes, -np.inf, np.inf
         for _ in range(MOST_CORRECTED_STEPS):
-            step = self.at(slopes, strength * self.at(slopes).solution.inverse)
+            _, plain, squares = self.at(slopes)
+            # The penalised likelihood, which a step that overshoots would lower.
+            penalised = squares.kernel + strength * np.linalg.slogdet(plain.coordinates[:, plain.kept])[1]
+            if plain.rank < start.rank or penalised < height - ROUNDING**0.5 * abs(height):
+                slopes = (slopes + best) / 2
+                continue
+            best, height = slopes, penalised
+            step = self.at(slopes, strength * plain.inverse)
             length = np.square(step.solution.coordinates @ (step.solution.slopes - slopes)).sum() / strength
             if length < SETTLED**2:
                 return step
