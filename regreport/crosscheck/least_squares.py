@@ -62,7 +62,7 @@ def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
         result = CrossCheck(
             0, 0, LEAST_TOLERANCE, {}, {"refit": f"A sample cannot stand for the data: {error}"}
         )
-    return replace(result, n=solution.n, differences=result.differences | orthogonality(fit))
+    return replace(result, n=solution.n, differences={**result.differences, **orthogonality(fit)})
 
 
 def _compare(analysis: Analysis, leading: Sequence[str]) -> CrossCheck:
