@@ -214,6 +214,16 @@ class TestBareResponse:
         )
         assert "computed" in regreport.fit("pay", data.assign(pay=data.hours * data.rate)).answer[0]
 
+    def test_a_category_that_varies_only_in_dropped_rows_is_left_out(self):
+        model = regreport.fit("wait", real("openintro", "heart_transplant"))
+        assert model.set_aside["transplant"] == "constant in the rows used"
+
+    def test_a_count_with_the_name_of_a_unit_is_an_amount(self, rng):
+        size = np.minimum(rng.geometric(0.4, 3000), 14)
+        data = pd.DataFrame({"family": size, "x": rng.normal(size=3000)})
+        model = regreport.fit("y", data.assign(y=data.x + np.cos(2 * size) + rng.normal(size=3000)))
+        assert model.predictors.verdict["family"] == "matters" and not model.summary().errors.by
+
     def test_categories_too_wide_for_the_rows_are_left_out(self, rng):
         data = pd.DataFrame({name: np.resize(rng.permutation(24), 48) for name in "ab"}).map(
             "level {}".format

@@ -22,7 +22,16 @@ BAND_GAP = 0.25  # standard deviations of the response, between bands that were 
 _CODED = re.compile(
     "diet|treat(ment)?|trt|arm|condition|variety|race|ethnic(ity)?|religion|marital|occ(upation)?|ind(ustry)?|sector"
     "|species|breed|colou?r|brand|method|season|month|mnth|quarter|qtr|weekday|dow|hour|hr|rep|zip(code)?"
+    "|lot|machine|operator"
 )
+
+
+def leave_out_constants(plan: Plan, fit: Fit) -> None:
+    """A column may vary only in rows that were dropped."""
+    for name in list(plan.terms):
+        category = fit.recipe.category(name)
+        if category and len(category.levels) < 2:
+            plan.leave_out([name], "constant in the rows used", Choice("constant", name))
 
 
 def leave_out_copies(plan: Plan, fit: Fit) -> None:

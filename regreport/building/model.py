@@ -2,7 +2,13 @@
 
 from dataclasses import replace
 
-from regreport.building.columns import leave_out_copies, leave_out_units, make_room, read_codes_as_categories
+from regreport.building.columns import (
+    leave_out_constants,
+    leave_out_copies,
+    leave_out_units,
+    make_room,
+    read_codes_as_categories,
+)
 from regreport.building.plan import Plan
 from regreport.building.recodings import leave_out_date_parts, leave_out_recodings
 from regreport.building.relations import join_functions, resolve_redundancy
@@ -15,6 +21,7 @@ from regreport.sources.opening import Source
 
 # These look at the columns alone, so they cost the verdicts nothing.
 STEPS = (
+    leave_out_constants,
     leave_out_copies,
     absorb_unit,
     leave_out_units,

@@ -8,9 +8,11 @@ from regreport.building.gaps import seen_without_imputing
 from regreport.building.plan import Plan
 from regreport.diagnostics.misfit import find_misfit
 from regreport.diagnostics.missed_terms import Candidate, MissedTerm
+from regreport.errors import RegreportError
 from regreport.formula import calendar
 from regreport.formula.expressions import quote
 from regreport.inference.fit import Fit
+from regreport.inference.tables import stats
 from regreport.results.choices import Choice
 
 FIRM = 0.005  # after adjusting for all that was tried
@@ -44,6 +46,7 @@ def add_curves(plan: Plan, fit: Fit) -> None:
 
 def _add_those_that_predict(plan: Plan, fit: Fit, found: Sequence[MissedTerm]) -> Fit:
     """In a small table a curve can merely chase its outermost rows, which left-out error shows."""
+    is_small = fit.solution.n <= FEW_ROWS
     for term in found:
         (name,), before = term.variables, (dict(plan.terms), list(plan.choices))
         terms = [*(term.replaces.get(old, old) for old in plan.terms[name]), *term.adds]
@@ -53,12 +56,19 @@ def _add_those_that_predict(plan: Plan, fit: Fit, found: Sequence[MissedTerm]) -
         plan.enter(
             Choice("curve", name, terms=tuple(dict.fromkeys([*term.replaces.values(), *term.adds]))), terms
         )
-        if fit.solution.n <= FEW_ROWS:
-            if (trial := plan.trial()).diagnostics.press < fit.diagnostics.press:
-                fit = trial
-            else:
+        try:
+            problem = plan.as_problem()  # which may find no room for a spline's knots
+            if is_small and _left_out_error(trial := Fit.of(problem).unpooled) >= _left_out_error(fit):
                 plan.terms, plan.choices = before
-    return plan.trial() if found and fit.solution.n > FEW_ROWS else fit
+            elif is_small:
+                fit = trial
+        except RegreportError:
+            plan.terms, plan.choices = before
+    return plan.trial() if found and not is_small else fit
+
+
+def _left_out_error(fit: Fit) -> float:
+    return stats(fit).loo_rmse if fit.family.link else fit.diagnostics.press
 
 
 def _firm(fit: Fit, amounts: list[str], others: list[Candidate]) -> list[MissedTerm]:

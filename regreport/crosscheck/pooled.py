@@ -8,6 +8,7 @@ from regreport.crosscheck.witness import gap
 from regreport.gaps.imputation import as_read, complete
 from regreport.inference.fit import Fit
 from regreport.results.crosscheck import CrossCheck
+from regreport.tolerances import SLACK
 
 MOST_WORK = 5e8  # draws times rows times columns squared
 
@@ -31,7 +32,11 @@ def with_pooling(first: CrossCheck, fit: Fit, full: bool) -> CrossCheck:
     for filler in imputation.fillers:
         block = fit.design.encode(complete(imputation.features, imputation.names, filler, rows))
         # In the first table's basis, where the columns are well conditioned.
-        estimates.append(OLS(block.response, block.times(solution.basis).T).fit().params)
+        q = block.times(solution.basis).T
+        if np.linalg.svd(q, compute_uv=False)[-1] < SLACK**0.5:
+            reason = "The first completed table was compared. Another leaves a column without rows."
+            return replace(first, skipped={**first.skipped, "pooling": reason})
+        estimates.append(OLS(block.response, q).fit().params)
     mean = np.mean(estimates, axis=0)
     between = np.var(estimates, axis=0, ddof=1) * (1 + 1 / pool.draws)
     noise = fit.quality.dispersion

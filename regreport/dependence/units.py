@@ -91,8 +91,8 @@ class Candidate:
             return True
         if self.line and self.line.is_correlated and self._slices(self.line.calendar.time.name):
             return False
-        if self.is_likely:  # but `school` can be years of schooling
-            return self.grouping.is_text or self._is_laid_out or not self._is_smooth
+        if self.is_likely:  # but `school` can be years of schooling, and `family` its size
+            return self.grouping.is_text or self._is_laid_out or not (self._tails_off or self._is_smooth)
         if repeated.sum() < len(self.groups) / 2 or _are_bands(self.groups, self.sample.response):
             return False
         return self.grouping.is_text or ((self._is_laid_out or self._has_traits) and not self._is_smooth)
@@ -166,6 +166,12 @@ class Candidate:
         """Whether its groups come in runs or in equal sizes. A measurement heaps on its middle values."""
         in_runs = np.count_nonzero(np.diff(self.groups)) < len(self.sizes) / NEARLY_ALL
         return bool(in_runs or self.sizes.var() <= 2 * self.sizes.mean())
+
+    @property
+    def _tails_off(self) -> bool:
+        """As a count does: the top third of its few values have next to no rows."""
+        top = self.sizes[-(len(self.sizes) // 3) :].sum()
+        return bool(len(self.sizes) < FEWEST_LEVELS and top < (1 - NEARLY_ALL) / 2 * len(self.groups))
 
     @property
     def _has_traits(self) -> bool:

@@ -41,7 +41,9 @@ def curves(fit: Fit, variable: str) -> Iterator[Candidate]:
     """A square, perhaps a logarithm, and a spline or else a cube."""
     if levels_of(fit, variable) or variable not in fit.design.rows.readings:
         return
-    x = _standard(fit.sample.column(variable))
+    column = fit.design.rows.account.columns[variable]
+    raw = np.clip(fit.sample.column(variable), column.low, column.high)  # an imputed value can lie outside
+    x = _standard(raw)
     name = quote(variable)
     recipe = fit.recipe
     knots = np.sort(x)[(np.array([0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1]) * (len(x) - 1)).astype(int)]
@@ -49,9 +51,7 @@ def curves(fit: Fit, variable: str) -> Iterator[Candidate]:
     powers, written = np.array([x, x * x, x * x * x]), [name, f"I({name} ** 2)", f"I({name} ** 3)"]
     yield MissedTerm((variable,), tuple(term for term in written[:2] if term not in own)), powers[:2]
     if is_worth_logging(fit, variable) and (logarithm := f"log({name})") not in own:
-        least = fit.design.rows.account.columns[variable].low  # an imputed value can be below it
-        logs = _standard(np.log(np.maximum(fit.sample.column(variable), least)))
-        yield MissedTerm((variable,), (logarithm,)), logs[None]
+        yield MissedTerm((variable,), (logarithm,)), _standard(np.log(raw))[None]
     if not (np.diff(knots[[0, 3, 4, 5, 8]]) > 0).all():  # a spline needs distinct quartiles
         yield MissedTerm((variable,), tuple(term for term in written if term not in own)), powers
         return

@@ -10,6 +10,7 @@ from regreport.inference.levels import levels_of
 from regreport.results.conclusions import Role
 
 _BLOCK = re.compile(r"(?i)(.*[\W_])?(id|block|blk|rep|replicate|batch|subject|subj|pair|stratum)s?([\W_].*)?")
+_PLACE = re.compile("(?i)neighbou?rhood|district|borough|region|city|town|location|zip")
 
 
 def require_known(focus: Sequence[str], players: Sequence[Player]) -> None:
@@ -31,6 +32,6 @@ def _is_block(fit: Fit, category: str) -> bool:
     structure = fit.structure
     periods = structure.time.columns if structure.time and structure.is_panel else ()
     others = len(fit.recipe.subjects) > 1  # on its own, it is what was asked about
-    return others and (
-        category in (structure.unit, *fit.options.cluster, *periods) or bool(_BLOCK.fullmatch(category))
-    )
+    # Outside a panel, that places differ is a finding.
+    unit = None if _PLACE.search(category) and not structure.is_panel else structure.unit
+    return others and (category in (unit, *fit.options.cluster, *periods) or bool(_BLOCK.fullmatch(category)))

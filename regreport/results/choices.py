@@ -15,6 +15,7 @@ Kind = Literal[
     "season",
     "curve",
     "wide",
+    "constant",
     "absorbed",
 ]
 

@@ -14,6 +14,7 @@ LINES: dict[Kind, str] = {
     "reference": "{variable} is the reference for {others}, as each row has exactly one of them.",
     "duplicate": "{variable} already holds all that is in {others}.",
     "wide": "{variable} has more levels than the rows can support, so it is left out.",
+    "constant": "{variable} has one value in the rows used, so it is left out.",
     "season": "There is a season in {variable}, so {terms} is added.",
     "curve": "The effect of {variable} is curved, so it enters with {terms}.",
 }

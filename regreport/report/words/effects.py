@@ -11,6 +11,7 @@ from regreport.results.conclusions import Effect, Moderation, Step
 from regreport.results.setting import Setting
 
 DAYS_A_YEAR = 365.25
+SEASONS = {"month": "in", "weekday": "on", "hour": "at hour"}
 PERIODS = ("year", "quarter", "month", "week", "day", "hour")
 MOST_GROUPS = 4  # of an interaction, to tell one by one
 
@@ -23,8 +24,8 @@ def tell(setting: Setting, effect: Effect) -> str:
     whole = higher(setting, across(scale, effect))
     if effect.between_levels or effect.form == "flag":
         end, start = ("yes", "no") if effect.form == "flag" else map(name, (effect.end, effect.start))
-        if _is_season(setting, effect):
-            return f"{response} is {whole} in {end} than in {start}"
+        if effect.variable not in setting.variables and (at := SEASONS.get(effect.variable.split("(")[0])):
+            return f"{response} is {whole} {at} {end} than {at} {start}"
         follow = (
             f", as {names(effect.companions, 3)} {'go' if effect.companions[1:] else 'goes'} with it"
             * bool(effect.companions)
@@ -128,10 +129,6 @@ def _step(setting: Setting, effect: Effect) -> tuple[float, str]:
         return 1.0, "extra unit"
     step = 10.0 ** math.floor(math.log10(effect.distance))
     return step, f"extra {number(step, 1)}"
-
-
-def _is_season(setting: Setting, effect: Effect) -> bool:
-    return effect.variable not in setting.variables and effect.variable.startswith("month(")
 
 
 def _following(effect: Effect) -> str:
