@@ -224,6 +224,26 @@ class TestBareResponse:
         model = regreport.fit("y", data.assign(y=data.x + np.cos(2 * size) + rng.normal(size=3000)))
         assert model.predictors.verdict["family"] == "matters" and not model.summary().errors.by
 
+    def test_a_product_goes_unless_the_response_follows_it(self, rng):
+        data = pd.DataFrame({"months": rng.uniform(1, 70, 500), "rate": rng.uniform(20, 100, 500)})
+        data["paid"] = data.months * data.rate * rng.lognormal(0, 0.03, 500)
+        noise = rng.normal(size=500) / 2
+        assert "paid" in regreport.fit("y", data.assign(y=np.log(data.months) + noise)).set_aside
+        assert (
+            regreport.fit("y", data.assign(y=data.paid / 1000 + noise)).predictors.verdict["paid"]
+            == "matters"
+        )
+
+    def test_what_a_yes_or_no_was_cut_from_goes_but_a_true_divider_stays(self):
+        assert "bwt" in regreport.fit("low", real("MASS", "birthwt")).set_aside
+        iris = real("datasets", "iris")[:100]
+        assert not regreport.fit("Species", iris).set_aside
+
+    def test_a_column_lost_to_a_typo_is_named_in_the_answer(self, frame):
+        data = frame[["y", "a", "b"]].astype({"b": str})
+        data.loc[5, "b"] = "5o3"
+        assert "`b` could not be used: it has `5o3` among its numbers." in regreport.fit("y", data).answer
+
     def test_categories_too_wide_for_the_rows_are_left_out(self, rng):
         data = pd.DataFrame({name: np.resize(rng.permutation(24), 48) for name in "ab"}).map(
             "level {}".format

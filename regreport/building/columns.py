@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Bools, Floats
 from regreport.building.plan import Plan
 from regreport.formula.expressions import quote
 from regreport.gaps.imputation import observed
@@ -39,6 +39,8 @@ def leave_out_copies(plan: Plan, fit: Fit) -> None:
     rows = fit.sample.block.rows
     y = fit.recipe.evaluate(fit.recipe.response, rows)
     ranked = np.argsort(y, kind="stable")
+    if fit.recipe.event:
+        _leave_out_sources(plan, fit, y == fit.recipe.event.value)
     if len(y) < FEWEST_ROWS or len(np.unique(y)) < 10:
         return
     for name in list(plan.terms):
@@ -57,6 +59,15 @@ def leave_out_copies(plan: Plan, fit: Fit) -> None:
             plan.leave_out([name], "the response in another form", Choice("copy", name))
         elif distinct <= MOST_CODES and gaps.max() < BAND_GAP * y.std() and distinct < len(y) / 5:
             plan.leave_out([name], "a band of the response", Choice("band", name))
+
+
+def _leave_out_sources(plan: Plan, fit: Fit, events: Bools) -> None:
+    """A yes or no that was cut from an amount leaves no gap in it, as two true kinds would."""
+    for name in plan.amounts() if min(events.sum(), (~events).sum()) >= FEWEST_ROWS / 2 else []:
+        x = fit.sample.column(name)
+        gap = max(x[events].min() - x[~events].max(), x[~events].min() - x[events].max())
+        if 0 < gap < BAND_GAP * x.std():
+            plan.leave_out([name], "what the response was cut from", Choice("source", name))
 
 
 def _is_function(x: Floats, y: Floats) -> bool:

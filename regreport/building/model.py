@@ -11,7 +11,7 @@ from regreport.building.columns import (
 )
 from regreport.building.plan import Plan
 from regreport.building.recodings import leave_out_date_parts, leave_out_recodings
-from regreport.building.relations import join_functions, resolve_redundancy
+from regreport.building.relations import join_functions, leave_out_products, resolve_redundancy
 from regreport.building.search import add_curves, add_seasons
 from regreport.building.units import absorb_unit
 from regreport.design.preparation import Problem, imputing, prepare
@@ -19,7 +19,7 @@ from regreport.diagnostics.computed import computed_from
 from regreport.inference.fit import Fit
 from regreport.sources.opening import Source
 
-# These look at the columns alone, so they cost the verdicts nothing.
+# These search the response for no effect, so they cost the verdicts nothing.
 STEPS = (
     leave_out_constants,
     leave_out_copies,
@@ -29,6 +29,7 @@ STEPS = (
     leave_out_recodings,
     resolve_redundancy,
     join_functions,
+    leave_out_products,
     read_codes_as_categories,
 )
 

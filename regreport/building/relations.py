@@ -6,8 +6,10 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.building.plan import Plan
+from regreport.errors import listing
 from regreport.fitting.spaces import unit
 from regreport.formula.expressions import quote
+from regreport.importance.players import Place, players_of
 from regreport.inference.fit import Fit
 from regreport.results.choices import Choice
 from regreport.tolerances import SLACK
@@ -15,6 +17,9 @@ from regreport.tolerances import SLACK
 MOST_ROWS, FEWEST_ROWS = 500, 12
 FEWEST_VALUES = 5  # any function of fewer is some polynomial or other
 LEFT_OVER = 2e-3  # of a column's own curvature, which rounding can leave
+MOST_FACTORS = 40  # columns, among which every triple is tried
+ROUGHLY = 0.02  # of a factor's variance in logs, which a product may miss by
+NEEDED = 0.05  # of what the model explains
 # In order of preference, as either of two columns is some function of the other.
 FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
     "I({} ** 2)": np.square,
@@ -80,6 +85,28 @@ def join_functions(plan: Plan, fit: Fit) -> None:
                 choice = Choice("function", variable, (names[derived],), (term,))
                 if plan.leave_out(choice.others, f"computed from `{variable}`", choice):
                     plan.terms[variable] += (term,)
+
+
+def leave_out_products(plan: Plan, fit: Fit) -> None:
+    """Of a product and its two factors the last in the table goes, unless the fit needs it.
+
+    Left in, it would take the credit for a curve in either factor.
+    """
+    rows = slice(None, None, -(-fit.sample.size // MOST_ROWS))
+    columns = {name: fit.sample.column(name)[rows] for name in plan.amounts()}
+    names = [name for name, x in columns.items() if x.min() > 0 and len(np.unique(x)) >= FEWEST_ROWS]
+    if not 3 <= len(names) <= MOST_FACTORS:
+        return
+    c = np.cov(np.log([columns[name] for name in names]))
+    own, p, a, b = c.diagonal(), *np.ogrid[: len(c), : len(c), : len(c)]
+    left = own[p] + own[a] + own[b] + 2 * (c[a, b] - c[p, a] - c[p, b])
+    players = {player.name: player for player in players_of(fit.recipe, {})}
+    for triple in np.argwhere((left < ROUGHLY * np.minimum(own[a], own[b])) & (a < b) & (p != a) & (p != b)):
+        *others, last = (names[i] for i in sorted(triple))
+        part = Place(players[last], fit.solution, fit.aliasing).space @ fit.solution.projection
+        is_needed = part @ part > NEEDED * fit.quality.explained * fit.quality.null_deviance
+        if not is_needed and {*others, last} <= plan.terms.keys():
+            plan.leave_out([last], f"made of {listing(others)}", Choice("product", last, tuple(others)))
 
 
 def _is_defined(fit: Fit, variable: str, function: Callable[[Floats], Floats]) -> bool:

@@ -16,6 +16,8 @@ Kind = Literal[
     "curve",
     "wide",
     "constant",
+    "source",
+    "product",
     "absorbed",
 ]
 

@@ -7,7 +7,7 @@ from regreport.errors import listing, sentence_case
 from regreport.report.formats import agree, count, name, names, number, percent
 from regreport.report.words.absorption import swallowed_by
 from regreport.report.words.effects import tell, tell_adjustment, tell_moderation
-from regreport.report.words.fit import computed_response, how_well, lost_rows, typical_miss
+from regreport.report.words.fit import computed_response, how_well, lost_rows, spoilt_columns, typical_miss
 from regreport.report.words.verdicts import CONFOUNDERS, account, bound
 from regreport.results.conclusions import Conclusions, Predictor, PredictorSet
 from regreport.results.records import Rival, ShrunkPredictor
@@ -26,7 +26,7 @@ def answer(found: Conclusions) -> list[str]:
         return [computed_response(found.setting.scale.subject, found.computed), how_well(found)]
     in_focus = [predictor for predictor in found.ranking.predictors if predictor.role == "focus"]
     opening = _of_focus(found, in_focus) if in_focus else _of_all(found)
-    return [*opening, *lost_rows(found.setting), how_well(found)]
+    return [*opening, *lost_rows(found.setting), *spoilt_columns(found.setting), how_well(found)]
 
 
 def _of_all(found: Conclusions) -> Iterator[str]:

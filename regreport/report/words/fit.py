@@ -1,6 +1,7 @@
 """How well a model fits, and what a reader must know of its rows."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from regreport.report.formats import count, name, names, number, percent
@@ -83,6 +84,18 @@ def lost_rows(setting: Setting) -> Iterator[str]:
             f"{percent(lost / setting.total)} were dropped for missing values, above all in "
             f"{names(worst, 3)}."
         )
+
+
+def spoilt_columns(setting: Setting) -> Iterator[str]:
+    """One stray cell can cost the model its best predictor."""
+    spoilt = {
+        column: found[0]
+        for column, why in setting.set_aside.items()
+        if (found := re.match(".* among its (number|date)s", why))
+    }
+    if spoilt:
+        column, why = next(iter(spoilt.items()))
+        yield f"{names(spoilt, 3)} could not be used: {name(column) if len(spoilt) > 1 else 'it'} has {why}."
 
 
 def computed_response(response: str, computed: Computed) -> str:
