@@ -1,4 +1,4 @@
-"""False positives, coverage and power when predictors have gaps. About two minutes of CPU by default.
+"""False positives, coverage and power when predictors have gaps.
 
 In every case `x` has an effect and gaps, and `null` has no effect but goes with `x`, so it takes the
 credit for whatever the imputation gets wrong. `PYTHONPATH=benchmarks python -m scorecard.gaps [repeats]`
@@ -23,6 +23,8 @@ KINDS = {
     "logarithm": ("y ~ log(x) + null + a + b", "log(x)", 1.0),
     "interaction": ("y ~ x * a + null + b", "x:a", 0.5),
     "weights": ("y ~ x + null + a + b", "x", 1.0),
+    "yes or no": ("y ~ x + null + a + b", "x", 1.0),
+    "counts": ("y ~ x + null + a + b", "x", 0.5),
     "clusters": ("y ~ x + null + a + b", "x", 1.0),
     "a cluster's own": ("y ~ x + null + a + b", "x", 1.0),
 }
@@ -46,6 +48,10 @@ def table(rng, kind, cause, rows=ROWS):
     if kind == "categorical":
         x = np.digitize(x, [-0.5, 0.5])
     y = x + 0.2 * a + 0.5 * x * a * (kind == "interaction") + noise
+    if kind == "yes or no":
+        y = 1.0 * (rng.random(rows) < expit(y - noise))
+    if kind == "counts":
+        y, options = 1.0 * rng.poisson(np.exp((y - noise) / 2)), {"family": "poisson"}
     driver = dict(zip(CAUSES, (0 * y, null, (y - y.mean()) / y.std())))[cause]
     luck = rng.random(rows)
     if kind == "a cluster's own":
@@ -53,7 +59,8 @@ def table(rng, kind, cause, rows=ROWS):
     shown = {"categorical": lambda: np.array(["low", "mid", "top"])[x], "logarithm": lambda: np.exp(x)}
     data = pd.DataFrame({"y": y, "x": shown.get(kind, lambda: x)(), "null": null, "a": a, "b": b})
     data["x"] = data.x.mask(luck < expit(np.log(SHARE / (1 - SHARE)) + 1.5 * driver))
-    return data.assign(**{name: {"unit": unit, "w": weights}[name] for name in options.values()}), options
+    extra = {name: column for name, column in (("unit", unit), ("w", weights)) if name in options.values()}
+    return data.assign(**extra), options
 
 
 def trial(kind, cause, rng):
@@ -83,7 +90,7 @@ def survey(rng, rows=600, items=20, share=0.05):
     return *(each[:4].mean() for each in found), found[-1][4:].mean()
 
 
-def main(repeats=60, kinds=KINDS):
+def main(repeats=200, kinds=KINDS):
     heading(
         "Gaps", "Missing", "False positives (at most 8%)", "Coverage (at least 92%)", "Power", "Bias", "Runs"
     )
