@@ -168,9 +168,12 @@ def test_every_format_version_still_opens(examples, path):
     loaded, data = regreport.load(path), examples / "crops.csv"
     fresh = regreport.fit(loaded.formula, data, **loaded.options.portable())
     assert_allclose(loaded.predict(data).prediction, fresh.predict(data).prediction, rtol=1e-8)
-    assert loaded.coefficients.estimate.tolist() == [
-        row["estimate"] for row in json.loads(path.read_text())["coefficients"]
-    ]
+    stored = json.loads(path.read_text())
+    for name in stored.keys() & {"coefficients", "predictors", "terms", "contrasts", "checks", "together"}:
+        table = getattr(loaded, name).reset_index()
+        assert len(table) == len(stored[name])
+        for row, was in zip(table.to_dict("records"), stored[name]):
+            assert all(row[key] == value for key, value in was.items() if value is not None)
 
 
 def test_comparison_uses_the_same_rows_and_finds_nesting(frame):

@@ -10,6 +10,7 @@ from regreport.inference.fit import Fit
 from regreport.results.crosscheck import CrossCheck
 from regreport.tolerances import SLACK
 
+LEAST_TOLERANCE = 1e-6  # each draw's step is damped a little, for directions that it leaves without rows
 MOST_WORK = 5e8  # draws times rows times columns squared
 
 
@@ -44,4 +45,5 @@ def with_pooling(first: CrossCheck, fit: Fit, full: bool) -> CrossCheck:
         "pooled coefficients": gap(solution.projection, mean, np.linalg.norm(mean)),
         "variance between draws": gap(pool.between.diagonal(), between, between + noise),
     }
-    return replace(first, differences={**first.differences, **differences})
+    tolerance = max(first.tolerance, LEAST_TOLERANCE)
+    return replace(first, tolerance=tolerance, differences={**first.differences, **differences})

@@ -18,7 +18,7 @@ def columns_of(kind: Any) -> list[str]:
 def as_frame(kind: type[Record], records: Iterable[Record]) -> pd.DataFrame:
     """The first field is the index."""
     index, *columns = columns_of(kind)
-    rows = [list(vars(record).values()) for record in records]
+    rows = [[getattr(record, name) for name in (index, *columns)] for record in records]
     return pd.DataFrame([row[1:] for row in rows], pd.Index([row[0] for row in rows], name=index), columns)
 
 
