@@ -113,8 +113,8 @@ def test_what_does_not_combine_is_refused_by_name(call, message):
 
 def test_odd_tables_are_fitted_through_and_through_or_refused(tmp_path):
     assert sum(exercise(seed, tmp_path) for seed in range(16)) >= 8
-    # Firth's steps overshoot; a rating has tied knots; statsmodels cannot start, or cannot fit.
-    assert all(exercise(seed, tmp_path) for seed in (62, 99, 190, 359))
+    # Separation that overshoots or hides in rounding, tied knots, and rows too remote for statsmodels.
+    assert all(exercise(seed, tmp_path) for seed in (62, 99, 190, 359, 1146, 1390, 1521))
 
 
 def test_a_row_with_a_column_to_itself_leaves_the_others_testable():

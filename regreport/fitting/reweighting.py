@@ -30,6 +30,7 @@ SETTLED_WITH_MANY = 1e-6  # over many rows. The slopes are then exact, and their
 ROUGHLY = 1e-2  # the same, for a fit that is only a start
 FAINT = 1e-7  # a step's squared length in standard errors, below which it changes no conclusion
 SLOW = 0.1  # that length over the one before. Newton's steps shrink far faster, and a runaway's by 1/e.
+LOST = 1e6  # a standard error, over what it was before any row became certain
 INVOLVED = 0.2  # of the largest part that any column has in a runaway step
 
 
@@ -87,6 +88,8 @@ def maximise(link: Link, design: Design) -> Solved:
     shift = np.append(design.encode.shift[:-1], 0.0)
     newton = _Newton.of(link, replace(design, encode=replace(design.encode, shift=shift, changes=changes)))
     step, runaway = newton.climb(start := newton.start(), SETTLED if start is None else SETTLED_WITH_MANY)
+    if runaway is None and start is None and newton.has_lost_a_direction(step):
+        runaway = step.solution.slopes
     separated: tuple[int, ...] = ()
     correction = 0.0 if runaway is None else newton.strength(step)
     if runaway is not None:
@@ -167,6 +170,12 @@ class _Newton:
                 return step, None
             slopes, before = solution.slopes, length
         raise self._failure()
+
+    def has_lost_a_direction(self, step: _Step) -> bool:
+        """A runaway can end unseen, once rounding has made certain every row that it moves."""
+        solution = step.solution
+        errors = self.at(None).solution.coordinates @ solution.basis.T
+        return bool(np.abs(errors).max() > LOST)
 
     def corrected(self, strength: float) -> _Step:
         """Each row gains half an event for each unit of its leverage, until the leverages settle."""
