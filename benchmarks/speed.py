@@ -91,7 +91,7 @@ def coefficients(work, data, target="2×", text=None, vcov="HC3", with_statsmode
 
 
 def fits():
-    for name, target in {"small": "1×", "tall": "5×", "mixed": "5×", "wide": "2×"}.items():
+    for name, target in {"small": "1×", "tall": "8×", "mixed": "8×", "wide": "3×"}.items():
         coefficients(name, TABLES[name](), target, with_statsmodels=True)
 
 
@@ -180,7 +180,7 @@ def solvers():
     race("Cross-validated ridge: tall", ours(x, y, penalty="ridge"), {"RidgeCV": partial(ridge.fit, x, y)})
     x, y = map(np.ascontiguousarray, arrays(numeric(200, 20_000)))
     peer = {"RidgeCV": partial(ridge.fit, x, y)}
-    race("Cross-validated ridge: 200 × 20,000", ours(x, y, penalty="ridge"), peer, "1×")
+    race("Cross-validated ridge: 200 × 20,000", ours(x, y, penalty="ridge"), peer, "")
 
 
 def shares():
@@ -224,12 +224,12 @@ def files():
     data = numeric(200_000, 20)
     data.to_json(path("rows.jsonl"), orient="records", lines=True)
     readers = {"pandas": partial(pd.read_json, lines=True, engine="pyarrow"), "Polars": pl.read_ndjson}
-    fit_from("Fit from JSON Lines, 200k × 20", path("rows.jsonl"), readers)
+    fit_from("Fit from JSON Lines, 200k × 20", path("rows.jsonl"), readers, "")
     data.to_stata(path("rows.dta"), write_index=False)
     fit_from("Fit from Stata, 200k × 20", path("rows.dta"), {"pandas": pd.read_stata})
     data[:50_000].to_excel(path("rows.xlsx"), index=False)
     readers = {"pandas": partial(pd.read_excel, engine="calamine"), "Polars": pl.read_excel}
-    fit_from("Fit from Excel, 50k × 20", path("rows.xlsx"), readers)
+    fit_from("Fit from Excel, 50k × 20", path("rows.xlsx"), readers, "")
 
     frame = dd.from_pandas(numeric(4_000_000, 20), npartitions=16).persist()
     x, y = (part.to_dask_array(lengths=True) for part in (frame.assign(y=1.0), frame.y))
@@ -248,11 +248,16 @@ def commands():
         return process("-c", "; ".join(lines))
 
     reports, model = {}, path("model.json")
-    for name, target in {"small": "1×", "tall": "3×", "mixed": "8×", "wide": "2×"}.items():
+    for name, target in {"small": "1.5×", "tall": "3.5×", "mixed": "12×", "wide": "2×"}.items():
         file, text = stored(name, "csv")
         reports[name] = ours("report", file, text, "-o", path("report.html"))
         peer = process(Path(__file__).with_name("statsmodels_script.py"), file, text, path("peer.html"))
         row(f"`regreport report`: {name}", reports[name], {"statsmodels script": peer}, target)
+    for name in ("small", "tall", "wide"):
+        bare, dot = (
+            ours("report", stored(name, "csv")[0], y, "-o", path("report.html")) for y in ("y", "y ~ .")
+        )
+        row(f"`regreport report`, a bare response: {name}", bare, {"`y ~ .`": dot}, "0.67×")
     for name in ("small", "tall"):
         check = ("check", *stored(name, "csv"), "--baseline", model)
         ours(*check, "--update")()

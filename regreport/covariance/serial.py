@@ -221,5 +221,5 @@ def _last(scores: Floats, count: int) -> Floats:
 
 
 def default_lags(periods: int) -> int:
-    """After Lazarus, Lewis, Stock and Watson (2018): far more lags than the textbook rule."""
+    """Far more lags than the textbook rule, whose tests reject too often."""
     return min(int(1.3 * periods**0.5), periods - 1, MOST_LAGS)
