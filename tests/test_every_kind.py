@@ -114,7 +114,7 @@ def test_what_does_not_combine_is_refused_by_name(call, message):
 def test_odd_tables_are_fitted_through_and_through_or_refused(tmp_path):
     assert sum(exercise(seed, tmp_path) for seed in range(16)) >= 8
     # Separation that overshoots or hides in rounding, tied knots, and rows too remote for statsmodels.
-    assert all(exercise(seed, tmp_path) for seed in (62, 99, 190, 359, 1146, 1390, 1521))
+    assert all(exercise(seed, tmp_path) for seed in (62, 99, 190, 359, 1146, 1390, 1521, 1763, 1941))
 
 
 def test_a_row_with_a_column_to_itself_leaves_the_others_testable():
@@ -122,6 +122,10 @@ def test_a_row_with_a_column_to_itself_leaves_the_others_testable():
     data.loc[1:, "near"] = data.x[1:]
     found = regreport.fit("y ~ z + I(x + near) + I(x - near)", data).coefficients
     assert found.robust_p_value["z"] < 1e-6 and np.isnan(found.robust_p_value.iloc[-1])
+
+
+def test_a_spline_of_an_imputed_column_passes_the_cross_check():
+    assert regreport.fit("y ~ x + ns(holed, df=4)", draw(9), missing="impute").crosscheck().passed
 
 
 def test_a_report_too_wide_to_finish_names_the_way_on(monkeypatch):

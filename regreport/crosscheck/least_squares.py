@@ -45,7 +45,10 @@ SUBSTITUTES = {
 
 def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
     if analysis.fit.imputation:
-        return with_pooling(crosscheck(Analysis(analysis.fit.unpooled), full), analysis.fit, full)
+        first = analysis.fit.unpooled
+        if first.recipe.evaluate.states:  # knots were learned before the gaps were filled
+            first = Fit.of(first.problem.on(first.design.rows), first.family, first.structure)
+        return with_pooling(crosscheck(Analysis(first), full), analysis.fit, full)
     fit, solution = analysis.fit, analysis.fit.solution
     leading = [name for predictor in analysis.ranking.predictors for name in predictor.variables]
     most = max(min(SAMPLE_ROWS, int(SAMPLE_WORK / solution.rank**2)), 3 * solution.rank)

@@ -15,7 +15,7 @@ from regreport.results.crosscheck import CrossCheck
 from regreport.settings import silenced
 
 LEAST_TOLERANCE, MOST_TOLERANCE = 1e-6, 1e-2  # two iterations agree less closely than two direct solutions
-LEAST_LOG = -100  # of a mean; statsmodels rounds those of remoter rows up, and so misplaces the maximum
+LEAST_LOG = -33  # of the chance of what happened; statsmodels rounds up any that is smaller
 SEPARATED = "The likelihood has no maximum, so statsmodels refitted the rows with Firth's correction added."
 
 
@@ -48,10 +48,11 @@ def _compare(analysis: Analysis) -> CrossCheck:
     family = sm.families.Binomial() if recipe.scale.in_points else sm.families.Poisson()
     ours, deviance = solution.estimates[solution.kept], analysis.stats.rss
     padded, padded_weights = y, weights
-    if not recipe.scale.in_points and (x @ np.linalg.solve(back, ours) + offset).min() < LEAST_LOG:
-        raise ValueError("a mean is too small for statsmodels")
+    linear = x @ np.linalg.solve(back, ours) + offset
+    if (linear * (2 * y - 1) if recipe.scale.in_points else linear).min() < LEAST_LOG:
+        raise ValueError("a chance or a mean is too small for statsmodels")
     if fit.quality.separated:
-        mean = family.fitted(x @ np.linalg.solve(back, ours) + offset)
+        mean = family.fitted(linear)
         q = np.linalg.qr(x * np.sqrt(weights * family.variance(mean))[:, None])[0]
         assert fit.quality.likelihood
         added = fit.quality.likelihood.correction * np.vecdot(q, q)

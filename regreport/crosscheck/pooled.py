@@ -10,7 +10,7 @@ from regreport.inference.fit import Fit
 from regreport.results.crosscheck import CrossCheck
 from regreport.tolerances import SLACK
 
-LEAST_TOLERANCE = 1e-6  # each draw's step is damped a little, for directions that it leaves without rows
+LEAST_TOLERANCE = 1e-6  # a draw can leave a direction with next to no rows
 MOST_WORK = 5e8  # draws times rows times columns squared
 
 

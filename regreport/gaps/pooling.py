@@ -23,6 +23,8 @@ from regreport.gaps.learning import Filler
 from regreport.reading.keeping import has_gap
 from regreport.tolerances import ZERO_DIMENSION
 
+TRUSTED = 0.1  # of the first draw's information; with less, one Newton step would overshoot without bound
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -41,11 +43,12 @@ def pool(solved: Solved, imputation: Imputation) -> Pool:
     grams = np.tile(np.diag([*np.ones(rank), 0.0]), (draws, 1, 1))
     if changes is not None and not solution.is_exact:
         grams[1:] += changes
-    steps = np.array([_step(gram) for gram in grams])
+    least = TRUSTED if quality.likelihood else ZERO_DIMENSION
+    steps = np.array([_step(gram, least) for gram in grams])
     spread = steps - steps.mean(axis=0)
 
     mean = grams.mean(axis=0)
-    step = _step(mean)
+    step = _step(mean, least)
     root = np.linalg.cholesky(mean[:-1, :-1]).T
     stacked = replace(
         _moved(solution, step),
@@ -70,9 +73,10 @@ def pool(solved: Solved, imputation: Imputation) -> Pool:
     )
 
 
-def _step(gram: Floats) -> Floats:
+def _step(gram: Floats, least: float) -> Floats:
     """A direction that a draw leaves without rows stays where the first draw has it."""
-    return np.asarray(np.linalg.solve(gram[:-1, :-1] + ZERO_DIMENSION * np.eye(len(gram) - 1), gram[-1, :-1]))
+    information, axes = np.linalg.eigh(gram[:-1, :-1])
+    return np.asarray(axes @ (gram[-1, :-1] @ axes / np.maximum(information, least)))
 
 
 def _moved(solution: Solution, step: Floats) -> Solution:

@@ -12,6 +12,7 @@ from regreport.engine.stream import Stream, scatter
 from regreport.errors import RegreportError
 
 TOLERABLE_LOSS = 0.05  # of the rows; a bare response drops no more than this
+FEWEST_SEEN = 3  # values, from which to impute the rest
 STAND_INS = 2000  # about how many of a column's values stand in for its gaps
 
 
@@ -30,8 +31,9 @@ class Gaps:
         rates = {name: STAND_INS / max(n - count, 1) for name, count in missing.items()}
         rows, counts, values = stream.fold(partial(_survey, rates))
         for name, count in counts.items():
-            if count == n:
-                raise RegreportError(f"`{name}` has no value in any row that can be used. Leave it out.")
+            if count and n - count < FEWEST_SEEN:
+                seen = "no value in any row" if count == n else "a value in too few of the rows"
+                raise RegreportError(f"`{name}` has {seen} that can be used. Leave it out.")
         counts = {name: count for name, count in counts.items() if count}
         return cls(stream, counts, rows, {name: np.concatenate(values[name]) for name in counts})
 
