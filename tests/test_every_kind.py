@@ -10,6 +10,7 @@ from oddities import exercise
 from scipy.special import expit
 
 import regreport
+from regreport.analysis.descriptives import describe
 from regreport.formula import limits
 
 KINDS = {
@@ -126,6 +127,12 @@ def test_a_row_with_a_column_to_itself_leaves_the_others_testable():
 
 def test_a_spline_of_an_imputed_column_passes_the_cross_check():
     assert regreport.fit("y ~ x + ns(holed, df=4)", draw(9), missing="impute").crosscheck().passed
+
+
+def test_the_table_of_variables_leaves_out_imputed_amounts():
+    data = draw(9)
+    found = describe(regreport.fit("y ~ holed", data, missing="impute").problem)[-1]
+    assert (found.mean, found.high) == pytest.approx((data.holed.mean(), data.holed.max()))
 
 
 def test_a_report_too_wide_to_finish_names_the_way_on(monkeypatch):

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from regreport.arrays import Ints
+from regreport.arrays import Floats, Ints
 from regreport.design.preparation import Problem
 from regreport.engine.chunks import Typed
 from regreport.engine.summaries import Moments, Span
+from regreport.gaps.imputation import observed
 from regreport.results.descriptives import Description
 
 
@@ -17,9 +18,13 @@ def describe(problem: Problem) -> list[Description]:
     amounts = [name for name in readings if name not in coded and name not in texts]
 
     def of(chunk: Typed) -> tuple[dict[str, tuple[Moments, Span]], dict[str, Ints]]:
-        values = chunk.columns
+        values = {name: _seen(name, chunk) for name in (*amounts, *texts)}
         return (
-            {name: (Moments.of(values[name]), Span.of(values[name])) for name in amounts},
+            {
+                name: (Moments.of(values[name]), Span.of(values[name]))
+                for name in amounts
+                if len(values[name])
+            },
             {name: np.bincount(values[name].astype(int), minlength=size) for name, size in texts.items()},
         )
 
@@ -37,3 +42,9 @@ def describe(problem: Problem) -> list[Description]:
         return Description(name, moments.mean, moments.sd, float(span.low), float(span.high))
 
     return list(map(description, readings))
+
+
+def _seen(name: str, chunk: Typed) -> Floats:
+    """Without the values that were imputed."""
+    values = observed(name, chunk)
+    return values if values is chunk.columns[name] else values[~np.isnan(values)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
 from regreport.dependence.periods import FEWEST_PERIODS, Timeline
-from regreport.dependence.scores import Scores, draw_scores, excess, persistence, sums
+from regreport.dependence.scores import SAMPLE_ROWS, Scores, draw_scores, excess, persistence, sums
 from regreport.fitting.quality import Solved
 from regreport.reading.screening import FEWEST_IN_PANEL, FEWEST_UNITS, names_a_unit
 from regreport.reading.spares import Grouping
@@ -235,7 +235,8 @@ def _candidates(solved: Solved, line: Timeline | None) -> list[Candidate]:
         if name in recipe.response.columns or name == design.encode.weights:
             return False
         if not (category := recipe.category(name)):
-            return True
+            is_costly = solution.n > SAMPLE_ROWS and name in recipe.variables and not names_a_unit(name)
+            return not (is_costly and _is_heaped(design.rows.pilot.columns[name]))
         levels = len(category.levels)
         is_fine = levels >= FEWEST_LEVELS and solution.n <= MOST_ROWS_A_LEVEL * levels
         return levels >= FEWEST_IN_PANEL and (is_fine or names_a_unit(name) or line is not None)
@@ -250,6 +251,12 @@ def _candidates(solved: Solved, line: Timeline | None) -> list[Candidate]:
         if grouping.name in samples
     )
     return [c for c in found if not c.has_dummies or len(c.sizes) >= FEWEST_LEVELS or c.is_likely]
+
+
+def _is_heaped(values: Floats) -> bool:
+    """A measurement thins out towards both ends of its range, as codes do not."""
+    counts = np.histogram(values, 10)[0]
+    return bool(counts[0] + counts[-1] < (1 - NEARLY_ALL) * len(values))
 
 
 def _preference(candidate: Candidate) -> tuple[bool, bool, bool, float, int]:

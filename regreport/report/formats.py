@@ -37,7 +37,8 @@ def interval(low: float, high: float, unit: str = "", digits: int = 3) -> str:
         return MISSING
     narrowness = max(abs(low), abs(high)) / (high - low) if 0 < high - low < math.inf else 1
     digits = min(max(digits, 2 + int(math.log10(narrowness))), 12)
-    return f"{number(low, digits)}{unit} to {number(high, digits)}{unit}"
+    first = "" if unit.startswith(" ") else unit  # a word is said once, and a sign twice
+    return f"{number(low, digits)}{first} to {number(high, digits)}{unit}"
 
 
 def signed(value: float) -> str:
