@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, solve_triangular
 
 from regreport.arrays import EPSILON, Floats
 from regreport.design.blocks import Design
@@ -71,7 +71,9 @@ def _directly(design: Design, polish: bool) -> tuple[Solution, Squares]:
     rss = float(np.square(rotated[len(kept) :, -1]).sum())
     triangle = np.triu(coordinates[:, kept])
     basis = np.zeros_like(coordinates)
-    basis[:, kept] = lapack.dtrtri(triangle)[0].T
+    # Q is orthonormal if R times the inverse is near I. LAPACK's quicker inversion promises the other order.
+    inverse = solve_triangular(triangle, np.eye(len(kept))) if factor.by_qr else lapack.dtrtri(triangle)[0]
+    basis[:, kept] = inverse.T
     norms = np.linalg.norm(triangle, axis=0)
     condition = float(np.linalg.norm(basis[:, kept] * norms))  # Frobenius: within √rank of the spectral
 
