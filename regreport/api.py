@@ -17,7 +17,7 @@ from regreport.inference.fit import Fit
 from regreport.models.linear import LinearModel
 from regreport.models.loaded import LoadedModel
 from regreport.models.penalised import PenalisedModel
-from regreport.options import Options
+from regreport.options import Options, are_values
 from regreport.results.structure import Structure
 from regreport.saved import document
 from regreport.sources.opening import Source, open_source
@@ -58,9 +58,7 @@ def fit(
     and `where` a condition that chooses the rows. `options` are the other fields of `regreport.Options`;
     a misspelt one is an error.
     """
-    named, values = (
-        (None, weights) if hasattr(weights, "__len__") and not isinstance(weights, str) else (weights, None)
-    )
+    named, values = (None, weights) if are_values(weights) else (weights, None)
     options |= {
         "weights": named,
         "where": where,

@@ -270,3 +270,8 @@ _MAPPINGS: dict[str, Callable[[Any], Any]] = {"groups": _clean_groups, "labels":
 DEFAULTS = Options()
 NAMES = tuple(entry.name for entry in fields(Options))
 RULES: dict[str, Rule] = {entry.name: entry.metadata["rule"] for entry in fields(Options) if entry.metadata}
+
+
+def are_values(weights: object) -> bool:
+    """As in a Series or an array, which go beside the options, where a name or an expression is one."""
+    return hasattr(weights, "__len__") and not isinstance(weights, str)

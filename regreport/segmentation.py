@@ -16,7 +16,7 @@ from regreport.importance.players import players_of
 from regreport.importance.roles import require_known
 from regreport.models.delivery import require_format, write_document
 from regreport.models.linear import LinearModel
-from regreport.options import Options
+from regreport.options import Options, are_values
 from regreport.report.document import Document
 from regreport.report.pages.segments import segments_brief, segments_report
 from regreport.report.words.labelling import Wording
@@ -113,7 +113,7 @@ def segments(
     if not isinstance(by, str):
         raise RegreportError("`by` names one column. To segment by several, join them into one.")
     weights = options.get("weights")
-    weights = options.pop("weights") if hasattr(weights, "__len__") and not isinstance(weights, str) else None
+    weights = options.pop("weights") if are_values(weights) else None
     source = open_source(data, Options.of(options))
     if source.options.penalty:
         raise RegreportError("A penalised fit has no tests to compare segments by. Leave `penalty` out.")

@@ -29,7 +29,7 @@ def average_moves(
         is_alone = all(len(recipe.term_variables[term]) == 1 for term in recipe.terms_of(name))
         among = rows[:1] if is_alone and is_stable else rows
         both = among[np.tile(np.arange(len(among)), 2)]
-        ends = np.repeat(differences._grids[name][[move.start, move.end]], len(among))
+        ends = np.repeat(differences.ends(move), len(among))
         start, end = np.split(matrices.at({**both.columns, name: ends}), 2)
         ours.append(effect.change)
         theirs.append((end - start).mean(axis=0))

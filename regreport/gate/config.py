@@ -9,7 +9,7 @@ from typing import Any
 
 from regreport.errors import RegreportError, suggestion, within
 from regreport.gate.expectations import validate
-from regreport.options import NAMES, Options
+from regreport.options import NAMES, Options, are_values
 
 KEYS = ("data", "formula", "baseline", "mode", "tolerance", "expect", "warn")
 
@@ -32,7 +32,7 @@ class Gate:
     def weights(self) -> Any:
         """If they were given as values, and not by name."""
         weights = self.options.get("weights")
-        return weights if hasattr(weights, "__len__") and not isinstance(weights, str) else None
+        return weights if are_values(weights) else None
 
     @property
     def asked(self) -> Options:
