@@ -1,5 +1,6 @@
 """The array types that every layer passes around, and the small operations that several need."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(float).eps)
+FEW_DIMENSIONS = 300
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:
@@ -35,3 +37,24 @@ def squared_norms(vectors: Floats) -> Floats:
 def triangular(rows: Floats) -> Floats:
     """The R of a QR factorisation: as few rows as have the same cross-products."""
     return np.asarray(qr(rows, mode="raw", check_finite=False)[1])
+
+
+def largest_eigenvalue(times: Callable[[Floats], Floats], size: int) -> float:
+    """Of the symmetric matrix that `times` multiplies by. Lanczos' method spares forming a large one."""
+    if size <= FEW_DIMENSIONS:
+        return float(np.linalg.eigvalsh(times(np.eye(size)))[-1])
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    start = np.random.default_rng(0).normal(size=size)
+    if not times(start).any():
+        return 0.0
+    matrix = LinearOperator((size, size), times, dtype=float)
+    return float(eigsh(matrix, 1, which="LA", v0=start, tol=1e-6, return_eigenvectors=False)[0])
+
+
+def cholesky(matrix: Floats) -> Floats | None:
+    """The lower factor of a symmetric matrix, if that is positive definite."""
+    try:
+        return np.linalg.cholesky(matrix.T)
+    except np.linalg.LinAlgError:
+        return None

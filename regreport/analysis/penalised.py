@@ -8,6 +8,7 @@ import pandas as pd
 
 from regreport.analysis.base import BaseAnalysis
 from regreport.arrays import Floats
+from regreport.design.matrices import Block
 from regreport.design.preparation import Problem
 from regreport.engine.summaries import Span
 from regreport.errors import RegreportError
@@ -102,10 +103,10 @@ class PenalisedAnalysis(BaseAnalysis):
         data, path, design = self.data, self.path, self.problem.design
         paths = solve_path(data.x, data.y, data.weight, path.strengths, self.stats.l1_ratio)
         order = np.lexsort([-np.abs(paths[:, -1]), -np.abs(paths[:, path.chosen])])[:MOST_PATHS]
-        (z, fitted, _), shift = self.held_out, design.encode.shift[-1]
+        (block, fitted, _), shift = self.held_out, design.encode.shift[-1]
         error, margin = self.validation.to_numpy().T
         names = [design.recipe.names[column + 1] for column in order]
-        held_out = Points(fitted + shift, z[-1] + shift)
+        held_out = Points(fitted + shift, block.response / block.root_weights + shift)
         return PenaltyPlots(path.strengths, self.stats.strength, names, paths[order], error, margin, held_out)
 
     def natural_size(self, coefficient: str) -> float:
@@ -123,8 +124,8 @@ class PenalisedAnalysis(BaseAnalysis):
         )
 
     @cached_property
-    def held_out(self) -> tuple[Floats, Floats, Floats]:
-        """For a sample: unweighted rows of the design, out-of-fold predictions and weighted errors."""
+    def held_out(self) -> tuple[Block, Floats, Floats]:
+        """For a sample: its block, out-of-fold predictions and weighted errors."""
         design, data, stats = self.problem.design, self.data, self.stats
         block = design.encode(design.rows.sample(max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(data.means)), 500)))
         z, means = block.z / block.root_weights, self.data.means
@@ -137,12 +138,12 @@ class PenalisedAnalysis(BaseAnalysis):
             train_x, train_y, weight, x_mean, y_mean = data.centred(data.x, [k for k in labels if k != label])
             slopes = solve_path(train_x, train_y, weight, strengths, stats.l1_ratio)[:, -1]
             fitted[folds == label] = (x[folds == label] - x_mean) @ slopes + y_mean + means[-1]
-        return z, fitted, (z[-1] - fitted) * block.root_weights
+        return block, fitted, (z[-1] - fitted) * block.root_weights
 
     @cached_property
     def rule(self) -> PredictionRule:
-        design, means, (z, fitted, errors) = self.problem.design, self.data.means, self.held_out
-        noise = learn_noise(z[:-1], fitted, errors, self.options.level, design.recipe.scale.log_base)
+        design, means, (block, fitted, errors) = self.problem.design, self.data.means, self.held_out
+        noise = learn_noise(block, fitted, errors, self.options.level, design.recipe.scale.log_base)
         slopes = self.path.scaled / self.data.scales
         spreads = np.array([means[:-1], np.append(0.0, 1 / self.data.scales)])
         reach = design.fold(lambda block: Span.of(distances(block.z[:-1] / block.root_weights, spreads))).high

@@ -129,8 +129,10 @@ class Heteroskedastic(Robust):
 
     def parts(self, spaces: Sequence[Floats]) -> list[Parts]:
         shared, solution = self._joint_sums, self.solution
-        sides = (space @ solution.basis if solution.is_well_conditioned else space for space in spaces)
-        matrices = [side @ shared.gram @ side.T for side in sides]
+        pulls = [(solution.basis.T @ space.T).T for space in spaces]
+        matrices = [
+            side @ shared.gram @ side.T for side in (pulls if solution.is_well_conditioned else spaces)
+        ]
         if shared.few:
             return self._exact_parts(spaces, matrices)
         highest, found = float(shared.leverage.high), []
@@ -139,7 +141,7 @@ class Heteroskedastic(Robust):
             bound = np.inf if solution.is_lone(np.array(highest)) else 2 * squares / (1 - highest)
             found.append(Parts(matrix, bound, 0.0, bound, shared.load).skewed(self.skew, squares))
         scant = [i for i, parts in enumerate(found) if not parts.is_ample]
-        for i, (squares, bound, load) in zip(scant, self._concentrations([spaces[i] for i in scant])):
+        for i, (squares, bound, load) in zip(scant, self._concentrations([pulls[i] for i in scant])):
             found[i] = Parts(matrices[i], 2 * bound, 2 * squares, 2 * bound, load).skewed(self.skew, squares)
         return found
 
@@ -167,11 +169,10 @@ class Heteroskedastic(Robust):
         The one large product, of the inverse with the block, serves for the leverages and residuals too.
         """
         solution, noise, exact = self.solution, self._noise, self._work <= TRIFLING_WORK
-        directions = np.vstack([solution.basis.T, solution.directions[0]])
-        lengths = np.linalg.norm(directions, axis=1)
+        lengths = np.sqrt(np.append(solution.inverse.diagonal(), np.square(solution.directions[0]).sum()))
         places = np.where(solution.kept == 0, -1, solution.kept)  # the intercept is of the unshifted columns
         lengths[lengths == 0] = 1.0
-        pulls = np.asfortranarray(directions @ solution.basis)
+        pulls = np.column_stack([solution.inverse, solution.directions[0] @ solution.basis]).T
         pulls[-2] = solution.to_residual  # the response's row is free
         risky = not 1 / SAFE_LENGTH < lengths.min() <= lengths.max() < SAFE_LENGTH
 
@@ -236,16 +237,15 @@ class Heteroskedastic(Robust):
             found.append(parts.skewed(self.skew, float(leverage @ leverage)))
         return found
 
-    def _concentrations(self, spaces: Sequence[Floats]) -> list[Floats]:
-        """ΣP², ΣP²/(1 − h) and Σ(Pw)² for each space, where P is its partial leverage."""
+    def _concentrations(self, pulls: Sequence[Floats]) -> list[Floats]:
+        """ΣP², ΣP²/(1 − h) and Σ(Pw)² for each `space @ basis`, where P is its partial leverage."""
         solution, noise = self.solution, self._noise
         # A space wider than the block, which holds its dummies sparsely, is cheaper as a quadratic form.
         cells = self.design.encode.cells
         widest = max(cells, solution.rank // MOST_FORMS) if solution.is_well_conditioned else solution.rank
 
         def in_one_pass(batch: Sequence[Floats]) -> Floats:
-            pulls = (np.asfortranarray(space @ solution.basis) for space in batch)
-            maps = [(len(rows) > widest, rows.T @ rows if len(rows) > widest else rows) for rows in pulls]
+            maps = [(len(rows) > widest, rows.T @ rows if len(rows) > widest else rows) for rows in batch]
 
             def of(block: Block) -> Floats:
                 variances, stretch = noise.of(
@@ -259,7 +259,7 @@ class Heteroskedastic(Robust):
 
             return self.design.fold(of, values=max(1 if wide else len(m) for wide, m in maps))
 
-        size = MOST_FORMS if any(len(space) > widest for space in spaces) else max(len(spaces), 1)
+        size = MOST_FORMS if any(len(rows) > widest for rows in pulls) else max(len(pulls), 1)
         return [
-            row for start in range(0, len(spaces), size) for row in in_one_pass(spaces[start : start + size])
+            row for start in range(0, len(pulls), size) for row in in_one_pass(pulls[start : start + size])
         ]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from regreport.arrays import Floats, ratio
+from regreport.arrays import Floats, cholesky, ratio
 from regreport.covariance.sandwich import Sandwich
 from regreport.covariance.spread import Spread
 from regreport.distributions import f_p_value, simes, t_critical, t_p_value
@@ -100,20 +100,16 @@ def _test(space: Floats, values: Floats, spread: Spread) -> Test:
 
 def _inverse_form(matrix: Floats, values: Floats) -> float:
     """values' matrix⁻¹ values, which is missing if the matrix is singular."""
-    try:
-        root = np.linalg.cholesky(matrix)
-    except np.linalg.LinAlgError:
-        return np.nan
-    if root.diagonal().min() ** 2 < ROUNDING * matrix.trace():
+    if (root := cholesky(matrix)) is None or root.diagonal().min() ** 2 < ROUNDING * matrix.trace():
         return np.nan
     return float(np.square(solve_triangular(root, values, lower=True, check_finite=False)).sum())
 
 
-def covariance(sandwich: Sandwich, test: Test, directions: Floats) -> Floats:
-    """The meat along `directions`, enlarged by whatever correction the test of their space needed."""
-    plain = np.vecdot(test.space @ sandwich.meat, test.space).sum()
-    correction = test.spread.trace / plain if test.spread.trace > plain > 0 else 1.0
-    return np.asarray(directions @ sandwich.meat @ directions.T * correction)
+def with_covariance(sandwich: Sandwich, test: Test, space: Floats) -> Floats:
+    """`space` times the meat, enlarged by whatever correction its test needed."""
+    product = space @ sandwich.meat
+    plain = np.vecdot(product if test.space is space else test.space @ sandwich.meat, test.space).sum()
+    return product * (test.spread.trace / plain) if test.spread.trace > plain > 0 else product
 
 
 def estimate(sandwich: Sandwich, values: Floats, directions: Floats, level: float | Floats) -> Estimates:

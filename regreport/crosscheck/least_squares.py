@@ -18,20 +18,17 @@ from regreport.crosscheck import likelihood
 from regreport.crosscheck.absorbed import demeaned
 from regreport.crosscheck.effects import average_moves
 from regreport.crosscheck.pooled import with_pooling
+from regreport.crosscheck.sampling import is_affordable, sample_to_refit
 from regreport.crosscheck.witness import gap, orthogonality, witness_matrices
 from regreport.errors import RegreportError
 from regreport.fitting.descent import ACCURACY
 from regreport.inference.fit import Fit
-from regreport.inference.sample import sample_rows
 from regreport.results.crosscheck import CrossCheck
 from regreport.settings import silenced
 
 LEAST_TOLERANCE, DESCENT_TOLERANCE, MOST_TOLERANCE = 1e-8, 1e-6, 1e-2
 SOUND_LEVERAGE = 1 - 1e-5
 SOUND_VARIANCE = 1e-8  # of the classical one; a robust variance below this may be rounding noise
-# Rows, and rows times columns squared: up to the first pair all rows are refitted, and past it a sample.
-FULL_ROWS, FULL_WORK = 20_000, 5e8
-SAMPLE_ROWS, SAMPLE_WORK = 5_000, 2e7
 MOST_LAGS = 20  # on a sample; statsmodels passes over the rows once per lag
 NEGLIGIBLE_RESIDUALS = "The residuals are within rounding of zero, or the design is too ill-conditioned."
 NO_EFFECTS = "No predictor has an effect of its own that formulaic can compute for other rows."
@@ -51,15 +48,14 @@ def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
         return with_pooling(crosscheck(Analysis(first), full), analysis.fit, full)
     fit, solution = analysis.fit, analysis.fit.solution
     leading = [name for predictor in analysis.ranking.predictors for name in predictor.variables]
-    most = max(min(SAMPLE_ROWS, int(SAMPLE_WORK / solution.rank**2)), 3 * solution.rank)
-    if full or solution.n <= max(2 * most, min(FULL_ROWS, FULL_WORK / solution.rank**2)):
+    if full or is_affordable(fit):
         return _compare(analysis, leading)
     rows, errors = fit.design.rows, fit.sandwich.errors
     options = replace(fit.options, aliased="drop")
     if errors.lags is not None:
         options = replace(options, time=errors.by, lags=min(errors.lags, MOST_LAGS))
     try:
-        sample = replace(fit.problem, options=options).on(rows.only(sample_rows(fit.solved, most, seed=2)))
+        sample = replace(fit.problem, options=options).on(rows.only(sample_to_refit(fit)))
         result = _compare(Analysis(Fit.of(sample, fit.family, fit.structure)), leading)
     except RegreportError as error:
         result = CrossCheck(

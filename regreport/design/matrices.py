@@ -1,5 +1,6 @@
 """A block of the design matrix, and the few products that every statistic is made of."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
@@ -45,8 +46,16 @@ class Block:
         return matrix @ self.z
 
     def dot(self, values: Floats) -> Floats:
-        """z @ values"""
+        """z @ values.T"""
         return np.asarray(inner(self.z, values))
+
+    def squares(self, scales: Floats) -> Floats:
+        """The diagonal of `gram`."""
+        return np.asarray(np.einsum("ij,ij,j->i", self.dense, self.dense, scales * scales))
+
+    def unweighted(self, places: Sequence[int]) -> Floats:
+        """These shifted columns."""
+        return np.asarray(self.z[list(places)] / self.root_weights)
 
     def sums(self, groups: Ints, count: int) -> csr_array:
         """The weighted sums of the shifted columns, with a row for each of `count` groups."""
@@ -97,9 +106,18 @@ class SparseBlock(Block):
         return product.T
 
     def dot(self, values: Floats) -> Floats:
-        product: Floats = values @ self.sparse
+        product: Floats = self.sparse.T @ values.T
         product[self.places] += inner(self.dense, values)
         return product
+
+    def squares(self, scales: Floats) -> Floats:
+        squares: Floats = self.sparse.power(2).T @ (scales * scales)
+        squares[self.places] += super().squares(scales)
+        return squares
+
+    def unweighted(self, places: Sequence[int]) -> Floats:
+        picks = 1.0 * np.equal.outer(places, range(self.sparse.shape[1]))
+        return np.asarray(self.times(picks) / self.root_weights)
 
     def sums(self, groups: Ints, count: int) -> csr_array:
         members, dense = self._members(groups, count), len(self.places)

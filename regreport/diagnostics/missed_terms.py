@@ -78,13 +78,13 @@ def is_worth_logging(fit: Fit, variable: str) -> bool:
 
 def interactions(fit: Fit, leading: Sequence[str]) -> Iterator[Candidate]:
     recipe, block = fit.recipe, fit.sample.block
-    z = recipe.matrix(block.rows) * block.root_weights if fit.solution.absorbed else block.z
+    written = recipe.matrix(block.rows) if fit.solution.absorbed else None
     features: dict[str, tuple[str, Floats]] = {}
     for variable in leading:
         is_category = levels_of(fit, variable) is not None
         usable = [i for i in _main_terms(fit, variable) if is_category or len(recipe.term_columns[i]) == 1]
-        if usable:
-            columns = z[list(recipe.term_columns[usable[0]])] / block.root_weights
+        if usable and len(own := recipe.term_columns[usable[0]]) <= MOST_COLUMNS:
+            columns = block.unweighted(own) if written is None else written[own]
             features[variable] = (
                 recipe.spell(recipe.terms[usable[0]]),
                 columns - columns.mean(axis=1, keepdims=True),
@@ -100,7 +100,7 @@ def interactions(fit: Fit, leading: Sequence[str]) -> Iterator[Candidate]:
 
 
 def _main_terms(fit: Fit, variable: str) -> list[int]:
-    return [i for i, names in enumerate(fit.recipe.term_variables) if names == {variable}]
+    return [i for i in fit.recipe.terms_of(variable) if len(fit.recipe.term_variables[i]) == 1]
 
 
 def _standard(values: Floats) -> Floats:

@@ -26,7 +26,7 @@ def unequal_variance(case: Examined) -> UnequalVariance:
     p_value = chi2_p_value(statistic, case.stats.rank - fit.solution.spans_constant)
 
     block, rows = fit.sample.block, fit.sample.rows
-    scale = case.noise.scale(block.z / block.root_weights, rows.fitted - fit.solution.shift[-1])
+    scale = case.noise.scale_in(block, rows.fitted - fit.solution.shift[-1])
     grows = bool(np.ptp(scale) and np.ptp(rows.fitted) and np.corrcoef(scale, rows.fitted)[0, 1] > 0.7)
     scale = np.sort(scale)
     third = max(len(scale) // 3, 1)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.covariance.significance import Test, covariance, test_spaces, trace_test
+from regreport.covariance.significance import Test, test_spaces, trace_test, with_covariance
 from regreport.design.blocks import Design
 from regreport.design.recipe import Recipe
 from regreport.drift.claims import Claim, Claims, nearest_possible
@@ -152,7 +152,9 @@ class Shifts:
         for shift, space, _ in subjects:
             moved = (self._change @ space.T @ space)[None] / self._scale
             in_focus = not set(shift.variables).isdisjoint(focus)
-            candidates.append(Candidate(Size(shift.size, shift.size, moved), shift.effect, True, in_focus))
+            candidates.append(
+                Candidate(Size(shift.size, shift.size, 1, moved.copy), shift.effect, True, in_focus)
+            )
         return [
             not small or (options.min_effect is None and subject.shift.size >= options.threshold / 2)
             for subject, small in zip(subjects, are_small(self.fit, candidates))
@@ -161,7 +163,7 @@ class Shifts:
     def _p_values(self, subject: _Subject, test: Test, changes: Sequence[Floats]) -> list[float]:
         """Both fits' errors add, and their degrees of freedom combine as in Welch's test."""
         sandwich, (_, space, earlier_df) = self.fit.sandwich, subject
-        now, earlier = covariance(sandwich, test, space), space @ self._earlier_meat @ space.T
+        now, earlier = with_covariance(sandwich, test, space) @ space.T, space @ self._earlier_meat @ space.T
         plain = np.trace(space @ sandwich.meat @ space.T)
         earlier *= now.trace() / plain if plain > 0 else 1.0  # the same design needs the same correction
         if len(test.space) == len(space) and np.isfinite(test.p_value + earlier_df):
@@ -176,7 +178,7 @@ class Shifts:
         return [trace_test(space, space @ change, both, df).p_value for change in changes]
 
     def _size(self, place: Place, values: Floats) -> float:
-        return float(np.linalg.norm(place.lift @ (place.space @ values))) / self._scale
+        return float(np.linalg.norm(place.lift(place.space @ values))) / self._scale
 
     def _df(self, columns: Sequence[int]) -> float:
         names = self.fit.recipe.names

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.arrays import Floats, triangular
+from regreport.arrays import Floats, cholesky, largest_eigenvalue, triangular
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 
@@ -54,7 +54,15 @@ def factorise(design: Design) -> Triangle:
     norms = np.sqrt(gram.diagonal())
     if norms.all():
         scaled = gram / np.outer(norms, norms)
-        eigenvalues = np.linalg.eigvalsh(scaled)
-        if eigenvalues[0] * SAFE_AMPLIFICATION > eigenvalues[-1] ** 0.5:
-            return Triangle(np.linalg.cholesky(scaled).T * norms, log_weights, kernel, by_qr=False)
+        if _is_safe(scaled):
+            return Triangle(np.linalg.cholesky(scaled.T).T * norms, log_weights, kernel, by_qr=False)
     return Triangle(design.fold(lambda block: Root.of(block.z.T)).triangle(), log_weights, kernel, by_qr=True)
+
+
+def _is_safe(scaled: Floats) -> bool:
+    """Every eigenvalue exceeds a number if, with that off the diagonal, there is still a Cholesky factor."""
+    lowered = scaled.copy()
+    lowered.flat[:: len(scaled) + 1] -= (
+        largest_eigenvalue(scaled.dot, len(scaled)) ** 0.5 / SAFE_AMPLIFICATION
+    )
+    return cholesky(lowered) is not None

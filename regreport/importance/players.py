@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack, lu_solve
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, Ints
 from regreport.design.recipe import Recipe
 from regreport.errors import RegreportError, suggestion
 from regreport.fitting.aliasing import Aliasing
 from regreport.fitting.solution import Solution
-from regreport.fitting.spaces import beside, span, unique_space, unit
+from regreport.fitting.spaces import added_space, beside, span, unique_space, unit
 from regreport.tolerances import TINY, ZERO_LOAD
 
 
@@ -88,36 +89,40 @@ class Place:
         Without that, an offset in one variable would change the size of every variable it interacts with.
         """
         coordinates, own = self.solution.coordinates.T, list(self.player.columns)
-        fixed = unit(coordinates[[*self.solution.constant_columns, *self.player.margins]])
-        relations = self.aliasing.relations[:, own]
-        if len(relations := relations[relations.any(axis=1)]):
-            gross = np.abs(relations) @ self.aliasing.norms[own]
-            fixed = np.vstack([fixed, relations @ coordinates[own] / np.where(gross, gross, 1)[:, None]])
+        before, relations = (
+            [*self.solution.constant_columns, *self.player.margins],
+            self.aliasing.relations[:, own],
+        )
+        if not len(relations := relations[relations.any(axis=1)]):
+            return added_space(self.solution, own, before, 0.0)[: len(self.space)]
+        gross = np.abs(relations) @ self.aliasing.norms[own]
+        shared = relations @ coordinates[own] / np.where(gross, gross, 1)[:, None]
+        fixed = np.vstack([unit(coordinates[before]), shared])
         rest = beside(unit(coordinates[own]), span(fixed, ZERO_LOAD))
         return np.linalg.svd(rest, full_matrices=False)[2][: len(self.space)]
 
     @cached_property
     def own(self) -> Floats:
         """Its main columns, centred, whether or not other variables could stand in for them."""
-        coordinates = self.solution.coordinates.T
-        columns = list(self.player.main_columns or self.player.columns)
-        return span(
-            beside(unit(coordinates[columns]), unit(coordinates[self.solution.constant_columns])), ZERO_LOAD
-        )
+        columns = self.player.main_columns or self.player.columns
+        return added_space(self.solution, columns, self.solution.constant_columns)
 
-    @cached_property
-    def lift(self) -> Floats:
+    def lift(self, part: Floats, transposed: bool = False) -> Floats:
         """Maps the fit's part in `space` to the whole contribution, in `contribution`'s coordinates."""
-        return np.linalg.pinv(self.space @ self.contribution.T, rcond=0)
+        return np.asarray(lu_solve(self._angles, part, trans=transposed, check_finite=False))
 
     def inflation(self, space: Floats | None = None) -> float:
         """The centred variance inflation factor, per degree of freedom."""
-        return self._inflation if space is None else self._inflation_of(space)
+        if not len(self.space):
+            return np.inf
+        if space is None:  # the pivots have the same product as the cosines
+            cosines = np.abs(self._angles[0].diagonal())
+        else:
+            cosines = np.linalg.svd(space @ self.contribution.T, compute_uv=False)
+        return max(float(np.exp(-2 * np.log(np.maximum(cosines, TINY**0.5)).mean())), 1.0)
 
     @cached_property
-    def _inflation(self) -> float:
-        return self._inflation_of(self.space) if len(self.space) else np.inf
-
-    def _inflation_of(self, space: Floats) -> float:
-        cosines = np.linalg.svd(space @ self.contribution.T, compute_uv=False)
-        return max(float(np.exp(-2 * np.log(np.maximum(cosines, TINY**0.5)).mean())), 1.0)
+    def _angles(self) -> tuple[Floats, Ints]:
+        """The LU factors of the cosines between `space` and `contribution`."""
+        factors, pivots, _ = lapack.dgetrf((self.contribution @ self.space.T).T, overwrite_a=True)
+        return factors, pivots

@@ -4,13 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from regreport.arrays import Floats, Ints
 from regreport.engine.summaries import Totals
-from regreport.fitting.spaces import beside, span, unit
+from regreport.engine.threads import in_threads
+from regreport.fitting.spaces import WIDE, added_space, beside, unit
 from regreport.importance.players import Player
 from regreport.importance.subsets import all_subsets, is_affordable
 from regreport.inference.fit import Fit
@@ -29,6 +32,12 @@ class Shares:
     error: float  # 95% bound on the length of the error in `raw`; zero when exact
 
 
+class _Columns(NamedTuple):
+    vectors: Floats
+    teams: list[tuple[int, ...]]  # the players that each needs
+    df: Ints
+
+
 @dataclass(frozen=True)
 class Game:
     """The model's columns, grouped by the players that they need and made orthonormal within groups."""
@@ -37,7 +46,7 @@ class Game:
     players: Sequence[Player]
 
     @cached_property
-    def _columns(self) -> tuple[Floats, list[tuple[int, ...]]]:
+    def _bases(self) -> dict[tuple[int, ...], Floats]:
         solution, recipe = self.fit.solution, self.fit.recipe
         owners: list[list[int]] = [[] for _ in recipe.terms]
         for index, player in enumerate(self.players):
@@ -46,14 +55,26 @@ class Game:
         groups: dict[tuple[int, ...], list[int]] = {}
         for needed, columns in zip(owners, recipe.term_columns):
             groups.setdefault(tuple(needed), []).extend(columns)
-        bases: dict[tuple[int, ...], Floats] = {}
-        for team in sorted(groups, key=len):
-            below = (
-                [basis for other, basis in bases.items() if set(other) < set(team)] if len(team) > 1 else []
-            )
-            fixed = span(np.vstack([self._constant, *below]))
-            bases[team] = span(beside(unit(solution.coordinates[:, groups[team]].T), fixed), ROUNDING)
-        return np.vstack(list(bases.values())), [team for team, basis in bases.items() for _ in basis]
+
+        def basis(team: tuple[int, ...]) -> Floats:
+            below = (groups[other] for other in groups if set(other) < set(team)) if len(team) > 1 else ()
+            return added_space(solution, groups[team], [*solution.constant_columns, *chain(*below)], ROUNDING)
+
+        return {team: basis(team) for team in sorted(groups, key=len)}
+
+    @cached_property
+    def _columns(self) -> _Columns:
+        """Few directions of a very wide group bear on the rest. One of zeros stands for all its others."""
+        bases = dict(self._bases)
+        widest = max(bases, key=lambda team: len(bases[team]))
+        others = np.vstack([self._fitted, *(basis for team, basis in bases.items() if team != widest)])
+        df = {team: np.ones(len(basis), int) for team, basis in bases.items()}
+        if (idle := len(bases[widest]) - len(others)) > WIDE:
+            bearing = np.linalg.qr(bases[widest] @ others.T)[0].T @ bases[widest]
+            bases[widest] = np.pad(bearing, ((0, 1), (0, 0)))
+            df[widest] = np.append(df[widest][:-idle], idle)
+        teams = [team for team, basis in bases.items() for _ in basis]
+        return _Columns(np.vstack(list(bases.values())), teams, np.concatenate(list(df.values())))
 
     @cached_property
     def _constant(self) -> Floats:
@@ -65,16 +86,16 @@ class Game:
 
     @cached_property
     def gram(self) -> Floats:
-        vectors = np.vstack([self._columns[0], self._fitted])
+        vectors = np.vstack([self._columns.vectors, self._fitted])
         gram = vectors @ vectors.T
-        gram[-1, -1] = 1.0
+        np.fill_diagonal(gram, 1.0)
         return gram
 
     @cached_property
     def _teams(self) -> Ints:
         """For each column, the players that it needs, padded by repeating them."""
-        width = max(map(len, self._columns[1]), default=1)
-        return np.array([np.resize(team, width) for team in self._columns[1]], int).reshape(-1, width)
+        width = max(map(len, self._columns.teams), default=1)
+        return np.array([np.resize(team, width) for team in self._columns.teams], int).reshape(-1, width)
 
     def alone(self) -> Floats:
         """The R² of each player on its own."""
@@ -85,10 +106,10 @@ class Game:
         count = len(self.players)
         widths = np.bincount(self._teams.ravel(), minlength=count)
         bit = np.argsort(np.argsort(-widths, kind="stable"))  # wide players first, where the tree is narrow
-        needs = [sum(1 << int(bit[player]) for player in team) for team in self._columns[1]]
+        needs = [sum(1 << int(bit[player]) for player in team) for team in self._columns.teams]
         if not is_affordable(needs, count):
             return self.sampled()
-        rss, ranks = all_subsets(self.gram, needs, count)
+        rss, ranks = all_subsets(self.gram, needs, count, self._columns.df)
         return Shares(shapley_values(-rss)[bit], shapley_values(-self._per_df(rss, ranks))[bit], 0.0)
 
     def sampled(self, target: float = TARGET_ERROR) -> Shares:
@@ -120,28 +141,30 @@ class Game:
         sample, solution = self.fit.sample, self.fit.solution
         count = len(self.players)
         rows = slice(None, None, max(1, sample.size // max(1000, 100_000 // count)))
-        x = self._columns[0] @ sample.q[:, rows]
-        y = (
-            self._fitted @ sample.q[:, rows]
-            + sample.rows.weighted[rows] / self.fit.quality.null_deviance**0.5
-        )
-        random, influence = np.random.default_rng(1), np.zeros((count, len(y)))
+        block = sample.design.encode(sample.block.rows[rows])
+        x = block.times(self._columns.vectors @ solution.basis)
+        y = block.times(self._fitted @ solution.basis)
+        y += sample.rows.weighted[rows] / self.fit.quality.null_deviance**0.5
+        random = np.random.default_rng(1)
         orders = [
             turns
             for _ in range(6)
             for order in [random.permutation(count)]
             for turns in (order, count - 1 - order)
         ]
-        for turns in orders if len(x) else []:
+
+        def gains(turns: Ints) -> Floats:
             order, entry, root = self._factor(turns)
             steps = np.zeros((count, len(order)))
             steps[entry, np.arange(len(order))] = root[-1, :-1]
             weights = solve_triangular(root[:-1, :-1], np.cumsum(steps, axis=0).T, trans="T", lower=True)
-            squares = np.square(np.vstack([y, y - weights[np.argsort(order)].T @ x]))
-            influence -= np.diff(squares, axis=0)[turns] / len(orders)
+            squares = np.square(y - weights[np.argsort(order)].T @ x)
+            return np.asarray(np.diff(squares, axis=0, prepend=np.square(y)[None])[turns] / -len(orders))
+
+        influence = sum(in_threads(gains, zip(orders)) if len(x) else (), np.zeros((count, len(y))))
         influence -= influence.sum(axis=1, keepdims=True) / (y @ y) * y * y
         if group_of := self.fit.sandwich.grouping():  # rows of one unit, or one stretch of time, count once
-            covariance = _clustered(influence, group_of(sample.block)[rows], len(y) / solution.n)
+            covariance = _clustered(influence, group_of(block), len(y) / solution.n)
         else:
             covariance = influence @ influence.T * solution.n / len(y)
         variance = covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance
@@ -151,22 +174,23 @@ class Game:
 
     def _per_df(self, rss: Floats, ranks: Ints) -> Floats:
         df = self.fit.solution.n - self.fit.solution.spans_constant
-        return np.asarray(rss * (df / np.maximum(df - np.arange(len(self.gram)), 1))[ranks])
+        return np.asarray(rss * df / np.maximum(df - ranks.astype(float), 1))
 
     def _factor(self, turns: Ints) -> tuple[Ints, Ints, Floats]:
         """The columns in order of entry, the turn at which each enters, and their Cholesky factor."""
         entry = turns[self._teams].max(axis=1)
         order = np.argsort(entry, kind="stable")
         places = np.append(order, -1)
-        gram = self.gram.take(places, 0).take(places, 1)
+        gram = self.gram.take(places, 0).take(places, 1, mode="wrap")
         gram.flat[:: len(gram) + 1] += RIDGE
         gram[-1, -1] = 2.0
         return order, entry[order], lapack.dpotrf(gram.T, lower=True, overwrite_a=True)[0]
 
     def _gains(self, turns: Ints) -> Floats:
-        _, entry, root = self._factor(turns)
+        order, entry, root = self._factor(turns)
         gains = np.bincount(entry, root[-1, :-1] ** 2, len(turns))
-        ranks = np.bincount(entry, root.diagonal()[:-1] ** 2 > 1e3 * RIDGE, len(turns)).cumsum().astype(int)
+        counted = self._columns.df[order] * (root.diagonal()[:-1] ** 2 > 1e3 * RIDGE)
+        ranks = np.bincount(entry, counted, len(turns)).cumsum().astype(int)
         adjusted = -np.diff(self._per_df(1 - gains.cumsum(), ranks), prepend=1.0)
         return np.array([gains[turns], adjusted[turns]])
 

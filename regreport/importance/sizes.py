@@ -1,14 +1,14 @@
 """How large a variable's contribution is, and whether the reader may safely ignore it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.arrays import Floats, squared_norms
+from regreport.arrays import Floats, largest_eigenvalue, squared_norms
 from regreport.covariance.sandwich import Sandwich
-from regreport.covariance.significance import Test, covariance
+from regreport.covariance.significance import Test, with_covariance
 from regreport.design.matrices import Block
 from regreport.distributions import f_critical
 from regreport.engine.summaries import Span
@@ -28,24 +28,32 @@ class Size:
 
     value: float = math.nan
     high: float = math.nan  # over the joint confidence region
-    region: Floats | None = None  # the contribution's map from Q's coordinates, and then its radii
+    columns: int = 0
+    region: Callable[[], Floats] | None = None  # the contribution in Q's coordinates, and then its radii
 
 
 def size_of(fit: Fit, place: Place, test: Test, sandwich: Sandwich) -> Size:
-    if not (columns := len(place.space)):
+    if not (columns := len(space := place.space)):
         return Size()
-    lift = place.lift @ place.space / fit.quality.null_deviance**0.5
-    contribution = lift @ fit.solution.projection
+    total = fit.quality.null_deviance
+    contribution = place.lift(space @ fit.solution.projection) / total**0.5
     value = float(np.linalg.norm(contribution))
     if fit.solution.is_exact:
         return Size(value, value)
-    error = lift @ lift.T * test.spread.trace if columns == 1 else covariance(sandwich, test, lift)
-    variances, axes = np.linalg.eigh(np.nan_to_num(error))
-    radii = np.sqrt(
-        np.maximum(variances, 0) * columns * f_critical(fit.options.level, columns, test.spread.df)
-    )
-    region = np.vstack([contribution, (axes * radii).T]) @ place.contribution
-    return Size(value, value + float(radii[-1]), region)
+    reach = columns * f_critical(fit.options.level, columns, test.spread.df) / total
+    if not np.isfinite(reach):
+        return Size(value, columns=columns)
+    noise = space * test.spread.trace if columns == 1 else with_covariance(sandwich, test, space)
+
+    def error(vectors: Floats) -> Floats:
+        return place.lift(noise @ (space.T @ place.lift(reach * vectors, transposed=True)))
+
+    def region() -> Floats:
+        variances, axes = np.linalg.eigh(error(np.eye(columns)))
+        radii = (axes * np.sqrt(np.maximum(variances, 0))).T
+        return np.asarray(np.vstack([contribution, radii]) @ place.contribution)
+
+    return Size(value, value + max(largest_eigenvalue(error, columns), 0) ** 0.5, columns, region)
 
 
 @dataclass(frozen=True)
@@ -90,8 +98,7 @@ def _largest_change(fit: Fit, candidate: Candidate) -> float:
         return typical
     change = np.maximum(abs(effect.low), abs(effect.high))
     # A curve or an interaction can be large though its average is nothing.
-    has_more = candidate.size.region is not None and len(candidate.size.region) > 2
-    return float(np.maximum(change, typical) if has_more or effect.companions else change)
+    return float(np.maximum(change, typical) if candidate.size.columns > 1 or effect.companions else change)
 
 
 def _least_of_interest(fit: Fit) -> float:
@@ -113,9 +120,7 @@ def _row_bounds(fit: Fit, sizes: Mapping[int, Size]) -> dict[int, float]:
     stretch = (fit.diagnostics.reach.high * fit.solution.total_weight) ** 0.5
     bounds = {i: size.high * stretch for i, size in sizes.items()}
     allowance = ROW_ALLOWANCE * fit.options.threshold
-    loose = {
-        i: size.region for i, size in sizes.items() if size.region is not None and not bounds[i] < allowance
-    }
+    loose = {i: size.region() for i, size in sizes.items() if size.region and not bounds[i] < allowance}
     return bounds | dict(zip(loose, _largest_contributions(fit.sandwich, list(loose.values())).tolist()))
 
 

@@ -20,10 +20,14 @@ def is_affordable(needs: Sequence[int], players: int) -> bool:
     return bool(2.0**depths @ np.arange(len(needs), 0, -1) ** 2 <= MOST_WORK)
 
 
-def all_subsets(gram: Floats, needs: Sequence[int], players: int) -> tuple[Floats, Ints]:
-    """The residual sum of squares and the rank for each bit mask. The response is last in `gram`."""
+def all_subsets(gram: Floats, needs: Sequence[int], players: int, df: Ints | int = 1) -> tuple[Floats, Ints]:
+    """The residual sum of squares and the rank for each bit mask.
+
+    The response is last in `gram`, and `df` is what each column adds to the rank.
+    """
     order = sorted(range(len(needs)), key=lambda column: needs[column].bit_length())
-    entering = [[needs[c] for c in order if needs[c].bit_length() == depth + 1] for depth in range(players)]
+    entering = [[c for c in order if needs[c].bit_length() == depth + 1] for depth in range(players)]
+    adds = np.broadcast_to(df, len(needs)).astype(np.int16)
     rss, ranks = np.empty(2**players), np.empty(2**players, np.int16)
 
     def walk(stack: Floats, rank: Ints, masks: Ints, depth: int) -> None:
@@ -35,11 +39,11 @@ def all_subsets(gram: Floats, needs: Sequence[int], players: int) -> tuple[Float
                 walk(stack[:, :, half], rank[half], masks[half], depth)
         else:
             swept, grown, joined = stack, rank, masks | 1 << depth
-            for need in entering[depth]:
-                active = (swept[0, 0] > PIVOT) & (joined & need == need)
+            for column in entering[depth]:
+                active = (swept[0, 0] > PIVOT) & (joined & needs[column] == needs[column])
                 row = swept[0, 1:]
                 swept = swept[1:, 1:] - row[:, None] * (row * (active / np.maximum(swept[0, 0], PIVOT)))
-                grown = grown + active
+                grown = grown + active * adds[column]
             width = len(entering[depth])
             both = np.concatenate([stack[width:, width:], swept], axis=2)
             walk(both, np.concatenate([rank, grown]), np.concatenate([masks, joined]), depth + 1)

@@ -21,7 +21,6 @@ SAMPLE_CELLS = 2_000_000
 class Sample:
     design: Design  # of the sampled rows alone
     block: Block
-    q: Floats
     rows: Influence
 
     @property
@@ -58,4 +57,4 @@ def draw_sample(solved: Solved) -> Sample:
     design, solution, quality = solved
     chunk = sample_rows(solved, sample_size(solution.rank))
     block = design.encode(chunk)
-    return Sample(design.only(chunk), block, solution.basis @ block.z, Influence.of(solution, quality, block))
+    return Sample(design.only(chunk), block, Influence.of(solution, quality, block))

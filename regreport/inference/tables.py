@@ -128,7 +128,10 @@ def _gvif(fit: Fit, columns: range) -> float:
     """Fox and Monette (1992): the volume of the term's confidence region, against an orthogonal design's."""
     solution = fit.solution
     kept = [column for column in columns if solution.is_kept[column]]
+    if not kept:
+        return np.inf
+    if 2 * len(kept) > solution.rank:  # the rest of the model has the same, and is less work
+        kept = sorted(set(solution.kept.tolist()) - {0, *kept})
     centred = solution.coordinates[int(fit.recipe.intercept) :, kept]
-    covariance_root = solution.basis[:, kept]
-    diagonals = [triangular(root).diagonal() for root in (centred, covariance_root)]
-    return float(np.exp(min(2 * np.log(np.abs(diagonals)).sum(), 700))) if kept else np.inf
+    diagonals = [triangular(root).diagonal() for root in (centred, solution.basis[:, kept])]
+    return float(np.exp(min(2 * np.log(np.abs(diagonals)).sum(), 700)))

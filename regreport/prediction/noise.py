@@ -1,19 +1,21 @@
 """How large the noise is for a given row, and what shape it has, learned from left-out residuals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
-from regreport.arrays import Floats
+from regreport.arrays import Bools, Floats
+from regreport.design.matrices import Block
 from regreport.distributions import chi2_p_value, t_critical
 from regreport.results.scale import LARGEST_POWER
-from regreport.tolerances import TINY, ZERO_DIMENSION
+from regreport.tolerances import ROUNDING, TINY, ZERO_DIMENSION
 
 FITTED = -1  # a driver's `column` when it is the prediction itself
 MOST_DRIVERS = 3
 MOST_CANDIDATES = 20
+Columns = Mapping[int, Floats]  # some of a block's, by their places
 _PROBABILITIES = np.array([0.002, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.998])
 
 
@@ -36,21 +38,23 @@ class Noise:
     smearing: Floats
     p_value: float = 1.0  # of the strongest driver
 
-    def scale(self, z: Floats, fitted: Floats) -> Floats:
+    def scale(self, z: Floats | Columns, fitted: Floats) -> Floats:
         """The noise's size for unweighted rows of a block, with these shifted predictions."""
         heights = (
             np.interp(fitted if d.column == FITTED else z[d.column], d.knots, d.heights) for d in self.drivers
         )
         return np.asarray(self.size * np.exp(sum(heights, np.zeros(1))))
 
+    def scale_in(self, block: Block, fitted: Floats) -> Floats:
+        return self.scale(_columns(block, [d.column for d in self.drivers if d.column != FITTED]), fitted)
+
 
 SILENT = Noise(0.0, [], 0.0, 0.0, np.zeros(1), np.zeros(1))
 
 
-def learn_noise(z: Floats, fitted: Floats, residuals: Floats, level: float, log_base: float) -> Noise:
+def learn_noise(block: Block, fitted: Floats, residuals: Floats, level: float, log_base: float) -> Noise:
     """`residuals` are weighted, and rescaled to the variance that the noise has; some may be missing."""
     known = np.isfinite(residuals)
-    z = z[:, known]
     fitted = fitted[known]
     residuals = residuals[known]
     typical = float(np.abs(residuals).mean())
@@ -58,6 +62,7 @@ def learn_noise(z: Floats, fitted: Floats, residuals: Floats, level: float, log_
         return SILENT
     # Capped, so that one wild row cannot pass for a trend.
     sizes = np.minimum(np.abs(residuals) / typical, 15)
+    z = {place: column[known] for place, column in _columns(block, _likeliest(block, known, sizes)).items()}
     drivers, offset, p_value = _find_drivers(z, fitted, sizes)
     noise = Noise(typical * float(np.exp(offset)), drivers, 0.0, 0.0, np.zeros(1), np.zeros(1))
     scale = noise.scale(z, fitted)
@@ -75,9 +80,9 @@ def learn_noise(z: Floats, fitted: Floats, residuals: Floats, level: float, log_
     )
 
 
-def _find_drivers(z: Floats, fitted: Floats, sizes: Floats) -> tuple[list[Driver], float, float]:
+def _find_drivers(z: Columns, fitted: Floats, sizes: Floats) -> tuple[list[Driver], float, float]:
     """Forward selection in a gamma regression of the residuals' size, with a log link."""
-    columns = [FITTED, *_likeliest(z, sizes)]
+    columns = [FITTED, *z]
     candidates = {c: basis for c in columns if (basis := _basis(fitted if c == FITTED else z[c])) is not None}
     chosen: list[int] = []
     x = np.ones((1, len(sizes)))
@@ -102,11 +107,19 @@ def _find_drivers(z: Floats, fitted: Floats, sizes: Floats) -> tuple[list[Driver
     return drivers, float(weights[0]), strongest
 
 
-def _likeliest(z: Floats, sizes: Floats) -> list[int]:
-    if len(z) - 1 <= MOST_CANDIDATES:
-        return list(range(1, len(z)))
-    centred = z[1:] - z[1:].mean(axis=1, keepdims=True)
-    link = np.abs(centred @ sizes) / np.maximum(np.linalg.norm(centred, axis=1), TINY)
+def _columns(block: Block, places: Sequence[int]) -> Columns:
+    return dict(zip(places, block.unweighted(places)))
+
+
+def _likeliest(block: Block, known: Bools, sizes: Floats) -> list[int]:
+    """The columns that correlate most with the sizes of the `known` residuals."""
+    scales, centred = known / block.root_weights, np.zeros(len(known))
+    centred[known] = sizes - sizes.mean()
+    sums, products = block.dot(np.array([scales, scales * centred]))[1:-1].T
+    if len(sums) <= MOST_CANDIDATES:
+        return list(range(1, len(sums) + 1))
+    squares = block.squares(scales)[1:-1]
+    link = np.abs(products) / np.sqrt(np.maximum(squares - sums**2 / len(sizes), ROUNDING * squares + TINY))
     return [int(column) + 1 for column in np.argsort(-link, kind="stable")[:MOST_CANDIDATES]]
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from regreport.arrays import Bools, Floats, squared_norms
+from regreport.arrays import Bools, Floats, cholesky, squared_norms
 from regreport.design.absorbed import Absorbed
 from regreport.design.blocks import Encoder
 from regreport.distributions import t_critical
@@ -37,10 +38,12 @@ class Uncertainty:
     most_df: float
 
     @cached_property
-    def axes(self) -> tuple[Floats, Floats]:
-        """In the meat's eigenvectors, one product gives both the leverage and the robust variance."""
-        variances, vectors = np.linalg.eigh(self.meat)
-        return vectors.T @ self.basis, np.array([np.ones(len(variances)), np.maximum(variances, 0)])
+    def root(self) -> Floats:
+        """Of the meat. Two-way clusters can give that negative variances, which count as zero."""
+        if (lower := cholesky(self.meat)) is not None:
+            return lower.T
+        variances, axes = np.linalg.eigh(self.meat)
+        return np.asarray((axes * np.sqrt(np.maximum(variances, 0))).T)
 
 
 @dataclass(frozen=True)
@@ -77,13 +80,12 @@ class PredictionRule:
         weights = rows.columns.get(self.encode.weights or "", np.full(1, np.nan))
         weights = np.where(weights > 0, weights, self.typical_weight)
         if known:
-            q = known.axes[0] @ z
-            q *= q
-            leverage, variance = known.axes[1] @ q
+            q = known.basis @ z
+            leverage, variance = squared_norms(q), squared_norms(known.root @ q)
             variance += known.sigma2 * levels.leverage
             margin = self._critical(leverage) * np.sqrt(variance)
         else:
-            leverage, margin = distances(z, self.spreads), np.nan
+            leverage, margin = distances(z, self.spreads), np.full(1, np.nan)
         outside = (leverage > self.reach * (1 + ZERO_LOAD)) | broken
         if self.variance:
             if classical:
@@ -115,7 +117,7 @@ class PredictionRule:
                 -np.hypot(below, unknown),
                 np.hypot(above, unknown),
             )
-        table = [
+        table: list[Any] = [
             prediction,
             prediction - margin,
             prediction + margin,
@@ -159,9 +161,7 @@ def fit_noise(fit: Fit) -> Noise:
     block, rows = fit.sample.block, fit.sample.rows
     residuals = rows.left_out * np.sqrt(1 - rows.leverage)
     fitted = rows.fitted - fit.solution.shift[-1]
-    return learn_noise(
-        block.z[:-1] / block.root_weights, fitted, residuals, fit.options.level, fit.recipe.scale.log_base
-    )
+    return learn_noise(block, fitted, residuals, fit.options.level, fit.recipe.scale.log_base)
 
 
 def prediction_rule(fit: Fit, noise: Noise, robust_df: Floats) -> PredictionRule:
