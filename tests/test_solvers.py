@@ -117,7 +117,8 @@ def test_a_failed_descent_is_an_error(frame, options, message):
 def test_deleting_rows_equals_refitting_without_them(make_frame, rows, weights):
     frame = make_frame(60)
     fit = regreport.fit("y ~ a + b + g", frame, weights=weights).analysis.fit
-    deletion = Deletion(fit.solution, fit.sample.block.z[:, sorted(rows)])
+    z = fit.sample.block.z[:, sorted(rows)]
+    deletion = Deletion(fit.solution, fit.solution.basis @ z, fit.solution.to_residual @ z)
     rest = frame.drop(index=list(rows))
     large, small = (
         smf.wls(formula, rest, weights=rest.w if weights else 1.0).fit()

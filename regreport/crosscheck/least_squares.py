@@ -18,7 +18,7 @@ from regreport.crosscheck import likelihood
 from regreport.crosscheck.absorbed import demeaned
 from regreport.crosscheck.effects import average_moves
 from regreport.crosscheck.pooled import with_pooling
-from regreport.crosscheck.sampling import is_affordable, sample_to_refit
+from regreport.crosscheck.sampling import is_affordable, part_to_refit
 from regreport.crosscheck.witness import gap, orthogonality, witness_matrices
 from regreport.errors import RegreportError
 from regreport.fitting.descent import ACCURACY
@@ -29,7 +29,7 @@ from regreport.settings import silenced
 LEAST_TOLERANCE, DESCENT_TOLERANCE, MOST_TOLERANCE = 1e-8, 1e-6, 1e-2
 SOUND_LEVERAGE = 1 - 1e-5
 SOUND_VARIANCE = 1e-8  # of the classical one; a robust variance below this may be rounding noise
-MOST_LAGS = 20  # on a sample; statsmodels passes over the rows once per lag
+TOO_WIDE = "The model is too wide to refit whole, so its sample has only the leading terms."
 NEGLIGIBLE_RESIDUALS = "The residuals are within rounding of zero, or the design is too ill-conditioned."
 NO_EFFECTS = "No predictor has an effect of its own that formulaic can compute for other rows."
 UNABSORBED = "statsmodels cannot allow for absorbed effects in these, so {} was compared."
@@ -50,13 +50,11 @@ def crosscheck(analysis: Analysis, full: bool) -> CrossCheck:
     leading = [name for predictor in analysis.ranking.predictors for name in predictor.variables]
     if full or is_affordable(fit):
         return _compare(analysis, leading)
-    rows, errors = fit.design.rows, fit.sandwich.errors
-    options = replace(fit.options, aliased="drop")
-    if errors.lags is not None:
-        options = replace(options, time=errors.by, lags=min(errors.lags, MOST_LAGS))
     try:
-        sample = replace(fit.problem, options=options).on(rows.only(sample_to_refit(fit)))
-        result = _compare(Analysis(Fit.of(sample, fit.family, fit.structure)), leading)
+        part = Fit.of(part_to_refit(fit, leading), fit.family, fit.structure)
+        result = _compare(Analysis(part), leading)
+        if absent := len(fit.recipe.terms) - len(part.recipe.terms):
+            result = replace(result, skipped={**result.skipped, f"the last {absent:,} terms": TOO_WIDE})
     except RegreportError as error:
         result = CrossCheck(
             0, 0, LEAST_TOLERANCE, {}, {"refit": f"A sample cannot stand for the data: {error}"}

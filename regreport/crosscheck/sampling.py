@@ -1,45 +1,68 @@
-"""The rows that statsmodels refits, when all of them would take it too long."""
+"""The part of a problem that statsmodels refits, when all of it would take too long."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
 from regreport.design.factors import Category
-from regreport.engine.chunks import Typed
+from regreport.design.preparation import Problem
 from regreport.inference.fit import Fit
 from regreport.inference.sample import sample_rows
+from regreport.reading.rows import Rows
 
 # Rows, and rows times columns squared: up to the first pair all rows are refitted, and past it a sample.
 FULL_ROWS, FULL_WORK = 20_000, 5e8
 SAMPLE_ROWS, SAMPLE_WORK = 5_000, 2e7
-SAMPLE_LEVELS = 100
+MOST_LEVELS, SAMPLE_LEVELS = 300, 100
+MOST_COLUMNS = 1_000
+MOST_LAGS = 20  # statsmodels passes over the rows once per lag
 
 
 def is_affordable(fit: Fit) -> bool:
     n, rank = fit.solution.n, fit.solution.rank
     if n <= min(FULL_ROWS, FULL_WORK / rank**2):
         return True
-    return n <= 2 * _size(rank) and not _too_wide(fit)
+    return n <= 2 * _size(rank) and rank <= MOST_COLUMNS and not _too_large(fit)
 
 
-def sample_to_refit(fit: Fit) -> Typed:
-    """A large category gives only some of its levels, from the commonest to the rarest."""
-    rows, rank = fit.design.rows, fit.solution.rank
-    if not (category := _too_wide(fit)):
-        return sample_rows(fit.solved, _size(rank), seed=2)
-    evaluate, by_size = fit.recipe.evaluate, np.argsort(-category.counts, kind="stable")
-    places = np.union1d(by_size[:: len(by_size) // SAMPLE_LEVELS], category.reference)
-    values, expression = category.values[places], category.expression
-    stream = rows.stream.then(lambda chunk: chunk[np.isin(evaluate(expression, chunk), values)])
-    size = _size(max(rank - len(by_size), 0) + len(places))
-    return replace(rows, stream=stream, n=int(category.counts[places].sum())).sample(size, seed=2)
+def part_to_refit(fit: Fit, leading: Sequence[str]) -> Problem:
+    """`leading` lists the variables, most important first."""
+    errors, problem, rows = fit.sandwich.errors, fit.problem, fit.design.rows
+    problem = replace(problem, options=replace(fit.options, aliased="drop"))
+    if errors.lags is not None:
+        options = replace(problem.options, time=errors.by, lags=min(errors.lags, MOST_LAGS))
+        problem = replace(problem, options=options)
+    if category := _too_large(fit):
+        problem = problem.on(rows := _with_fewer_levels(rows, fit, category))
+    recipe, turn = problem.design.recipe, {name: place for place, name in enumerate(leading)}
+    order = sorted(
+        range(len(recipe.terms)), key=lambda i: max(turn[name] for name in recipe.term_variables[i])
+    )
+    widths = accumulate(len(recipe.term_columns[i]) for i in order)
+    fitting = dict(pair for pair in zip(order, widths) if pair[1] <= MOST_COLUMNS)
+    formula = replace(problem.formula, terms=[problem.formula.terms[i] for i in sorted(fitting)])
+    size = _size(min(max(fitting.values(), default=0) + 1, fit.solution.rank))
+    sample = rows.sample(size, seed=2) if category else sample_rows(fit.solved, size, seed=2)
+    return replace(problem, formula=formula).on(rows.only(sample))
 
 
 def _size(rank: int) -> int:
     return max(min(SAMPLE_ROWS, int(SAMPLE_WORK / rank**2)), 3 * rank)
 
 
-def _too_wide(fit: Fit) -> Category | None:
+def _too_large(fit: Fit) -> Category | None:
     categories = (factor for factor in fit.recipe.factors if isinstance(factor, Category))
-    widest = max(categories, key=lambda category: len(category.levels), default=None)
-    return widest if widest and len(widest.levels) > 3 * SAMPLE_LEVELS and not fit.solution.absorbed else None
+    largest = max(categories, key=lambda category: len(category.levels), default=None)
+    return largest if largest and len(largest.levels) > MOST_LEVELS and not fit.solution.absorbed else None
+
+
+def _with_fewer_levels(rows: Rows, fit: Fit, category: Category) -> Rows:
+    """The reference, and an even spread from the commonest to the rarest."""
+    by_size = np.argsort(-category.counts, kind="stable")
+    places = np.union1d(by_size[:: len(by_size) // SAMPLE_LEVELS], category.reference)
+    evaluate, expression, values = fit.recipe.evaluate, category.expression, category.values[places]
+    stream = rows.stream.then(lambda chunk: chunk[np.isin(evaluate(expression, chunk), values)])
+    fewer = replace(rows, stream=stream, n=int(category.counts[places].sum()))
+    return rows.only(fewer.sample(SAMPLE_ROWS, seed=1))

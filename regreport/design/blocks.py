@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from regreport.arrays import Floats, Ints
+from regreport.design.factors import Category
 from regreport.design.matrices import Block, Outcomes, SparseBlock
 from regreport.design.recipe import Recipe
 from regreport.engine.chunks import Typed
@@ -100,6 +101,13 @@ class Encoder:
     def cells(self) -> int:
         """The numbers that a block stores for each row."""
         return len(self._places) + 2 * len(self._sparse)
+
+    @property
+    def largest_category(self) -> int | None:
+        """Its place in the layout, if blocks hold any category's own dummies sparsely."""
+        layout, factors = self.recipe.layout, self.recipe.factors
+        plain = (i for i in self._sparse if all(isinstance(factors[j], Category) for j, _ in layout[i].piece))
+        return max(plain, key=lambda i: layout[i].width, default=None)
 
     def _written(self, chunk: Typed, skip: Collection[int]) -> Values:
         weights = chunk.columns[self.weights] if self.weights else None

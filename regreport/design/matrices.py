@@ -1,6 +1,6 @@
 """A block of the design matrix, and the few products that every statistic is made of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from regreport.arrays import Floats, Ints, inner
 from regreport.engine.chunks import Typed
+from regreport.engine.summaries import by_key
 
 PANEL = 48
 
@@ -68,6 +69,11 @@ class Block:
         """The cross-products of z, after each of the table's rows is multiplied by its scale."""
         z = self.dense if scales is None else self.dense * scales
         return np.asarray(inner(z, z))
+
+    def grams(self, keys: Ints, wanted: Iterable[int]) -> Floats:
+        """The cross-products of the rows that have each of these keys."""
+        parts = by_key(keys, self.dense)
+        return np.array([inner(z := parts.get(key, self.dense[:, :0]), z) for key in wanted])
 
     def quadratic(self, form: Floats, product: Floats | None = None) -> Floats:
         """z' form z for each of the table's rows. `product` is `times(form)`, if that is at hand."""
@@ -136,6 +142,14 @@ class SparseBlock(Block):
         gram.flat[:: width + 1] += np.bincount(self.indices.ravel(), np.square(values).ravel(), width)
         gram[np.ix_(self.places, self.places)] += inner(dense, dense)
         return gram
+
+    def grams(self, keys: Ints, wanted: Iterable[int]) -> Floats:
+        parts = (np.flatnonzero(keys == key) for key in wanted)
+        return np.array([self._only(rows).gram() for rows in parts])
+
+    def _only(self, rows: Ints) -> "SparseBlock":
+        entries = self.indices[:, rows], self.values[:, rows]
+        return SparseBlock(self.dense[:, rows], self.rows[rows], self.places, *entries)
 
     def quadratic(self, form: Floats, product: Floats | None = None) -> Floats:
         if product is not None:

@@ -107,7 +107,7 @@ def prepare_parsed(
     }
     roles |= {name: role for name, role in extra.items() if name and roles.get(name) != "number"}
     roles |= {name: "category" for name in options.categorical if name in roles}
-    optional = [name for name in roles if name not in asked and name not in extra]
+    optional = dict.fromkeys(name for name in roles if name not in asked and name not in extra)
     roles |= {name: "auto" for name in optional if as_analyst and roles[name] == "any"}
     absorbed = list(dict.fromkeys(name for formula in formulas for name in formula.absorbed))
     if absorbed or by:

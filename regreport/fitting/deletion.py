@@ -12,15 +12,16 @@ from regreport.tolerances import SLACK
 
 @dataclass(frozen=True)
 class Deletion:
-    """`z` holds the rows as a block does. It tells which sets of rows are worth the cost of a refit."""
+    """`q` has a column for each row. It tells which sets of rows are worth the cost of a refit."""
 
     solution: Solution
-    z: Floats
+    q: Floats
+    residuals: Floats
 
     @property
     def is_possible(self) -> bool:
         """False if some coefficient needs these rows."""
-        return self.z.shape[1] < self.solution.df_resid and bool(self._axes[1][0] < 1 - SLACK)
+        return len(self.residuals) < self.solution.df_resid and bool(self._axes[1][0] < 1 - SLACK)
 
     @cached_property
     def projection(self) -> Floats:
@@ -42,19 +43,11 @@ class Deletion:
         return np.asarray(matrix + (turns * (1 / np.sqrt(1 - leverages) - 1)) @ (turns.T @ matrix))
 
     @cached_property
-    def _q(self) -> Floats:
-        return self.solution.basis @ self.z
-
-    @cached_property
     def _axes(self) -> tuple[Floats, Floats]:
         """The eigenvectors and eigenvalues of qq'."""
-        turns, sizes, _ = np.linalg.svd(self._q, full_matrices=False)
+        turns, sizes, _ = np.linalg.svd(self.q, full_matrices=False)
         return turns, sizes**2
 
     @cached_property
-    def _residuals(self) -> Floats:
-        return self.solution.to_residual @ self.z
-
-    @cached_property
     def _pull(self) -> Floats:
-        return self._rescale(self._q @ self._residuals)
+        return self._rescale(self.q @ self.residuals)

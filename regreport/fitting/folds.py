@@ -1,14 +1,14 @@
 """The rows split ten ways for cross-validation, each fold reduced to a root in one pass."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.arrays import Floats, Ints, inner
+from regreport.arrays import Floats, Ints
 from regreport.design.blocks import Design
 from regreport.design.matrices import Block
 from regreport.engine.stream import scatter
-from regreport.engine.summaries import by_key
 from regreport.formula import limits
 
 FOLDS = 10
@@ -39,11 +39,8 @@ def fold_of(positions: Ints) -> Ints:
     return np.asarray((positions + (scatter(positions // FOLDS, seed=1) * FOLDS).astype(int)) % FOLDS)
 
 
-def cross_products(block: Block) -> Floats:
-    grams = np.zeros((FOLDS, len(block.z), len(block.z)))
-    for fold, z in by_key(fold_of(block.rows.positions), block.z).items():
-        grams[int(fold)] = inner(z, z)
-    return grams
+def cross_products(block: Block, folds: Iterable[int] = range(FOLDS)) -> Floats:
+    return block.grams(fold_of(block.rows.positions), folds)
 
 
 def _root(gram: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Which columns are redundant. Decided once, in formula order, so that the later one goes, as in R."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -20,8 +21,15 @@ def independent_columns(r: Floats, candidates: Sequence[int], magnitudes: Floats
     """
     basis = np.zeros((len(candidates), len(r)))
     triangle = np.zeros((len(candidates),) * 2, order="F")
-    kept: list[int] = []
-    for column in candidates:
+    # While columns are plainly independent, R already holds what Gram-Schmidt would find.
+    left = np.abs(r.diagonal())
+    is_plain = (left > SUSPECT * np.linalg.norm(r, axis=0)) & (left > EPSILON * magnitudes)
+    kept = [
+        column
+        for _, column in takewhile(lambda at: at[0] == at[1] and is_plain[at[1]], enumerate(candidates))
+    ]
+    basis[kept, kept], triangle[: len(kept), : len(kept)] = 1.0, r[: len(kept), : len(kept)]
+    for column in candidates[len(kept) :]:
         rank, rest = len(kept), r[:, column].copy()
         along = np.zeros(rank)
         for _ in range(2):  # Gram-Schmidt is orthogonal to working precision when run twice

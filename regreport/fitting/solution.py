@@ -83,8 +83,11 @@ class Solution:
 
     @property
     def is_well_conditioned(self) -> bool:
-        """Whether results may go through Z'Z and its inverse, and so spare the forming of Q."""
-        return self.condition < 300
+        """Whether results may go through Z'Z and its inverse, and so spare the forming of Q.
+
+        `condition` is a sum over the columns, so a wide design may have more.
+        """
+        return self.condition**2 < 300**2 * max(self.rank / 20, 1)
 
     @cached_property
     def inverse(self) -> Floats:
@@ -105,4 +108,6 @@ class Solution:
 
     def is_lone(self, leverage: Floats) -> Bools:
         """Leverage one: the model passes through the row whatever its response is."""
-        return leverage > 1 - LONE - 10 * EPSILON * self.condition
+        return leverage > 1 - LONE - EPSILON * self.condition * (
+            self.condition if self.is_well_conditioned else 10
+        )

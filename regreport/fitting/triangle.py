@@ -9,9 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.arrays import Floats, cholesky, largest_eigenvalue, triangular
+from regreport.arrays import Floats, Ints, cholesky, largest_eigenvalue, triangular
 from regreport.design.blocks import Design
+from regreport.design.levels import LevelSums
 from regreport.design.matrices import Block
+from regreport.tolerances import TINY
 
 SAFE_AMPLIFICATION = 2.5e5
 
@@ -56,7 +58,7 @@ def factorise(design: Design) -> Triangle:
         scaled = gram / np.outer(norms, norms)
         if _is_safe(scaled):
             return Triangle(np.linalg.cholesky(scaled.T).T * norms, log_weights, kernel, by_qr=False)
-    return Triangle(design.fold(lambda block: Root.of(block.z.T)).triangle(), log_weights, kernel, by_qr=True)
+    return Triangle(_root(design).triangle(), log_weights, kernel, by_qr=True)
 
 
 def _is_safe(scaled: Floats) -> bool:
@@ -66,3 +68,31 @@ def _is_safe(scaled: Floats) -> bool:
         largest_eigenvalue(scaled.dot, len(scaled)) ** 0.5 / SAFE_AMPLIFICATION
     )
     return cholesky(lowered) is not None
+
+
+def _root(design: Design) -> Root:
+    """A large category gives one row for each level's means, and only the other columns' rest needs QR."""
+    recipe, width, place = design.recipe, len(design.encode.shift), design.encode.largest_category
+    if place is None:
+        return design.fold(lambda block: Root.of(block.z.T))
+    dummies = np.arange(width)[recipe.layout[place].rows]
+    others, count = np.setdiff1d(range(width), dummies).tolist(), len(dummies) + 1
+
+    def split(block: Block) -> tuple[Ints, Floats]:
+        columns, values = recipe.entries(place, block.rows)
+        return np.where(values, columns - dummies[0], len(dummies)), block.unweighted(others)
+
+    def sums(block: Block) -> LevelSums:
+        levels, z = split(block)
+        return LevelSums.of(count, levels, z * np.square(block.root_weights))
+
+    def within(block: Block) -> Root:
+        levels, z = split(block)
+        return Root.of(((z - means[:, levels]) * block.root_weights).T)
+
+    totals = design.fold(sums, values=len(others)).total()
+    means, roots = totals / np.maximum(totals[0], TINY), np.sqrt(totals[0])
+    rows = np.zeros((count + len(others), width))
+    rows[:, others] = np.vstack([(means * roots).T, design.fold(within, values=len(others)).triangle()])
+    rows[np.arange(len(dummies)), dummies] = roots[:-1]
+    return Root(rows)

@@ -10,7 +10,9 @@ SPLINE_COLUMNS = 200
 INTERACTION_ORDER = 10
 EXPANSION = 100_000  # products formed while `*` and `**` are multiplied out
 COLUMNS = 6_000
-REPORTED_COLUMNS = 2_500  # a report's time grows with their cube, and 2,000 take most of a minute
+# A report's time grows with the cube of its columns. benchmarks/growth.py times one at each limit.
+REPORTED_COLUMNS = 2_500
+REPORTED_COSTLY_COLUMNS = 1_500  # any but the dummies of large categories in least squares
 PENALISED_COLUMNS = 100_000
 PENALISED_CELLS = 250_000_000  # where there are more than COLUMNS columns, the design is held in memory
 SPLINE_VALUES = 10_000_000  # distinct values, for the knots of `cr` and `cc`

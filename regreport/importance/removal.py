@@ -28,6 +28,7 @@ from regreport.results.conclusions import Removal, Role
 CAUTION = 5  # refit whenever a quick estimate of the new p-value is within this factor of the level
 NOISIER = 1.5  # the variance that the quick estimate allows for, over the present one
 MOST_REFITS = 8  # for the largest effects in doubt; the quick estimate judges the rest
+MOST_WORK = 5e9  # for all refits but the first, in rows × columns²
 
 
 class _Trial(NamedTuple):
@@ -51,13 +52,14 @@ def removals(
         if item.verdict == "matters" and item.is_own and np.isfinite(item.p_value)
     ]
     tested.sort(key=lambda i: -evidence[i].size.value)
-    refits = 0
+    n, rank = fit.solution.n, fit.solution.rank
+    refits = min(1 + MOST_WORK // (n * rank * fit.design.encode.cells + rank**3), MOST_REFITS)
     for i, trial in zip(tested, _trials(fit, [evidence[i] for i in tested])):
         test, found[i] = evidence[i].test, trial.removal
         is_safe = survives(i, test.scaled(trial.left / NOISIER).p_value, alpha / CAUTION)
         if trial.left == np.inf or (is_safe and len(test.space) == len(places[i].space)):
             continue
-        if (refits := refits + 1) > MOST_REFITS:
+        if (refits := refits - 1) < 0:
             p_value = test.scaled(trial.left).p_value
         else:
             p_value = float(_p_values_without(fit, trial, [places[i]])[0])
@@ -96,7 +98,9 @@ def _trials(fit: Fit, evidence: Sequence[Evidence]) -> list[_Trial]:
 def _downdated(fit: Fit, evidence: Evidence, top: Top) -> _Trial:
     """Without these rows, or without fewer if they would take a whole level with them."""
     for count in range(len(top.scores), 0, -1):
-        if (deletion := Deletion(fit.solution, top.records[:-1, :count])).is_possible:
+        if (
+            deletion := Deletion(fit.solution, top.records[:-2, :count], top.records[-2, :count])
+        ).is_possible:
             rows = name_rows(fit, sorted(top.records[-1, :count].astype(int).tolist()))
             return _Trial(Removal(rows), deletion.sum_sq(evidence.test.space) / evidence.test.sum_sq)
     return _Trial(Removal(), np.inf)

@@ -116,14 +116,18 @@ def _tree(among: Sequence[int], correlations: Floats) -> _Node:
     nodes = [_Node((i,), 1.0) for i in among]
     links = correlations[np.ix_(among, among)].round(9)  # so that ties fall the same way on any machine
     np.fill_diagonal(links, -np.inf)
+    closest = links.max(axis=1)
     for _ in range(len(nodes) - 1):
-        a, b = divmod(int(links.argmax()), len(links))
+        b = int(links[a := int(closest.argmax())].argmax())
+        stale = np.flatnonzero((np.maximum(links[a], links[b]) == closest) & (closest > -np.inf))
         sizes = len(nodes[a].members), len(nodes[b].members)
         nodes[a] = _Node(
             tuple(sorted(nodes[a].members + nodes[b].members)), links[a, b], (nodes[a], nodes[b])
         )
         links[a] = links[:, a] = np.average(links[[a, b]], axis=0, weights=sizes)
         links[b] = links[:, b] = -np.inf
+        closest = np.maximum(closest, links[a])
+        closest[stale] = links[stale].max(axis=1)
     return max(nodes, key=lambda node: len(node.members))
 
 

@@ -17,11 +17,13 @@ from regreport.fitting.spaces import WIDE, added_space, beside, unit
 from regreport.importance.players import Player
 from regreport.importance.subsets import all_subsets, is_affordable
 from regreport.inference.fit import Fit
+from regreport.inference.sample import SAMPLE_CELLS
 from regreport.tolerances import ROUNDING
 
 TARGET_ERROR = 0.001
 FEWEST_BATCHES = 8
 MOST_WORK = 1e10
+FEW_COLUMNS = 200  # with no more, threads would only wait for the interpreter
 RIDGE = 1e-11  # lets Cholesky pass over a redundant column, which then gains nothing
 
 
@@ -125,14 +127,19 @@ class Game:
         rotations = np.linspace(0, count, min(count, affordable // FEWEST_BATCHES), endpoint=False).astype(
             int
         )
+        orders = (random.permutation(count) for _ in range(affordable // len(rotations)))
+
+        def gains(turns: Ints) -> Floats:
+            return np.asarray(np.mean([self._gains((turns + step) % count) for step in rotations], axis=0))
+
         batches: list[Floats] = []
         error = np.inf
-        while error > target and (len(batches) + 1) * len(rotations) <= affordable:
-            turns = random.permutation(count)
-            batches.append(np.mean([self._gains((turns + step) % count) for step in rotations], axis=0))
+        for batch in in_threads(gains, zip(orders)) if size > FEW_COLUMNS else map(gains, orders):
+            batches.append(batch)
             if len(batches) >= FEWEST_BATCHES:
-                variance = np.var(batches, axis=0, ddof=1)[0].sum() / len(batches)
-                error = 1.96 * float(np.sqrt(variance))
+                error = 1.96 * float(np.sqrt(np.var(batches, axis=0, ddof=1)[0].sum() / len(batches)))
+            if error <= target:
+                break
         raw, adjusted = np.mean(batches, axis=0)
         return Shares(raw, adjusted, error)
 
@@ -140,7 +147,8 @@ class Game:
         """The best and worst rank that sampling error allows each player, by the delta method."""
         sample, solution = self.fit.sample, self.fit.solution
         count = len(self.players)
-        rows = slice(None, None, max(1, sample.size // max(1000, 100_000 // count)))
+        enough = max(1000, min(100_000 // count, SAMPLE_CELLS // len(self.gram)))
+        rows = slice(None, None, max(1, sample.size // enough))
         block = sample.design.encode(sample.block.rows[rows])
         x = block.times(self._columns.vectors @ solution.basis)
         y = block.times(self._fitted @ solution.basis)
@@ -180,8 +188,8 @@ class Game:
         """The columns in order of entry, the turn at which each enters, and their Cholesky factor."""
         entry = turns[self._teams].max(axis=1)
         order = np.argsort(entry, kind="stable")
-        places = np.append(order, -1)
-        gram = self.gram.take(places, 0).take(places, 1, mode="wrap")
+        places = np.append(order, len(order))
+        gram = self.gram[np.ix_(places, places)]
         gram.flat[:: len(gram) + 1] += RIDGE
         gram[-1, -1] = 2.0
         return order, entry[order], lapack.dpotrf(gram.T, lower=True, overwrite_a=True)[0]

@@ -12,6 +12,8 @@ from regreport.fitting.spaces import unit
 from regreport.inference.fit import Fit
 from regreport.tolerances import SLACK
 
+SAMPLE_SCORES = 200_000
+
 
 @dataclass(frozen=True)
 class _Finalists:
@@ -31,7 +33,7 @@ class _Finalists:
 
 
 def supporting_rows(fit: Fit, parts: Floats) -> list[tuple[Top, Top]]:
-    """Two sets for each part of the fit. A record is a row's column of a block, and then its position.
+    """Two sets for each part of the fit. A record is a row of Q, its residual and its position.
 
     One set pulls hardest on the estimate. As far rows can mask each other, the other holds most evidence.
     """
@@ -45,7 +47,8 @@ def supporting_rows(fit: Fit, parts: Floats) -> list[tuple[Top, Top]]:
         return u, shares
 
     # The sample's best set a bar that few rows of the whole table clear, so only those need ranking.
-    bars = [np.partition(found, -count, axis=1)[:, -count, None] for found in scores(fit.sample.block)]
+    some = fit.design.encode(fit.sample.block.rows[: max(SAMPLE_SCORES // len(parts), 100 * count)])
+    bars = [np.partition(found, -count, axis=1)[:, -count, None] for found in scores(some)]
     bars = [bar - SLACK * np.abs(bar) for bar in bars]
 
     def clearing(block: Block) -> _Finalists:
@@ -54,7 +57,7 @@ def supporting_rows(fit: Fit, parts: Floats) -> list[tuple[Top, Top]]:
         return _Finalists(block.rows[rows], np.vstack([part[:, rows] for part in found]), count)
 
     block = fit.design.encode(fit.design.fold(clearing, values=len(along)).rows)
-    records = np.vstack([block.z, block.rows.positions])
+    records = np.vstack([block.times(solution.basis), solution.residuals(block), block.rows.positions])
     pulling, holding = ([Top.of(count, row, records) for row in found] for found in scores(block))
     return list(zip(pulling, holding))
 

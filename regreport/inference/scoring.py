@@ -3,11 +3,12 @@
 A fit without some rows is taken to be one step of Newton's method from the whole fit.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats, inner
+from regreport.arrays import Floats, Ints, inner
 from regreport.design.matrices import Block
 from regreport.distributions import chi2_p_value
 from regreport.fitting.folds import FOLDS, cross_products, fold_of
@@ -17,6 +18,7 @@ from regreport.results.statistics import LikelihoodStats, Stats
 from regreport.tolerances import SLACK, TINY
 
 RANKS = 2**14  # steps of the linear predictor, within which two rows count as tied
+MOST_CELLS = 10_000_000  # of the folds' cross-products that are held at once
 FURTHEST = 5.0  # that leaving a row out may move its linear predictor; one step overshoots near leverage one
 
 
@@ -84,9 +86,14 @@ def left_out(fit: Fit) -> LeftOut:
 def area_under_curve(fit: Fit) -> float | None:
     """Pairs are compared within each of ten folds: across folds, leaving a row out would break ties."""
     solution, encode = fit.solution, fit.design.encode
-    grams = solution.basis @ fit.design.fold(cross_products)
-    rests = (1 + SLACK) * np.eye(solution.rank) - grams @ solution.basis.T
-    moves = np.linalg.solve(rests, (grams @ solution.to_residual)[..., None])[..., 0] @ solution.basis
+
+    def without(folds: Ints) -> Floats:
+        grams = solution.basis @ fit.design.fold(partial(cross_products, folds=folds), values=1)
+        rests = (1 + SLACK) * np.eye(solution.rank) - grams @ solution.basis.T
+        return np.linalg.solve(rests, (grams @ solution.to_residual)[..., None])[..., 0] @ solution.basis
+
+    passes = min(1 + FOLDS * solution.rank**2 // MOST_CELLS, FOLDS)
+    moves = np.vstack([without(folds) for folds in np.array_split(np.arange(FOLDS), passes)])
 
     def of(block: Block) -> Floats:
         assert block.outcomes

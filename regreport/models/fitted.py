@@ -106,14 +106,7 @@ class FittedModel(Model, Generic[Kind]):
         """
         from regreport.report.writers.html import Page
 
-        if not self.options.penalty:
-            way_out = "Absorb a large category, as in `y ~ x | id`, or read `coefficients` alone."
-            limits.require(
-                len(self.recipe.columns),
-                limits.REPORTED_COLUMNS,
-                "A report's width in design columns",
-                way_out,
-            )
+        self._require_reportable()
         source = None if predict is None else self._open(predict, {})
         inputs = [*self.inputs, *(source.paths if source else ())]
         if path is not None:
@@ -157,6 +150,23 @@ class FittedModel(Model, Generic[Kind]):
     @property
     def _labels_given(self) -> Mapping[str, str]:
         return self.analysis.setting.labels
+
+    def _require_reportable(self) -> None:
+        if self.options.penalty:
+            return
+        width, encode = len(self.recipe.columns), self.problem.design.encode
+        costly = min(encode.cells, width) if self.recipe.family == "gaussian" else width
+        most = (
+            limits.REPORTED_COSTLY_COLUMNS
+            if costly > limits.REPORTED_COSTLY_COLUMNS
+            else limits.REPORTED_COLUMNS
+        )
+        way_out = (
+            "Absorb a large category, as in `y ~ x | id`, use a `penalty`, or read `coefficients` alone."
+        )
+        if self.recipe.family != "gaussian":
+            way_out = "Merge a large category's rare levels, use fewer terms, or read `coefficients` alone."
+        limits.require(width, most, "A report's width in design columns", way_out)
 
     def _with_descriptives(self, document: Document) -> Document:
         """They go before the last section, which is the method."""
