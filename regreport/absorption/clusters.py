@@ -97,6 +97,5 @@ def _lost_to(
         pulls = block.times(basis) * (block.root_weights * scales[levels.codes(block.rows)])
         return Totals.of(cell_of(block.rows), pulls)
 
-    stream = design.rows.stream.then(lambda chunk: chunk[cell_of(chunk) < rate])
-    sums = replace(design, rows=replace(design.rows, stream=stream)).fold(of).compact()[1]
+    sums = design.where(lambda rows: cell_of(rows) < rate).fold(of).compact()[1]
     return sums @ sums.T / rate

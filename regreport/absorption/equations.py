@@ -3,10 +3,10 @@
 The largest factor's effects are means, and are eliminated. Conjugate gradients then solve for the others.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations
+from functools import cached_property, partial
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +15,17 @@ from scipy.sparse import block_array, coo_array, csr_array, diags_array, hstack
 from regreport.arrays import Floats, Ints
 from regreport.design.levels import Levels, LevelSums
 from regreport.engine.chunks import Typed
+from regreport.engine.runners import Threads
 from regreport.errors import RegreportError, listing
+from regreport.tolerances import TINY
 
 ACCURACY = 1e-12  # of what is left in the equations, beside the column's size; rounding leaves about 1e-14
+# While each step leaves under this share of the squares, what is left is all the error, and more can be
+# left: this much of what the effects do not explain.
+QUICK, NEARLY = 1e-3, 1e-9
 NOTHING_LEFT = 1e-10  # of a level's weight: the largest factor determines it, as firms do their industry
 MOST_STEPS = 50_000  # a chain of levels, each tied only to the next, takes about a step for each
+SLICE, MOST_SLICES = 2**19, 4  # entries of the table, for one thread; and how many may share it
 BACKLOG = 2**21  # pairs of levels that may wait to be added up
 
 
@@ -38,9 +44,14 @@ class Crossing:
         table = joined.table().tocoo()
         return Crossing(self.shape, ((table.data, table.row, table.col),))
 
-    def table(self) -> csr_array:
-        weights, first, second = map(np.concatenate, zip(*self.pieces))
-        return csr_array(coo_array((weights, (first, second)), self.shape))
+    def table(self, levels: slice | None = None) -> csr_array:
+        """Of all the first factor's levels, or of these."""
+        pieces, start, stop = self.pieces, *(levels or slice(None)).indices(self.shape[0])[:2]
+        if stop - start < self.shape[0]:
+            inside = (np.flatnonzero((first >= start) & (first < stop)) for _, first, _ in pieces)
+            pieces = tuple((w[rows], a[rows] - start, b[rows]) for (w, a, b), rows in zip(pieces, inside))
+        weights, first, second = map(np.concatenate, zip(*pieces))
+        return csr_array(coo_array((weights, (first, second)), (stop - start, self.shape[1])))
 
 
 class Tallies(NamedTuple):
@@ -48,7 +59,6 @@ class Tallies(NamedTuple):
 
     sums: tuple[LevelSums, ...]
     crossings: dict[tuple[int, int], Crossing]
-    squares: Floats
 
     @classmethod
     def of(cls, factors: Sequence[Levels], rows: Typed, z: Floats, root_weights: Floats | None) -> "Tallies":
@@ -62,26 +72,49 @@ class Tallies(NamedTuple):
             for i, j in combinations(range(len(factors)), 2)
         }
         sums = tuple(LevelSums.of(len(levels), own, weighted) for levels, own in zip(factors, codes))
-        return cls(sums, crossings, np.einsum("ij,ij->i", z, z))
+        return cls(sums, crossings)
+
+
+class _Slice(NamedTuple):
+    """How some of the largest factor's levels cross those of the others."""
+
+    levels: slice
+    table: csr_array
+    weights: Floats
+
+    def means(self, effects: Floats) -> Floats:
+        """Of the other factors' effects, within each level."""
+        sums: Floats = self.table @ effects
+        sums /= self.weights
+        return sums
+
+    def shared(self, effects: Floats) -> Floats:
+        return np.asarray(self.table.T @ self.means(effects))
 
 
 class Equations:
     """`factors` come largest first, as they did to the tallies."""
 
-    def __init__(self, factors: Sequence[Levels], tallies: Tallies) -> None:
-        self.factors, self.squares = factors, tallies.squares
+    def __init__(self, factors: Sequence[Levels], tallies: Tallies, squares: Floats) -> None:
+        self.factors, self.squares = factors, squares
         self.sums = [sums.total() for sums in tallies.sums]
         self.weights = [sums[0].copy() for sums in self.sums]
-        self._tables = {pair: crossing.table() for pair, crossing in tallies.crossings.items()}
+        self._crossings = tallies.crossings
 
-    def effects(self) -> list[Floats]:
-        """For each factor, a row for each column. Together they are the columns' fitted values."""
+    def solve(self) -> tuple[list[Floats], Floats]:
+        """Each factor's effects, with a row for each column; and the cross-products that they explain."""
         means = self.sums[0] / self.weights[0]
+        explained = means @ self.sums[0].T
         if len(self.factors) == 1:
-            return [means]
-        others = self._descend(np.hstack(self.sums[1:]).T - self._shared.T @ means.T)
-        means -= (self._shared @ others).T / self.weights[0]
-        return [means, *self._split(others.T)]
+            return [means], explained
+        wanted = np.hstack(self.sums[1:]).T - sum(self._each(lambda s: s.table.T @ means.T[s.levels]))
+        others, rest = self._descend(wanted.copy(), self.squares - explained.diagonal())
+        means -= np.vstack(self._each(lambda s: s.means(others))).T
+        # With the `rest` of the equations, an error in the effects counts only as its square.
+        return [means, *self._split(others.T)], explained + others.T @ wanted + rest.T @ others
+
+    def _each(self, work: Callable[[_Slice], Floats]) -> list[Floats]:
+        return list(Threads().map(work, list(zip(self._slices))))
 
     def information(self) -> list[Floats]:
         return [self.weights[0], *(self._split(self._diagonal) if len(self.factors) > 1 else [])]
@@ -90,17 +123,27 @@ class Equations:
         return np.split(values, np.cumsum([len(levels) for levels in self.factors[1:-1]], dtype=int), axis=-1)
 
     @cached_property
-    def _shared(self) -> csr_array:
-        """How the largest factor crosses the others."""
-        tables = [self._tables[0, j] for j in range(1, len(self.factors))]
-        return tables[0] if len(tables) == 1 else csr_array(hstack(tables))
+    def _slices(self) -> list[_Slice]:
+        """A large table is cut up for threads, in the same way on any machine."""
+        crossings, weights = [self._crossings[0, j] for j in range(1, len(self.factors))], self.weights[0]
+        entries = sum(len(piece[0]) for crossing in crossings for piece in crossing.pieces)
+        count = min(1 + entries // SLICE, MOST_SLICES, len(weights))
+
+        def cut(start: int, stop: int) -> _Slice:
+            own = slice(start, stop)
+            tables = [crossing.table(own) for crossing in crossings]
+            return _Slice(
+                own, tables[0] if len(tables) == 1 else csr_array(hstack(tables)), weights[own, None]
+            )
+
+        return list(Threads().map(cut, list(pairwise(np.linspace(0, len(weights), count + 1).astype(int)))))
 
     @cached_property
     def _among_others(self) -> csr_array:
         def block(i: int, j: int) -> object:
             if i == j:
                 return diags_array(self.weights[i])
-            return self._tables[i, j] if i < j else self._tables[j, i].T
+            return self._crossings[i, j].table() if i < j else self._crossings[j, i].table().T
 
         others = range(1, len(self.factors))
         return csr_array(block_array([[block(i, j) for j in others] for i in others]))
@@ -108,29 +151,33 @@ class Equations:
     @cached_property
     def _diagonal(self) -> Floats:
         weights = np.concatenate(self.weights[1:])
-        left = weights - (1 / self.weights[0]) @ self._shared.power(2)
+        left = weights - sum(self._each(lambda s: (1 / s.weights[:, 0]) @ s.table.power(2)))
         return np.where(left > NOTHING_LEFT * weights, left, 0.0)
 
-    def _descend(self, rest: Floats) -> Floats:
-        """Every column at once. Each stops when it is done, since steps on rounding alone would diverge."""
-        diagonal, shared, among = self._diagonal[:, None], self._shared, self._among_others
+    def _descend(self, rest: Floats, unexplained: Floats) -> tuple[Floats, Floats]:
+        """The solution, and what is left of the equations.
+
+        Every column goes at once. Each stops when it is done, since steps on rounding alone would diverge.
+        """
+        diagonal, among, left = self._diagonal[:, None], self._among_others, rest.copy()
         scaling = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
         found, active = np.zeros_like(rest), np.arange(rest.shape[1])
-        direction, before = np.zeros_like(rest), np.ones(len(active))
+        direction, before = np.zeros_like(rest), np.full(len(active), TINY)
         for _ in range(MOST_STEPS):
             size = np.einsum("ij,ij->j", rest, scaling * rest)
-            if not (going := size > ACCURACY**2 * self.squares[active]).any():
-                return found
-            if not going.all():
+            is_near = (size < QUICK * before) & (size < NEARLY**2 * unexplained[active])
+            if not (going := (size > ACCURACY**2 * self.squares[active]) & ~is_near).all():
+                left[:, active] = rest
+                if not going.any():
+                    return found, left
                 active, size, before = active[going], size[going], before[going]
                 rest, direction = rest[:, going], direction[:, going]
-            direction = scaling * rest + direction * (size / before)
-            means = shared @ direction
-            means /= self.weights[0][:, None]
-            moved = among @ direction - shared.T @ means
+            direction = scaling * rest + direction * size / before
+            moved = among @ direction - sum(self._each(partial(_Slice.shared, effects=direction)))
             step, before = size / np.einsum("ij,ij->j", direction, moved), size
             found[:, active] += step * direction
             rest -= step * moved
+            unexplained[active] -= step * size
         raise RegreportError(
             f"The effects of {listing([levels.name for levels in self.factors])} did not converge, as too "
             "few rows tie their levels together. Absorb fewer factors, or coarser ones."

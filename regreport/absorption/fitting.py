@@ -8,12 +8,13 @@ import numpy as np
 from regreport.absorption.equations import Equations, Tallies
 from regreport.arrays import Floats
 from regreport.design.absorbed import Absorbed, AbsorbedFactor
-from regreport.design.blocks import Design
+from regreport.design.blocks import WIDE, Design
 from regreport.design.levels import Levels
 from regreport.design.matrices import Block
 from regreport.errors import RegreportError, flag, listing
 from regreport.fitting.families import GAUSSIAN, Family
 from regreport.fitting.quality import Solved
+from regreport.fitting.triangle import Derived, Products
 from regreport.options import Options
 from regreport.reading.readings import Reading
 
@@ -30,13 +31,13 @@ def fit_within(design: Design, names: Sequence[str], family: Family, options: Op
             f"Absorbed effects need least squares, and this is a {family.name} model. Write `C({names[0]})` "
             f"among the predictors, or pass {flag('family', GAUSSIAN.name)}."
         )
-    absorbed = absorb(design, names)
+    absorbed, derived = absorb(design, names)
     if absorbed.swallowed[-1]:
         raise RegreportError(
             f"The response `{design.recipe.response.name}` does not vary once {listing(names)} is absorbed, "
             "so there is nothing to explain. Absorb fewer factors."
         )
-    within, solution, quality = family.fit(design.changed(absorbed), options)
+    within, solution, quality = GAUSSIAN.fit(design.changed(absorbed), options, derived)
     solution = replace(solution, absorbed=absorbed)
     if solution.df_resid < 1:
         raise RegreportError(
@@ -46,17 +47,21 @@ def fit_within(design: Design, names: Sequence[str], family: Family, options: Op
     return Solved(within, solution, replace(quality, dispersion=quality.deviance / solution.df_resid))
 
 
-def absorb(design: Design, names: Sequence[str]) -> Absorbed:
-    """One pass over the blocks, and a second only if some column seems to be swallowed."""
+def absorb(design: Design, names: Sequence[str]) -> tuple[Absorbed, Derived | None]:
+    """With the cross-products that are left. One pass, and a second if some column seems to be swallowed."""
     factors = sorted((Levels.of(design.rows.stream, name) for name in names), key=len, reverse=True)
     is_weighted = design.encode.weights is not None
-    equations = Equations(
-        factors,
-        design.fold(lambda b: Tallies.of(factors, b.rows, b.z, b.root_weights if is_weighted else None)),
-    )
-    effects, weight = equations.effects(), equations.weights[0].sum()
-    means = equations.sums[0].sum(axis=1) / weight
-    left = equations.squares - sum(np.vecdot(own, sums) for own, sums in zip(effects, equations.sums))
+
+    def of(block: Block) -> tuple[Tallies, Products]:
+        roots = block.root_weights if is_weighted else None
+        return Tallies.of(factors, block.rows, block.z, roots), Products.of(is_weighted, block)
+
+    tallies, products = design.fold(of, grouped=len(design.encode.shift) <= WIDE)
+    squares = products.gram.diagonal()
+    equations = Equations(factors, tallies, squares)
+    (effects, explained), weight = equations.solve(), squares[0]
+    means, within = products.gram[0] / weight, products.gram - explained
+    left = within.diagonal()
     found = {}
     for levels, own, weights, information in zip(
         factors, effects, equations.weights, equations.information()
@@ -64,19 +69,21 @@ def absorb(design: Design, names: Sequence[str]) -> Absorbed:
         own -= (own @ weights / weight)[:, None]
         reading = design.rows.readings.get(levels.name, Reading(levels.name))
         found[levels.name] = AbsorbedFactor(levels, reading, weights, information, np.asfortranarray(own))
-    total = float(equations.squares[-1] - weight * means[-1] ** 2)
+    total = float(squares[-1] - weight * means[-1] ** 2)
     absorbed = Absorbed(
         [found[name] for name in names], means + design.encode.shift, np.zeros(len(means), bool), total
     )
-    if (left > SUSPECT * equations.squares)[1:].all():
-        return absorbed
+    if (left > SUSPECT * squares)[1:].all():
+        within[0] = within[:, 0] = 0.0
+        gram = within + weight * np.outer(means, means)
+        return absorbed, Derived(products._replace(gram=gram), float((squares / gram.diagonal()).max()))
     left = design.changed(absorbed).fold(
         lambda block: np.square(block.z - np.outer(means, block.root_weights)).sum(axis=1)
     )
     rounding = (4 * np.spacing(absorbed.means)) ** 2 * weight
-    swallowed = left <= SWALLOWED**2 * equations.squares + rounding
+    swallowed = left <= SWALLOWED**2 * squares + rounding
     swallowed[0] = False
-    return replace(absorbed, swallowed=swallowed)
+    return replace(absorbed, swallowed=swallowed), None
 
 
 class Within:
@@ -94,7 +101,9 @@ class Within:
         if not self.factors:
             return columns
         rows, roots = self.block.rows, self.block.root_weights
-        tallies = Tallies.of(self.factors, rows, np.vstack([roots, columns]), roots)
-        effects = Equations(self.factors, tallies).effects()
+        z = np.vstack([roots, columns])
+        effects, _ = Equations(
+            self.factors, Tallies.of(self.factors, rows, z, roots), np.vecdot(z, z)
+        ).solve()
         fitted = sum(own[1:, levels.codes(rows)] for levels, own in zip(self.factors, effects))
         return np.asarray(columns - fitted * roots)

@@ -32,7 +32,7 @@ def absorb_unit(plan: Plan, fit: Fit) -> None:
     is_thin = rows.n - len(levels) <= 2 * len(others)
     if is_thin or not others or np.count_nonzero(levels.counts == 1) > MOST_SINGLETONS * rows.n:
         return
-    if absorb(fit.problem.design, [unit]).swallowed[[*others, -1]].any():
+    if absorb(fit.problem.design, [unit])[0].swallowed[[*others, -1]].any():
         return
     choice = Choice("absorbed", unit)
     if unit not in plan.terms:

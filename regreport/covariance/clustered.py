@@ -12,10 +12,12 @@ import numpy as np
 
 from regreport.absorption.clusters import crossing, stata_factor, unshrinking
 from regreport.arrays import Bools, Floats, inner, squared_norms
-from regreport.covariance.groups import WIDE, Groups, KeyOf, Spectra, beside_own_dummies, column_key
+from regreport.covariance.groups import Groups, KeyOf, Spectra, beside_own_dummies, column_key
 from regreport.covariance.sandwich import BLIND, Robust, partial_leverages
-from regreport.covariance.spread import Lines, Parts, caution, power_sums, squared_skewness
+from regreport.covariance.spread import MOST_RATE, SLIGHT, Lines, Parts, caution, power_sums, squared_skewness
+from regreport.design.blocks import WIDE, Design
 from regreport.design.matrices import Block
+from regreport.engine.stream import scatter_keys
 from regreport.engine.summaries import Totals
 from regreport.fitting.quality import Solved
 from regreport.fitting.spaces import orthogonal_part, unit
@@ -241,12 +243,23 @@ class Clustered(Robust):
                 between = np.square(products).sum() - np.square(np.vecdot(fitted, fitted)).sum()
                 squares[line] = min(diagonal[:, line] @ diagonal[:, line] + max(between, 0), squares[line])
         if self._is_light.any():
-            pulls, rest = units @ self.groups.basis, 1 - self._typical
-            leverages = self.groups.totals(lambda block: np.square(block.times(pulls)))
-            expected = self._is_light * rest ** (1 - 2 * power)
-            bias += leverages @ expected
-            squares += np.square(leverages) @ (expected**2 / rest)
+            pulls, (design, rate) = units @ self.groups.basis, self._thinned
+            places, leverages = self.groups.totals(lambda block: np.square(block.times(pulls)), design)
+            rest, is_light = 1 - self._typical[places], self._is_light[places]
+            expected, scale = is_light * rest ** (1 - 2 * power), 1.0
+            if rate < 1:  # the leverages of all clusters add up to one
+                scale = np.vecdot(units, units) / leverages.sum(axis=1)
+            bias += scale * (leverages @ expected)
+            squares += scale * (np.square(leverages) @ (expected**2 / rest))
         return bias, squares
+
+    @cached_property
+    def _thinned(self) -> tuple[Design, float]:
+        """Where every cluster is slight, some of them give the degrees of freedom well enough."""
+        design, name = self.design, self.by[0]
+        if (rate := float(self.groups.leverages.max()) / SLIGHT) > MOST_RATE or len(self.by) > 1:
+            return design, 1.0
+        return design.where(lambda rows: scatter_keys(rows.columns[name], seed=4) < rate), rate
 
     def _wobbles(self, space: Floats, leverages: Floats) -> tuple[float, float, float]:
         """As `Parts` has them, given the clusters' partial leverages. Here Γ has a block for each pair."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints, squared_norms
-from regreport.design.blocks import Design
+from regreport.design.blocks import WIDE, Design
 from regreport.design.levels import Levels, LevelSums
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Totals, by_key
@@ -18,8 +18,6 @@ from regreport.fitting.triangle import Root
 
 Result = TypeVar("Result")
 KeyOf = Callable[[Block], Floats]
-
-WIDE = 200  # with more columns than this, the longer blocks of a grouped pass take too much memory
 
 
 def column_key(by: str) -> KeyOf:
@@ -82,8 +80,16 @@ class Groups:
             raise RegreportError(f"`{name}` has one value only. Errors by cluster or time need at least two.")
         return cls(design, solution, basis, key_of, keys, sums[:-2], sums[-2], sums[-1], levels)
 
-    def totals(self, values: Callable[[Block], Floats]) -> Floats:
-        return _totals(self.design, self.key_of, self.levels, values, len(self.basis) <= WIDE)[1]
+    def totals(self, values: Callable[[Block], Floats], design: Design) -> tuple[Ints, Floats]:
+        """The places of the groups that `design` has rows of, and their sums."""
+        keys, sums = _totals(
+            design,
+            self.key_of,
+            self.levels if design is self.design else None,
+            values,
+            len(self.basis) <= WIDE,
+        )
+        return np.searchsorted(self.keys, keys), sums
 
     def fold(self, summarise: Callable[[Block], Result]) -> Result:
         return self.design.fold(summarise, grouped=len(self.basis) <= WIDE)
@@ -121,7 +127,9 @@ def _totals(
     """Known levels spare the sorting of keys, which is most of the work."""
     if levels is None:
         return design.fold(lambda block: Totals.of(key_of(block), values(block)), grouped=grouped).compact()
-    sums = design.fold(lambda block: LevelSums.of(len(levels), levels.codes(block.rows), values(block)))
+    sums = design.fold(
+        lambda block: LevelSums.of(len(levels), levels.codes(block.rows), values(block)), grouped=grouped
+    )
     return levels.keys, sums.total()
 
 

@@ -12,8 +12,9 @@ import numpy as np
 
 from regreport.arrays import Floats, inner, ratio, squared_norms
 from regreport.covariance.sandwich import Robust, lone_rows
-from regreport.covariance.spread import Lines, Parts, caution
+from regreport.covariance.spread import MOST_RATE, SLIGHT, Lines, Parts, caution
 from regreport.design.matrices import Block
+from regreport.engine.stream import scatter
 from regreport.engine.summaries import Span
 from regreport.fitting.solution import Solution
 from regreport.tolerances import ZERO_DIMENSION
@@ -55,28 +56,39 @@ class _Noise(NamedTuple):
         return np.asarray(inner(q, q))
 
     def line_sums(
-        self, block: Block, u: Floats, residuals: Floats, leverage: Floats, exact: bool
+        self,
+        block: Block,
+        u: Floats,
+        residuals: Floats,
+        leverage: Floats,
+        exact: bool,
+        rates: Floats | float = 1.0,
     ) -> "_LineSums":
-        """From each direction's pull on each row, which this overwrites."""
+        """From each direction's pull on each row, which this overwrites. Rows were drawn at these `rates`."""
         variances, stretch = self.of(residuals, leverage)
         expected = stretch if self.kind == "HC3" else np.ones(len(stretch))
         u *= u
-        variance, bias = inner(u, variances), inner(u, expected)
+        variance, excess = inner(u, variances), inner(u, (expected - 1) / rates)
         own = grams = None
         if exact:
             q, d = block.times(self.solution.basis), u * (expected * stretch)
             own = inner(d * d, np.square([1 / stretch, leverage]))
             grams = np.array([inner(q * row, q) for row in d])
         u *= u
-        highest = leverage.max()
+        highest = leverage.max(initial=0.0)
         return _LineSums(
-            variance, bias, inner(u, expected * expected * stretch), Span(highest, highest), own, grams
+            variance,
+            excess,
+            inner(u, expected * expected * stretch / rates),
+            Span(highest, highest),
+            own,
+            grams,
         )
 
 
 class _LineSums(NamedTuple):
     variance: Floats
-    bias: Floats
+    excess: Floats  # of the bias over one
     bound: Floats  # Σd²(1 − h)
     leverage: Span
     own: Floats | None  # Σd²(1 − h)² and Σd²h²
@@ -87,7 +99,8 @@ class _LineSums(NamedTuple):
         if self.own is not None and self.grams is not None:
             between = np.square(self.grams).sum(axis=(1, 2)) - self.own[:, 1]
             squares = np.minimum(self.own[:, 0] + np.maximum(between, 0), squares)  # if h is nearly one
-        return Lines(self.variance / lengths**2, self.bias / lengths**2, ratio(self.bias**2, squares))
+        bias = 1 + self.excess / lengths**2
+        return Lines(self.variance / lengths**2, bias, ratio((bias * lengths**2) ** 2, squares))
 
 
 class _JointSums(NamedTuple):
@@ -162,6 +175,12 @@ class Heteroskedastic(Robust):
     def _gram_values(self) -> int | None:
         return 1 if self.solution.is_well_conditioned else None
 
+    @property
+    def _is_long_and_sparse(self) -> bool:
+        """Cross-products then give the variances far sooner than each row's pull on each coefficient."""
+        solution, is_sparse = self.solution, self.design.encode.cells < len(self.solution.shift) / 2
+        return is_sparse and solution.is_well_conditioned and solution.rank / SLIGHT < MOST_RATE * solution.n
+
     @cached_property
     def _coefficients(self) -> tuple[Lines, Floats]:
         """The line of each coefficient that was kept, and the blind directions.
@@ -184,10 +203,27 @@ class Heteroskedastic(Robust):
                 u /= lengths[:, None]
             return noise.line_sums(block, u, residuals, leverage, exact), lone_rows(solution, block, leverage)
 
-        sums, lone = self.design.fold(of)
+        sums, lone = self._thinly(pulls) if self._is_long_and_sparse and not risky else self.design.fold(of)
         lines = Lines(*(column[places] for column in sums.lines(1.0 if risky else lengths)))
         lines = self._refined(pulls[places] / lengths[places, None], lines, sums.leverage.high)
         return lines, np.array(lone).reshape(-1, solution.rank)
+
+    def _thinly(self, pulls: Floats) -> tuple[_LineSums, list[Floats]]:
+        """Variances from cross-products of all the rows, and the rest from rows drawn by their leverage."""
+        solution, noise = self.solution, self._noise
+
+        def of(block: Block) -> tuple[_LineSums, list[Floats], Floats]:
+            residuals, leverage = solution.residuals(block), solution.leverages(block)
+            rates = np.minimum(leverage / SLIGHT, 1.0)
+            some = np.flatnonzero(scatter(block.rows.positions, seed=4) < rates)
+            part, gram = block.only(some), noise.gram(block, noise.of(residuals, leverage)[0])
+            sums = noise.line_sums(
+                part, part.times(pulls), residuals[some], leverage[some], False, rates[some]
+            )
+            return sums, lone_rows(solution, block, leverage), gram
+
+        sums, lone, gram = self.design.fold(of, values=int(MOST_RATE * len(pulls)))
+        return sums._replace(variance=np.vecdot(pulls @ gram, pulls)), lone
 
     def _line_sums(self, pulls: Floats, exact: bool) -> _LineSums:
         solution, noise, pulls = self.solution, self._noise, np.asfortranarray(pulls)

@@ -22,6 +22,9 @@ SKEW_KURTOSIS = 1.5  # excess kurtosis over squared skewness, as in any gamma di
 ORDINARY_REST = 0.9  # of the typical 1 − leverage; a row or cluster with less is remote
 # With this many degrees of freedom, in all and for each column, more would change no conclusion.
 AMPLE_DF, AMPLE_DF_PER_COLUMN = 1000, 100
+# A row or cluster with less leverage than this may be sampled, in proportion to it, for degrees of freedom.
+# Those are then in the hundreds at least, and known to a few percent. A higher rate would save no time.
+SLIGHT, MOST_RATE = 1 / 250, 0.25
 
 
 class Lines(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from regreport.absorption.clusters import is_nested
 from regreport.dependence.periods import Timeline, find_timeline, time_of, trace
-from regreport.dependence.units import Units, find_units, is_panel
+from regreport.dependence.units import Units, could_depend, find_units, is_panel
 from regreport.design.absorbed import Absorbed
 from regreport.design.levels import Levels
 from regreport.errors import RegreportError
@@ -47,8 +47,8 @@ def _find(solved: Solved, options: Options) -> Structure:
 def _absorbed_units(solved: Solved, absorbed: Absorbed, line: Timeline | None) -> Units | None:
     """The first factor. Dependence beyond its levels widens the clusters, or adds a second way."""
     rows, first = solved.design.rows, absorbed.factors[0].levels
-    has_rivals = line or any(grouping.name != first.name for grouping in rows.groupings)
-    found = find_units(solved, line) if has_rivals and solved.quality.deviance else None
+    has_rivals = solved.quality.deviance and (line or len(first) < 2 or could_depend(solved, first.name))
+    found = find_units(solved, line) if has_rivals else None
     if len(first) < 2:
         return found
     own = Units(first.name, bool(line and is_panel(solved, first.name, line)), is_dependent=True)

@@ -16,8 +16,8 @@ from scipy import special
 from regreport.arrays import Bools, Floats, Ints, ratio
 from regreport.design.blocks import Encoder
 from regreport.engine.chunks import Typed
-from regreport.engine.stream import scatter
-from regreport.engine.summaries import Distinct
+from regreport.engine.stream import scatter, scatter_keys
+from regreport.engine.summaries import Distinct, group_sums
 from regreport.fitting.quality import Solved
 from regreport.fitting.solution import Solution
 from regreport.tolerances import SLACK
@@ -74,8 +74,11 @@ def draw_scores(solved: Solved, names: Sequence[str], also: Sequence[str]) -> di
     if (share := SAMPLE_ROWS / solution.n) >= 1:
         return dict.fromkeys(names, scores(stream.fold(measure)))
     most = int(SAMPLE_GROUPS / share)
-    seen = stream.fold(lambda chunk: {n: Distinct.of(pd.unique(chunk.columns[n]), most) for n in names})
-    rates = {name: max(share, SAMPLE_GROUPS / len(seen[name].values)) for name in names}
+    counts = {f.levels.name: len(f.levels) for f in solution.absorbed.factors} if solution.absorbed else {}
+    if others := [name for name in names if name not in counts]:
+        seen = stream.fold(lambda chunk: {n: Distinct.of(pd.unique(chunk.columns[n]), most) for n in others})
+        counts |= {name: len(distinct.values) for name, distinct in seen.items()}
+    rates = {name: max(share, SAMPLE_GROUPS / counts[name]) for name in names}
     # Those that keep every group can share one sample.
     draws = {name: (name, rate) if rate < 1 else (None, 1.0) for name, rate in rates.items()}
     drawn = stream.fold(partial(_draw, measure, dict(draws.values()), share))
@@ -89,10 +92,10 @@ def _draw(
     """A `share` of the rows, from groups of each column that are taken at its rate."""
     luck, drawn = scatter(chunk.positions, seed=3), {}
     for name, rate in rates.items():
-        chosen = luck < share / rate
+        chosen = np.flatnonzero(luck < share / rate)
         if name:
-            chosen &= scatter((chunk.columns[name] + 0.0).view(np.int64)) < rate
-        drawn[name] = measure(chunk[chosen]) if chosen.any() else []
+            chosen = chosen[scatter_keys(chunk.columns[name][chosen]) < rate]
+        drawn[name] = measure(chunk[chosen]) if len(chosen) else []
     return drawn
 
 
@@ -112,9 +115,7 @@ def _measure(
 
 def sums(groups: Ints, values: Floats) -> Floats:
     """Of each row of `values`, within groups."""
-    return np.array([np.bincount(groups, row) for row in values], float).reshape(
-        len(values), groups.max() + 1
-    )
+    return group_sums(groups, groups.max() + 1, values)
 
 
 def excess(groups: Ints, scores: Floats) -> Excess:

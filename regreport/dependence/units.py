@@ -12,7 +12,7 @@ from regreport.dependence.scores import SAMPLE_ROWS, Scores, draw_scores, excess
 from regreport.fitting.quality import Solved
 from regreport.reading.screening import FEWEST_IN_PANEL, FEWEST_UNITS, names_a_unit
 from regreport.reading.spares import Grouping
-from regreport.tolerances import SLACK
+from regreport.tolerances import ROUNDING, SLACK
 
 # How often independent rows may be taken for dependent ones.
 LIKELY_ALPHA = 0.02  # over all the groupings that are named as units, or make a panel
@@ -130,11 +130,12 @@ class Candidate:
         cells = self.sample.groups(finer.name) * len(self.sizes) + self.groups
         distinct, parts = np.unique(cells, return_inverse=True)
         groups = distinct % len(self.sizes)
-        if self.assigned.any() and not self.has_dummies:
+        is_centred = self.has_dummies or finer.has_dummies  # sums of residuals are then only rounding
+        if self.assigned.any() and not is_centred:
             return bool(
                 excess(groups, sums(parts, self.sample.residuals[None])).p_value.min() < ASSIGNED_ALPHA
             )
-        scores = np.vstack([self.sample.residuals, self.sample.scores])[int(self.has_dummies) :]
+        scores = np.vstack([self.sample.residuals, self.sample.scores])[int(is_centred) :]
         return _material(groups, sums(parts, scores)) < COARSER_ALPHA
 
     def needs_also(self, name: str, own: Sequence[str]) -> bool:
@@ -186,7 +187,9 @@ class Candidate:
         residuals = self.sample.residuals
         levels = np.bincount(self.groups, residuals) / np.sqrt(self.sizes)
         between = levels @ levels - len(levels) * np.square(residuals).mean()
-        return not self.has_dummies and bool(levels[1:] @ levels[:-1] > max(between, 0) * SMOOTH)
+        return not self.has_dummies and bool(
+            levels[1:] @ levels[:-1] > max(between * SMOOTH, ROUNDING * residuals @ residuals)
+        )
 
 
 def find_units(solved: Solved, line: Timeline | None) -> Units | None:
@@ -217,12 +220,17 @@ def find_units(solved: Solved, line: Timeline | None) -> Units | None:
     return Units(best.name, best.is_panel, is_dependent=True, also_by=also_by)
 
 
+def could_depend(solved: Solved, besides: str) -> bool:
+    """Whether `find_units` could find dependence in any other grouping, where rows have no time."""
+    return any(c.could_be_unit and c.is_dependent(LIKELY_ALPHA) for c in _candidates(solved, None, besides))
+
+
 def is_panel(solved: Solved, unit: str, line: Timeline) -> bool:
     sample = draw_scores(solved, [unit], [line.calendar.time.name]).get(unit)
     return sample is not None and Candidate(Grouping(unit, True), sample, False, line).is_panel
 
 
-def _candidates(solved: Solved, line: Timeline | None) -> list[Candidate]:
+def _candidates(solved: Solved, line: Timeline | None, besides: str | None = None) -> list[Candidate]:
     design, solution, _ = solved
     recipe = design.recipe
 
@@ -232,7 +240,7 @@ def _candidates(solved: Solved, line: Timeline | None) -> list[Candidate]:
         )
 
     def is_worth_a_look(name: str) -> bool:
-        if name in recipe.response.columns or name == design.encode.weights:
+        if name in recipe.response.columns or name in (design.encode.weights, besides):
             return False
         if not (category := recipe.category(name)):
             is_costly = solution.n > SAMPLE_ROWS and name in recipe.variables and not names_a_unit(name)

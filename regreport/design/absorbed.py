@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from regreport.design.matrices import Block
 from regreport.engine.chunks import Typed
 from regreport.reading.readings import Reading
 
-STRETCH = 2048  # rows whose effects stay in the cache while they are transposed
+STRETCH = 8192  # rows whose effects stay in the cache while they are transposed
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,10 @@ class Absorbed:
         codes = [factor.levels.codes(values.rows) for factor in self.factors]
         for start in range(0, len(values.rows), STRETCH):
             some = slice(start, start + STRETCH)
-            first, *rest = (f.effects.T.take(own[some], axis=0) for f, own in zip(self.factors, codes))
-            values.matrix[1:, some] -= sum(rest, first).T[1:]
+            first, *rest = (
+                f.effects.T.take(own[some], axis=0, mode="clip") for f, own in zip(self.factors, codes)
+            )
+            values.matrix[1:, some] -= reduce(iadd, rest, first).T[1:]
         values.matrix[self.swallowed] = self.means[self.swallowed, None]
         return values
 

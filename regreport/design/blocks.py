@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Bools, Floats, Ints
 from regreport.design.factors import Category
 from regreport.design.matrices import Block, Outcomes, SparseBlock
 from regreport.design.recipe import Recipe
@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 
 BLOCK_CELLS = 2**19
 GROUPED = 8  # times the usual size
+WIDE = 200  # with more columns than this, the longer blocks of a grouped pass take too much memory
 FEWEST_DUMMIES = 6  # per category, and
 FEWEST_IN_ALL = 24  # in the design, for sparse blocks to pay
 
@@ -171,6 +172,11 @@ class Design:
 
     def without(self, positions: Sequence[int]) -> "Design":
         return replace(self, rows=self.rows.without(positions))
+
+    def where(self, is_wanted: Callable[[Typed], Bools]) -> "Design":
+        """For a pass over some of the rows. It does not count them."""
+        stream = self.rows.stream.then(lambda chunk: chunk[is_wanted(chunk)])
+        return replace(self, rows=replace(self.rows, stream=stream))
 
     def changed(self, change: Change) -> "Design":
         return replace(self, encode=replace(self.encode, changes=(*self.encode.changes, change)))

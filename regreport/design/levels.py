@@ -8,8 +8,8 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
 from regreport.engine.chunks import Typed, concatenate
-from regreport.engine.stream import Stream, scatter
-from regreport.engine.summaries import Span, Totals
+from regreport.engine.stream import Stream, scatter, scatter_keys
+from regreport.engine.summaries import Span, Totals, group_sums
 from regreport.errors import RegreportError, listing
 from regreport.reading.profile import PILOT_ROWS
 from regreport.reading.rows import Rows
@@ -23,7 +23,7 @@ class LevelSums:
     """Sums by level. Rows wait until they outnumber the levels, which keeps the cost linear in both."""
 
     size: int
-    sums: Floats | None
+    sums: Floats | None  # a row for each level
     waiting: tuple[tuple[Ints, Floats], ...]
 
     @classmethod
@@ -39,11 +39,9 @@ class LevelSums:
         """A row for each row of the values, and a column for each level."""
         if not self.waiting and self.sums is not None:
             return self.sums
-        sums = np.zeros((len(self.waiting[0][1]), self.size)) if self.sums is None else self.sums.copy()
-        for codes, values in self.waiting:
-            for own, row in zip(sums, values):
-                np.add.at(own, codes, row)
-        return sums
+        codes, values = map(np.hstack, zip(*self.waiting)) if len(self.waiting) > 1 else self.waiting[0]
+        sums = group_sums(codes, self.size, values)
+        return sums if self.sums is None else sums + self.sums
 
     def _settled(self) -> "LevelSums":
         is_due = sum(len(codes) for codes, _ in self.waiting) >= self.size
@@ -58,6 +56,13 @@ class Levels:
 
     @classmethod
     def of(cls, stream: Stream, name: str) -> "Levels":
+        if (cls, name) not in stream.known:
+            stream.known[cls, name] = cls._counted(stream, name)
+        levels: Levels = stream.known[cls, name]
+        return levels
+
+    @classmethod
+    def _counted(cls, stream: Stream, name: str) -> "Levels":
         span, fractions = stream.fold(lambda c: (Span.of(x := c.columns[name]), bool((x != x.round()).any())))
         if fractions or span.high - span.low >= TABLE:
             totals = stream.fold(lambda chunk: Totals.of(chunk.columns[name], np.ones((1, len(chunk)))))
@@ -127,7 +132,7 @@ def sample_of_levels(rows: Rows, levels: Levels, size: int, seed: int = 0) -> Ty
     share = size / rows.n
     if share >= 1:
         return rows.gather()
-    luck = scatter((levels.keys + 0.0).view(np.int64), seed)
+    luck = scatter_keys(levels.keys, seed)
     # A level that is larger than its part of the sample is thinned, and is that much more likely to be taken.
     thinning = np.minimum(size / SAMPLE_LEVELS / levels.counts, 1.0)
     thinning = np.maximum(thinning, share)

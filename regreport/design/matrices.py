@@ -1,6 +1,6 @@
 """A block of the design matrix, and the few products that every statistic is made of."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Outcomes(NamedTuple):
     mean: Floats
     linear: Floats  # the linear predictor, with the offset
     weights: Floats | None  # as given
-    kernel: float = 0.0  # the part of the rows' log-likelihood that depends on the fit
+    kernel: Callable[[], float]  # the part of the rows' log-likelihood that depends on the fit
 
 
 class Block:
@@ -69,6 +69,9 @@ class Block:
         """The cross-products of z, after each of the table's rows is multiplied by its scale."""
         z = self.dense if scales is None else self.dense * scales
         return np.asarray(inner(z, z))
+
+    def only(self, rows: Ints) -> "Block":
+        return Block(self.dense[:, rows], self.rows[rows])
 
     def grams(self, keys: Ints, wanted: Iterable[int]) -> Floats:
         """The cross-products of the rows that have each of these keys."""
@@ -137,7 +140,9 @@ class SparseBlock(Block):
         gram = np.zeros((width, width))
         for i, j in combinations(range(len(values)), 2):
             np.add.at(gram.ravel(), self.indices[i] * width + self.indices[j], values[i] * values[j])
-        gram[:, self.places] += (self.sparse if scales is None else self._sparse(values)).T @ dense.T
+        gram[:, self.places] += (
+            self.sparse if scales is None else self._sparse(values * scales)
+        ).T @ self._across
         gram += gram.T
         gram.flat[:: width + 1] += np.bincount(self.indices.ravel(), np.square(values).ravel(), width)
         gram[np.ix_(self.places, self.places)] += inner(dense, dense)
@@ -145,9 +150,9 @@ class SparseBlock(Block):
 
     def grams(self, keys: Ints, wanted: Iterable[int]) -> Floats:
         parts = (np.flatnonzero(keys == key) for key in wanted)
-        return np.array([self._only(rows).gram() for rows in parts])
+        return np.array([self.only(rows).gram() for rows in parts])
 
-    def _only(self, rows: Ints) -> "SparseBlock":
+    def only(self, rows: Ints) -> "SparseBlock":
         entries = self.indices[:, rows], self.values[:, rows]
         return SparseBlock(self.dense[:, rows], self.rows[rows], self.places, *entries)
 
@@ -157,8 +162,8 @@ class SparseBlock(Block):
             return np.asarray(np.einsum("ij,ij->j", product[self.places], self.dense) + own.sum(axis=0))
         beside = form[:, self.places]
         half = self.sparse @ (2 * beside)
-        half += self.dense.T @ beside[self.places]
-        total: Floats = np.einsum("ji,ij->j", half, self.dense)
+        half += self._across @ beside[self.places]
+        total: Floats = np.einsum("ij,ij->i", half, self._across)
         entries = form.ravel(order="K")  # it is symmetric, so either order will do
         for i, j in combinations_with_replacement(range(len(self.values)), 2):
             pair = entries[self.indices[i] * len(form) + self.indices[j]]
@@ -169,6 +174,11 @@ class SparseBlock(Block):
         starts = np.arange(0, values.size + 1, len(values), dtype=np.int32)
         shape = (len(self.rows), self.places[-1] + 1)
         return csr_array((np.stack(list(values), 1).ravel(), self._by_row, starts), shape)
+
+    @cached_property
+    def _across(self) -> Floats:
+        """`dense` with each of the table's rows contiguous, as sparse products need it."""
+        return np.ascontiguousarray(self.dense.T)
 
     @cached_property
     def _by_row(self) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.design.recipe import Event, Recipe
 from regreport.engine.chunks import Typed
-from regreport.engine.summaries import Span
+from regreport.engine.summaries import Distinct, Span
 from regreport.errors import RegreportError, flag, listing
 from regreport.options import Options
 from regreport.reading.rows import Rows
@@ -62,20 +62,16 @@ def with_family(recipe: Recipe, rows: Rows, options: Options, absorbs: bool = Fa
 def _two_values(recipe: Recipe, rows: Rows) -> Floats | None:
     """The first rows settle it for almost any amount, at no cost."""
 
-    def ends(chunk: Typed) -> tuple[Span, int]:
+    def some_values(chunk: Typed) -> Distinct:
+        """The ends, and one between them if there is any."""
         y = recipe.responses(chunk)
         span = Span.of(y)
-        return span, int(np.count_nonzero((y != span.low) & (y != span.high)))
+        return Distinct.of(np.array([span.low, span.high, y[((y > span.low) & (y < span.high)).argmax()]]), 2)
 
-    if ends(rows.pilot)[1]:
+    if len(some_values(rows.pilot).values) > 2:
         return None
-    span, _ = rows.stream.fold(ends)
-
-    def between(chunk: Typed) -> int:
-        y = recipe.responses(chunk)
-        return int(np.count_nonzero((y > span.low) & (y < span.high)))
-
-    return None if span.low == span.high or rows.stream.fold(between) else np.array([span.low, span.high])
+    values: Floats = rows.stream.fold(some_values).values
+    return values if len(values) == 2 else None
 
 
 def _require_range(recipe: Recipe, rows: Rows, family: str) -> None:

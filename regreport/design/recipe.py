@@ -148,19 +148,20 @@ class Recipe:
     def entries(self, place: int, chunk: Typed) -> tuple[Ints, Floats]:
         """For a slot with one entry a row: the design column that it falls in, and its value."""
         slot, stride = self.layout[place], 1
-        columns, values = np.full(len(chunk), slot.rows.start), np.ones(len(chunk))
+        columns: Any = slot.rows.start
+        values: Any = 1.0
         for i, omits in slot.piece:
             factor, found = self.factors[i], self._values(i, chunk)
             if not isinstance(factor, Category):
-                values *= found.ravel()
+                values = values * found.ravel()
                 continue
-            codes = factor.codes(found, chunk.positions).astype(np.intp)
+            codes = factor.codes(found, chunk.positions)
             if omits:  # the reference level's entry is a zero, in a neighbour's column
-                values *= codes != factor.reference
-                codes -= codes >= max(factor.reference, 1)
-            columns += stride * codes
+                values = values * (codes != factor.reference)
+                codes = codes - (codes >= max(factor.reference, 1))
+            columns = columns + stride * codes.astype(np.int32)
             stride *= len(factor.levels) - omits
-        return columns, values
+        return np.broadcast_to(columns, len(chunk)), np.broadcast_to(values, len(chunk))
 
     @cached_property
     def layout(self) -> list[Slot]:

@@ -38,6 +38,7 @@ class Stream:
     steps: tuple[Step, ...] = ()
     in_memory: bool = True
     index: "pd.Index[Any] | None" = None  # the caller's row labels
+    known: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)  # of these very rows
 
     @classmethod
     def of(cls, chunks: Iterable[Chunk[Any]], index: "pd.Index[Any] | None" = None) -> "Stream":
@@ -98,14 +99,26 @@ def held(*chunks: Chunk[Any]) -> Part:
 
 def scatter(positions: Ints, seed: int = 0) -> Floats:
     """A number in [0, 1) for each position, the same however the rows are split (SplitMix64)."""
-    bits = (positions.astype(np.uint64) + np.uint64(1 + (seed << 48))) * np.uint64(0x9E3779B97F4A7C15)
-    return np.asarray((mix(bits) >> np.uint64(11)) / 2.0**53)
+    bits = positions.astype(np.uint64)
+    bits += np.uint64(1 + (seed << 48))
+    bits *= np.uint64(0x9E3779B97F4A7C15)
+    bits = mix(bits)
+    bits >>= np.uint64(11)
+    return np.asarray(bits.view(np.int64) * 2.0**-53)
+
+
+def scatter_keys(keys: Floats, seed: int = 0) -> Floats:
+    """The same for each value of a column, so that rows which share one are drawn together."""
+    return scatter((keys + 0.0).view(np.int64), seed)
 
 
 def mix(bits: Any) -> Any:
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+    bits = bits ^ (bits >> np.uint64(30))
+    bits *= np.uint64(0xBF58476D1CE4E5B9)
+    bits ^= bits >> np.uint64(27)
+    bits *= np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> np.uint64(31)
+    return bits
 
 
 def _results(

@@ -98,9 +98,7 @@ class Totals:
     @classmethod
     def of(cls, keys: Floats, values: Floats) -> "Totals":
         group, distinct = pd.factorize(keys, sort=True)
-        rows = np.arange(len(keys) + 1, dtype=np.int32)
-        members = csc_array((np.ones(len(keys)), group.astype(np.int32), rows), (len(distinct), len(keys)))
-        return cls(((distinct, (members @ values.T).T),))
+        return cls(((distinct, group_sums(group, len(distinct), values)),))
 
     def __add__(self, other: "Totals") -> "Totals":
         # Regrouping only when the backlog is large keeps the cost linear, however many groups there are.
@@ -114,6 +112,18 @@ class Totals:
             return self.pieces[0]
         keys, sums = zip(*self.pieces)
         return Totals.of(np.concatenate(keys), np.hstack(sums)).pieces[0]
+
+
+def group_sums(groups: Ints, count: int, values: Floats) -> Floats:
+    """Of each row of `values`. Unlike `bincount`, a sparse product lets other threads run."""
+    if len(values) == 1:
+        return np.asarray(np.bincount(groups, values[0], count), float)[None]
+    starts = np.arange(len(groups) + 1, dtype=np.int32)
+    members = csc_array((np.ones(len(groups)), groups.astype(np.int32), starts), (count, len(groups)))
+    sums = np.empty((len(values), count))
+    for own, row in zip(sums, values):
+        own[:] = members @ row
+    return sums
 
 
 def by_key(keys: Floats | Ints, values: Floats) -> dict[float, Floats]:

@@ -10,6 +10,7 @@ from regreport.fitting.links import LINKS, Link
 from regreport.fitting.quality import Quality, Solved
 from regreport.fitting.reweighting import maximise
 from regreport.fitting.solver import solve
+from regreport.fitting.triangle import Derived
 from regreport.options import Options
 
 
@@ -31,8 +32,8 @@ class Gaussian:
     name = "gaussian"
     link = None
 
-    def fit(self, design: Design, options: Options) -> Solved:
-        solution, squares = solve(design, options)
+    def fit(self, design: Design, options: Options, derived: Derived | None = None) -> Solved:
+        solution, squares = solve(design, options, derived)
         n, rss = solution.n, squares.residual
         likelihood = (squares.log_weights - n * (np.log(2 * np.pi * (rss / n)) + 1)) / 2 if rss else np.inf
         quality = Quality(rss, squares.total, rss / solution.df_resid, float(likelihood))

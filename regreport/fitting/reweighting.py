@@ -6,6 +6,7 @@ then settle on that combination, which proves it, and Firth's (1993) correction 
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ MOST_STEPS, MOST_CORRECTED_STEPS = 100, 500
 START_ROWS, START_ROWS_A_COLUMN = 2**15, 100  # a fit to so many starts a fit to four times as many, or more
 SETTLED = 1e-8  # the root mean square of a last step, in the linear predictor
 SETTLED_WITH_MANY = 1e-6  # over many rows. The slopes are then exact, and their errors within 1e-7.
+MODEST = 5  # of the sample's standard errors; a longer step shows that its curvature is not to be trusted
 ROUGHLY = 1e-2  # the same, for a fit that is only a start
 FAINT = 1e-7  # a step's squared length in standard errors, below which it changes no conclusion
 SLOW = 0.1  # that length over the one before. Newton's steps shrink far faster, and a runaway's by 1/e.
@@ -52,11 +54,8 @@ class Working(Reweighting):
         else:
             linear = block.times(self.slopes) + offset
         mean = link.mean(linear)
-        variance, outcomes = link.variance(mean), Outcomes(y, mean, linear, weights)
-        kernel = link.kernel(y, linear, mean)
-        outcomes = outcomes._replace(
-            kernel=float(kernel.sum() if weights is None else inner(kernel, weights))
-        )
+        variance = link.variance(mean)
+        outcomes = Outcomes(y, mean, linear, weights, partial(_kernel, link, y, linear, mean, weights))
         if self.firth is not None:
             given = 1.0 if weights is None else weights
             leverage = given * variance * np.maximum(block.quadratic(self.firth), 0)
@@ -64,6 +63,11 @@ class Working(Reweighting):
             y = (given * y + leverage / 2) / weights
         working = linear - offset + (y - mean) / variance
         return working, variance if weights is None else variance * weights, outcomes
+
+
+def _kernel(link: Link, y: Floats, linear: Floats, mean: Floats, weights: Floats | None) -> float:
+    kernel = link.kernel(y, linear, mean)
+    return float(kernel.sum() if weights is None else inner(kernel, weights))
 
 
 class _Totals(NamedTuple):
@@ -113,13 +117,14 @@ class _Newton:
 
         def of(rows: Typed) -> _Totals:
             y, weights = encode.recipe.responses(rows), encode.given_weights(rows)
+            fractions = int(np.count_nonzero(y != np.rint(y)))
             return _Totals(
                 float(weights.sum()),
                 float(inner(weights, y)),
                 float((weights * encode.recipe.offsets(rows)).sum()),
-                float(inner(weights, link.saturated(y))),
+                float(inner(weights, link.saturated(y))) if fractions or not link.trials else 0.0,
                 link.constant(y, weights),
-                int(np.count_nonzero(y != np.rint(y))),
+                fractions,
             )
 
         totals = design.rows.stream.fold(of)
@@ -133,11 +138,12 @@ class _Newton:
         return self.totals.response / self.totals.weight
 
     def at(self, slopes: Floats | None, firth: Floats | None = None) -> _Step:
-        encode = self.design.encode
-        design = self.design.changed(
-            Working(self.link, encode.recipe, encode.shift, self.mean, slopes, firth)
-        )
+        design = self._reweighted(slopes, firth)
         return _Step(design, *solve_directly(design, polish=False))
+
+    def _reweighted(self, slopes: Floats | None, firth: Floats | None = None) -> Design:
+        encode = self.design.encode
+        return self.design.changed(Working(self.link, encode.recipe, encode.shift, self.mean, slopes, firth))
 
     def start(self) -> Floats | None:
         """The fit to a sample, which saves about half the passes over many rows."""
@@ -146,8 +152,18 @@ class _Newton:
             with suppress(RegreportError):  # a sample may have no events
                 few = replace(self, design=self.design.only(rows.sample(size)))
                 step, runaway = few.climb(None, ROUGHLY)
-                return step.solution.slopes if runaway is None else None
+                return self._nearer(step.solution, self.noise(step)) if runaway is None else None
         return None
+
+    def _nearer(self, sample: Solution, noise: float) -> Floats:
+        """A step with all the rows' score but the sample's curvature, which costs far less than Newton's."""
+        score = self._reweighted(sample.slopes).fold(
+            lambda block: block.dot(sample.residuals(block)), values=1
+        )
+        step = sample.basis @ score * sample.n / self.design.rows.n
+        return (
+            sample.slopes + step @ sample.basis if np.abs(step).max() < MODEST * noise**0.5 else sample.slopes
+        )
 
     def climb(self, slopes: Floats | None, tolerance: float) -> tuple[_Step, Floats | None]:
         """The last step and, if there is no maximum, the direction in which the slopes run away."""

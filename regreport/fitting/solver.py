@@ -14,7 +14,7 @@ from regreport.fitting.descent import descend
 from regreport.fitting.rank import independent_columns
 from regreport.fitting.refinement import refine
 from regreport.fitting.solution import Solution
-from regreport.fitting.triangle import factorise
+from regreport.fitting.triangle import Derived, factorise
 from regreport.fitting.twofold import Twofold
 from regreport.options import Options
 from regreport.tolerances import ROUNDING
@@ -32,8 +32,8 @@ class Squares(NamedTuple):
     kernel: float  # of the log-likelihood, if the blocks are reweighted
 
 
-def solve(design: Design, options: Options) -> tuple[Solution, Squares]:
-    solution, squares = solve_directly(design)
+def solve(design: Design, options: Options, derived: Derived | None = None) -> tuple[Solution, Squares]:
+    solution, squares = solve_directly(design, derived=derived)
     if options.solver == "direct":
         return solution, squares
     slopes, history = descend(solution, options.learning_rate, options.max_iterations)
@@ -42,14 +42,16 @@ def solve(design: Design, options: Options) -> tuple[Solution, Squares]:
     return replace(solution, slopes=slopes, estimates=estimates, method=method, descent=history), squares
 
 
-def solve_directly(design: Design, polish: bool = True) -> tuple[Solution, Squares]:
+def solve_directly(
+    design: Design, polish: bool = True, derived: Derived | None = None
+) -> tuple[Solution, Squares]:
     """One of Newton's steps needs no `polish`, as its last digits are soon replaced."""
     with between_passes(len(design.encode.shift)):
-        return _directly(design, polish)
+        return _directly(design, polish, derived)
 
 
-def _directly(design: Design, polish: bool) -> tuple[Solution, Squares]:
-    factor = factorise(design)
+def _directly(design: Design, polish: bool, derived: Derived | None) -> tuple[Solution, Squares]:
+    factor = factorise(design, derived)
     shift = design.encode.shift
     n = design.rows.n
     r, columns = factor.r, list(design.recipe.columns)
@@ -68,6 +70,8 @@ def _directly(design: Design, polish: bool) -> tuple[Solution, Squares]:
 
     rotated = r if len(kept) == len(r) - 1 else np.linalg.qr(r[:, kept], mode="complete")[0].T @ r
     coordinates = rotated[: len(kept)]
+    if factor.by_qr:  # whose signs depend on how the rows were split
+        coordinates = coordinates * np.sign(coordinates[np.arange(len(kept)), kept])[:, None]
     rss = float(np.square(rotated[len(kept) :, -1]).sum())
     triangle = np.triu(coordinates[:, kept])
     basis = np.zeros_like(coordinates)

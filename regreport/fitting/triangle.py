@@ -6,6 +6,8 @@ there, as when a column is redundant or the fit is nearly perfect, a second pass
 """
 
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from regreport.design.matrices import Block
 from regreport.tolerances import TINY
 
 SAFE_AMPLIFICATION = 2.5e5
+WARY = 100  # derived cross-products must be safer by this much, as nothing later allows for their blur
 
 
 @dataclass(frozen=True)
@@ -45,29 +48,41 @@ class Triangle:
     by_qr: bool
 
 
-def factorise(design: Design) -> Triangle:
-    weighted = design.encode.weights is not None
+class Products(NamedTuple):
+    gram: Floats
+    log_weights: float
+    kernel: float
 
-    def cross_products(block: Block) -> tuple[Floats, float, float]:
-        log_weights = 2 * float(np.log(block.root_weights).sum()) if weighted else 0.0
-        return block.gram(), log_weights, block.outcomes.kernel if block.outcomes else 0.0
-
-    gram, log_weights, kernel = design.fold(cross_products, values=1)
-    norms = np.sqrt(gram.diagonal())
-    if norms.all():
-        scaled = gram / np.outer(norms, norms)
-        if _is_safe(scaled):
-            return Triangle(np.linalg.cholesky(scaled.T).T * norms, log_weights, kernel, by_qr=False)
-    return Triangle(_root(design).triangle(), log_weights, kernel, by_qr=True)
+    @classmethod
+    def of(cls, is_weighted: bool, block: Block) -> "Products":
+        log_weights = 2 * float(np.log(block.root_weights).sum()) if is_weighted else 0.0
+        return cls(block.gram(), log_weights, block.outcomes.kernel() if block.outcomes else 0.0)
 
 
-def _is_safe(scaled: Floats) -> bool:
+class Derived(NamedTuple):
+    """Cross-products that took no pass. They are differences, and so have `blur` times the usual rounding."""
+
+    products: Products
+    blur: float
+
+
+def factorise(design: Design, derived: Derived | None = None) -> Triangle:
+    if derived and (found := _by_cholesky(derived.products, WARY * derived.blur)):
+        return found
+    products = design.fold(partial(Products.of, design.encode.weights is not None), values=1)
+    return _by_cholesky(products) or Triangle(_root(design).triangle(), *products[1:], by_qr=True)
+
+
+def _by_cholesky(products: Products, blur: float = 1.0) -> Triangle | None:
     """Every eigenvalue exceeds a number if, with that off the diagonal, there is still a Cholesky factor."""
-    lowered = scaled.copy()
-    lowered.flat[:: len(scaled) + 1] -= (
-        largest_eigenvalue(scaled.dot, len(scaled)) ** 0.5 / SAFE_AMPLIFICATION
-    )
-    return cholesky(lowered) is not None
+    if not (norms := np.sqrt(products.gram.diagonal())).all():
+        return None
+    scaled = products.gram / np.outer(norms, norms)
+    lowered, largest = scaled.copy(), largest_eigenvalue(scaled.dot, len(scaled))
+    lowered.flat[:: len(scaled) + 1] -= blur * largest**0.5 / SAFE_AMPLIFICATION
+    if cholesky(lowered) is None:
+        return None
+    return Triangle(np.linalg.cholesky(scaled.T).T * norms, *products[1:], by_qr=False)
 
 
 def _root(design: Design) -> Root:

@@ -13,6 +13,7 @@ from regreport.dependence.finding import find_structure
 from regreport.design.blocks import Design
 from regreport.design.preparation import Problem
 from regreport.design.recipe import Recipe
+from regreport.engine.threads import between_passes
 from regreport.errors import RegreportError, listing
 from regreport.fitting.aliasing import Aliasing
 from regreport.fitting.families import FAMILIES, Family
@@ -40,7 +41,8 @@ class Fit:
         family = family or FAMILIES[problem.design.recipe.family]
         if problem.design.rows.gaps:
             return cls._imputed(problem, family, told)
-        solved = fit_within(problem.design, problem.formula.absorbed, family, problem.options)
+        with between_passes(len(problem.design.encode.shift)):
+            solved = fit_within(problem.design, problem.formula.absorbed, family, problem.options)
         fit = cls(problem, family, solved, told)
         if problem.options.aliased == "raise" and fit.redundant:
             name, others = next(iter(fit.redundant.items()))

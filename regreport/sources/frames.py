@@ -1,5 +1,6 @@
 """Tables that are in memory already: pandas, Polars and Arrow."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -67,10 +68,13 @@ def _own(column: pa.ChunkedArray) -> Any:
 
 def _split(columns: Mapping[str, Any], rows: int, holds: Mapping[str, Hold]) -> Loaded:
     size = rows_per_chunk(len(columns))
+    if rows > size:  # an even number of equal chunks leaves no core idle at the end of a pass
+        size = math.ceil(rows / (2 * math.ceil(rows / size / 2)))
+    positions = np.arange(min(size, rows))
 
     def cut(start: int) -> Chunk[Raw]:
         raw = {name: holds[name](column[start : start + size]) for name, column in columns.items()}
-        return Chunk(np.arange(min(size, rows - start)), raw)
+        return Chunk(positions[: rows - start], raw)
 
     chunks = list(Threads().map(cut, [(start,) for start in range(0, rows, size)]))
     all_numbers = not any(isinstance(raw, Text) for chunk in chunks[:1] for raw in chunk.columns.values())
