@@ -188,3 +188,12 @@ def test_levels_may_be_any_values_and_the_dot_leaves_them_out():
     codes, expected = pd.factorize(table.firm)[0], regreport.fit("y ~ x + z | firm", table).coefficients
     for firm in (codes - 5, codes * 10**12, codes / 7, pd.to_datetime(codes, unit="D")):
         assert_frame_equal(regreport.fit("y ~ . | firm", table.assign(firm=firm)).coefficients, expected)
+
+
+def test_rounding_in_the_residuals_of_absorbed_units_does_not_widen_the_clusters():
+    """They sum to zero within each firm, and so within each state. What is left is no dependence."""
+    chosen = [
+        regreport.fit(TWO_WAY, panel("unbalanced", firms=300, seed=seed)).analysis.fit.structure.unit
+        for seed in range(30)
+    ]
+    assert chosen.count("firm") >= 27

@@ -40,7 +40,7 @@ def test_sampled_rows_give_nearly_the_same_degrees_of_freedom_and_the_same_error
 
     def table():
         model = regreport.fit("y ~ x + z + C(firm)", data, auto_cluster=False, **options)
-        return model.coefficients, model.analysis.fit.sandwich._is_long_and_sparse
+        return model.coefficients, model.analysis.fit.sandwich._thinned
 
     short, was_short = table()
     monkeypatch.setattr(heteroskedastic, "MOST_RATE", 0)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.cluster.hierarchy import linkage
 
 import regreport
-from regreport import arrays
+from regreport import algebra
 from regreport.crosscheck import sampling
 from regreport.fitting import spaces
 from regreport.formula import limits
@@ -34,9 +34,9 @@ def test_a_large_category_gets_the_same_conclusions_by_the_long_way(formula, mon
         model = regreport.fit(formula, stores(80, 900), weights="w")
         return model.predictors, model.terms
 
-    monkeypatch.setattr(arrays, "FEW_DIMENSIONS", 10)
+    monkeypatch.setattr(algebra, "FEW_DIMENSIONS", 10)
     short = conclusions()
-    for module, name in [(spaces, "WIDE"), (shapley, "WIDE"), (arrays, "FEW_DIMENSIONS")]:
+    for module, name in [(spaces, "WIDE"), (shapley, "WIDE"), (algebra, "FEW_DIMENSIONS")]:
         monkeypatch.setattr(module, name, 10**6)
     for ours, theirs in zip(short, conclusions()):
         pd.testing.assert_frame_equal(ours, theirs, rtol=1e-6, atol=1e-12)

@@ -20,9 +20,9 @@ from regreport.errors import RegreportError, listing
 from regreport.tolerances import TINY
 
 ACCURACY = 1e-12  # of what is left in the equations, beside the column's size; rounding leaves about 1e-14
-# While each step leaves under this share of the squares, what is left is all the error, and more can be
-# left: this much of what the effects do not explain.
-QUICK, NEARLY = 1e-3, 1e-9
+# While each step leaves under the first share of the squares, what is left is all the error. A large table
+# can then stop at the second share of what the effects do not explain.
+QUICK, NEARLY = 1e-3, 1e-8
 NOTHING_LEFT = 1e-10  # of a level's weight: the largest factor determines it, as firms do their industry
 MOST_STEPS = 50_000  # a chain of levels, each tied only to the next, takes about a step for each
 SLICE, MOST_SLICES = 2**19, 4  # entries of the table, for one thread; and how many may share it
@@ -165,7 +165,9 @@ class Equations:
         direction, before = np.zeros_like(rest), np.full(len(active), TINY)
         for _ in range(MOST_STEPS):
             size = np.einsum("ij,ij->j", rest, scaling * rest)
-            is_near = (size < QUICK * before) & (size < NEARLY**2 * unexplained[active])
+            is_near = (
+                (len(self._slices) > 1) & (size < QUICK * before) & (size < NEARLY**2 * unexplained[active])
+            )
             if not (going := (size > ACCURACY**2 * self.squares[active]) & ~is_near).all():
                 left[:, active] = rest
                 if not going.any():

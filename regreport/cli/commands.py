@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,6 +67,16 @@ def main() -> None:
         gc.freeze()
 
 
+def _open_studio(context: typer.Context) -> None:
+    """It saves time only with a core to spare, and while matplotlib is still to be imported."""
+    from regreport.engine.threads import cores
+    from regreport.report.figures.studio import studio
+
+    if cores() > 1 and "matplotlib.figure" not in sys.modules:
+        with suppress(OSError):  # some machines allow no second process
+            context.with_resource(studio())
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         typer.echo(f"regreport {regreport.__version__}")
@@ -82,6 +93,7 @@ def _root(
 @app.command()
 @with_options(*ALL)
 def report(
+    context: typer.Context,
     data: Data,
     formula: Formula,
     output: Annotated[Path, Option("--output", "-o", help="A .html, .docx or .xlsx file.")] = Path(
@@ -109,6 +121,8 @@ def report(
     options: dict[str, Any],
 ) -> None:
     """Fit a model and write its report."""
+    if by is None and not figures and output.suffix.lower() not in (".docx", ".xlsx"):
+        _open_studio(context)
     from regreport.models.delivery import require_folder, require_format
     from regreport.report.writers.terminal import for_terminal
     from regreport.saved.values import plain

@@ -5,7 +5,7 @@ costs nothing, is never smaller, is equal for a category, and is within a factor
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,9 @@ import numpy as np
 from regreport.arrays import Floats, inner, ratio, squared_norms
 from regreport.covariance.sandwich import Robust, lone_rows
 from regreport.covariance.spread import MOST_RATE, SLIGHT, Lines, Parts, caution
+from regreport.design.blocks import Design
 from regreport.design.matrices import Block
+from regreport.engine.chunks import Typed, concatenate
 from regreport.engine.stream import scatter
 from regreport.engine.summaries import Span
 from regreport.fitting.solution import Solution
@@ -24,6 +26,7 @@ TRIFLING_WORK, MOST_WORK = 2e7, 1e9
 NEGLIGIBLE_GAP = 1e-3  # in 1 / df; it widens a 95% interval by about a thousandth
 FEW_ROWS = 600  # a joint test can afford a matrix with an entry for each pair of them
 MOST_FORMS = 8  # about how many matrices the size of the covariance a pass may hold
+TILE = 4  # BLAS multiplies by this many rows at once, and is slow over any that are left
 SAFE_LENGTH = 1e50  # its fourth power, and that of its reciprocal, can be summed
 
 
@@ -62,24 +65,26 @@ class _Noise(NamedTuple):
         residuals: Floats,
         leverage: Floats,
         exact: bool,
-        rates: Floats | float = 1.0,
+        rates: Floats | None = None,
     ) -> "_LineSums":
         """From each direction's pull on each row, which this overwrites. Rows were drawn at these `rates`."""
         variances, stretch = self.of(residuals, leverage)
         expected = stretch if self.kind == "HC3" else np.ones(len(stretch))
         u *= u
-        variance, excess = inner(u, variances), inner(u, (expected - 1) / rates)
+        weights = [expected - 1, expected * expected * stretch]
+        of_squares, of_fourths = weights if rates is None else weights / rates
+        variance, excess = inner(u, variances), inner(u, of_squares)
         own = grams = None
         if exact:
             q, d = block.times(self.solution.basis), u * (expected * stretch)
             own = inner(d * d, np.square([1 / stretch, leverage]))
             grams = np.array([inner(q * row, q) for row in d])
         u *= u
-        highest = leverage.max(initial=0.0)
+        highest = leverage.max()
         return _LineSums(
             variance,
             excess,
-            inner(u, expected * expected * stretch / rates),
+            inner(u, of_fourths),
             Span(highest, highest),
             own,
             grams,
@@ -113,6 +118,16 @@ class _JointSums(NamedTuple):
     few: list[Floats]  # Q, then the variances and 1 / (1 − h), if there are few rows
 
 
+class _Thinned(NamedTuple):
+    gram: Floats  # of all the rows, weighted by their variances
+    drawn: Design  # at `_rates`, for the degrees of freedom
+    lone: list[Floats]
+
+
+def _rates(leverage: Floats) -> Floats:
+    return np.asarray(np.minimum(leverage / SLIGHT, 1.0))
+
+
 class Heteroskedastic(Robust):
     @cached_property
     def meat(self) -> Floats:
@@ -121,8 +136,10 @@ class Heteroskedastic(Robust):
         def of(block: Block) -> Floats:
             return noise.gram(block, noise.of(solution.residuals(block), solution.leverages(block))[0])
 
-        total = self.design.fold(of, self._gram_values)
-        return solution.basis @ total @ solution.basis.T if solution.is_well_conditioned else total
+        total = self._thinned.gram if self._thinned else self.design.fold(of, self._gram_values)
+        return (
+            solution.basis @ total @ solution.basis.T if solution.is_well_conditioned else np.asarray(total)
+        )
 
     def lines(self, units: Floats) -> Lines:
         """A line is a combination of coefficients. If it takes only one, the table of those has it."""
@@ -175,11 +192,24 @@ class Heteroskedastic(Robust):
     def _gram_values(self) -> int | None:
         return 1 if self.solution.is_well_conditioned else None
 
-    @property
-    def _is_long_and_sparse(self) -> bool:
-        """Cross-products then give the variances far sooner than each row's pull on each coefficient."""
-        solution, is_sparse = self.solution, self.design.encode.cells < len(self.solution.shift) / 2
-        return is_sparse and solution.is_well_conditioned and solution.rank / SLIGHT < MOST_RATE * solution.n
+    @cached_property
+    def _thinned(self) -> _Thinned | None:
+        """In a long, sparse design, cross-products give variances far sooner than each row's pulls do."""
+        solution, noise = self.solution, self._noise
+        is_sparse = self.design.encode.cells < len(solution.shift) / 2
+        if not (
+            is_sparse and solution.is_well_conditioned and solution.rank / SLIGHT < MOST_RATE * solution.n
+        ):
+            return None
+
+        def of(block: Block) -> tuple[Floats, list[Typed], list[Floats]]:
+            leverage = solution.leverages(block)
+            drawn = block.rows[scatter(block.rows.positions, seed=4) < _rates(leverage)]
+            gram = noise.gram(block, noise.of(solution.residuals(block), leverage)[0])
+            return gram, [drawn], lone_rows(solution, block, leverage)
+
+        gram, drawn, lone = self.design.fold(of, values=1)
+        return _Thinned(gram, self.design.only(concatenate(drawn)), lone)
 
     @cached_property
     def _coefficients(self) -> tuple[Lines, Floats]:
@@ -193,46 +223,37 @@ class Heteroskedastic(Robust):
         lengths[lengths == 0] = 1.0
         pulls = np.column_stack([solution.inverse, solution.directions[0] @ solution.basis]).T
         pulls[-2] = solution.to_residual  # the response's row is free
+        tiled = np.asfortranarray(np.pad(pulls, ((0, -len(pulls) % TILE), (0, 0))))
         risky = not 1 / SAFE_LENGTH < lengths.min() <= lengths.max() < SAFE_LENGTH
 
         def of(block: Block) -> tuple[_LineSums, list[Floats]]:
-            u = block.times(pulls)
+            u = block.times(tiled)[: len(pulls)]
             residuals, u[-2] = u[-2].copy(), 0.0
             leverage = solution.leverages(block, u[:-1])
             if risky:
                 u /= lengths[:, None]
             return noise.line_sums(block, u, residuals, leverage, exact), lone_rows(solution, block, leverage)
 
-        sums, lone = self._thinly(pulls) if self._is_long_and_sparse and not risky else self.design.fold(of)
+        if self._thinned and not risky:
+            sums, lone = self._line_sums(pulls, exact), self._thinned.lone
+        else:
+            sums, lone = self.design.fold(of)
         lines = Lines(*(column[places] for column in sums.lines(1.0 if risky else lengths)))
         lines = self._refined(pulls[places] / lengths[places, None], lines, sums.leverage.high)
         return lines, np.array(lone).reshape(-1, solution.rank)
 
-    def _thinly(self, pulls: Floats) -> tuple[_LineSums, list[Floats]]:
-        """Variances from cross-products of all the rows, and the rest from rows drawn by their leverage."""
-        solution, noise = self.solution, self._noise
-
-        def of(block: Block) -> tuple[_LineSums, list[Floats], Floats]:
-            residuals, leverage = solution.residuals(block), solution.leverages(block)
-            rates = np.minimum(leverage / SLIGHT, 1.0)
-            some = np.flatnonzero(scatter(block.rows.positions, seed=4) < rates)
-            part, gram = block.only(some), noise.gram(block, noise.of(residuals, leverage)[0])
-            sums = noise.line_sums(
-                part, part.times(pulls), residuals[some], leverage[some], False, rates[some]
-            )
-            return sums, lone_rows(solution, block, leverage), gram
-
-        sums, lone, gram = self.design.fold(of, values=int(MOST_RATE * len(pulls)))
-        return sums._replace(variance=np.vecdot(pulls @ gram, pulls)), lone
-
     def _line_sums(self, pulls: Floats, exact: bool) -> _LineSums:
         solution, noise, pulls = self.solution, self._noise, np.asfortranarray(pulls)
 
-        def of(block: Block) -> _LineSums:
-            fit = solution.residuals(block), solution.leverages(block)
-            return noise.line_sums(block, block.times(pulls), *fit, exact)
+        def of(block: Block, is_drawn: bool) -> _LineSums:
+            residuals, leverage = solution.residuals(block), solution.leverages(block)
+            rates = _rates(leverage) if is_drawn else None
+            return noise.line_sums(block, block.times(pulls), residuals, leverage, exact, rates)
 
-        return self.design.fold(of, values=None if exact else len(pulls))
+        if exact or not (thinned := self._thinned):
+            return self.design.fold(partial(of, is_drawn=False), values=None if exact else len(pulls))
+        sums = thinned.drawn.fold(partial(of, is_drawn=True), values=len(pulls))
+        return sums._replace(variance=np.vecdot(pulls @ thinned.gram, pulls))
 
     def _refined(self, pulls: Floats, lines: Lines, highest_leverage: float) -> Lines:
         """With exact degrees of freedom, wherever their bound may be loose and they can be afforded."""

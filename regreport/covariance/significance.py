@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from regreport.arrays import Floats, cholesky, ratio
+from regreport.algebra import cholesky
+from regreport.arrays import Floats, ratio
 from regreport.covariance.sandwich import Sandwich
 from regreport.covariance.spread import Spread
 from regreport.distributions import f_p_value, simes, t_critical, t_p_value

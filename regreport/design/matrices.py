@@ -70,9 +70,6 @@ class Block:
         z = self.dense if scales is None else self.dense * scales
         return np.asarray(inner(z, z))
 
-    def only(self, rows: Ints) -> "Block":
-        return Block(self.dense[:, rows], self.rows[rows])
-
     def grams(self, keys: Ints, wanted: Iterable[int]) -> Floats:
         """The cross-products of the rows that have each of these keys."""
         parts = by_key(keys, self.dense)
@@ -150,9 +147,9 @@ class SparseBlock(Block):
 
     def grams(self, keys: Ints, wanted: Iterable[int]) -> Floats:
         parts = (np.flatnonzero(keys == key) for key in wanted)
-        return np.array([self.only(rows).gram() for rows in parts])
+        return np.array([self._only(rows).gram() for rows in parts])
 
-    def only(self, rows: Ints) -> "SparseBlock":
+    def _only(self, rows: Ints) -> "SparseBlock":
         entries = self.indices[:, rows], self.values[:, rows]
         return SparseBlock(self.dense[:, rows], self.rows[rows], self.places, *entries)
 

@@ -25,7 +25,7 @@ def in_threads(work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) ->
     # glibc hands freed memory back to the system, to be faulted in again for every block, until it has
     # seen an allocation this large come and go. The array is never touched, so it costs nothing.
     np.empty(31 * 2**20, np.uint8)
-    threads = min(_cores(), MOST_THREADS)
+    threads = min(cores(), MOST_THREADS)
     pool, pending = ThreadPoolExecutor(threads), deque[Future[Result]]()
     with _ONE_BLAS_THREAD:
         try:
@@ -46,7 +46,7 @@ def between_passes(columns: int) -> Iterator[None]:
         yield
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

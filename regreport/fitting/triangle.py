@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats, Ints, cholesky, largest_eigenvalue, triangular
+from regreport.algebra import cholesky, largest_eigenvalue, triangular
+from regreport.arrays import Floats, Ints
 from regreport.design.blocks import Design
 from regreport.design.levels import LevelSums
 from regreport.design.matrices import Block

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from regreport.arrays import Floats, triangular
+from regreport.algebra import triangular
+from regreport.arrays import Floats
 from regreport.design.recipe import Recipe
 from regreport.errors import RegreportError, flag
 from regreport.fitting.folds import Folds

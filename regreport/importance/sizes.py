@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.arrays import Floats, largest_eigenvalue, squared_norms
+from regreport.algebra import largest_eigenvalue
+from regreport.arrays import Floats, squared_norms
 from regreport.covariance.sandwich import Sandwich
 from regreport.covariance.significance import Test, with_covariance
 from regreport.design.matrices import Block

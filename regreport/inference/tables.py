@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from regreport.arrays import Floats, ratio, triangular
+from regreport.algebra import triangular
+from regreport.arrays import Floats, ratio
 from regreport.covariance.significance import estimate, intervals, test_spaces
 from regreport.distributions import KNOWN_VARIANCE_DF, f_p_value
 from regreport.fitting.spaces import orthogonal_part, unique_space, unit

@@ -65,7 +65,7 @@ def write_document(
 
 def write_figures(figures: Figures, folder: Destination, inputs: Sequence[Path] = ()) -> None:
     """Each as SVG and PNG, under its name in characters that every file system takes."""
-    from regreport.report.figures.canvas import SLIDE_DPI, to_files
+    from regreport.report.figures.export import SLIDE_DPI, to_files
 
     stems: dict[str, str] = {}
     for name in figures:

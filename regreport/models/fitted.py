@@ -12,6 +12,7 @@ from regreport.analysis.base import BaseAnalysis
 from regreport.analysis.descriptives import describe
 from regreport.design.preparation import Problem
 from regreport.design.recipe import Recipe
+from regreport.engine.threads import between_passes
 from regreport.errors import RegreportError, suggestion
 from regreport.formula import limits
 from regreport.models.base import Model
@@ -20,6 +21,7 @@ from regreport.models.pickling import detached
 from regreport.options import Options
 from regreport.prediction.cases import given_cases
 from regreport.report.document import Document, Figures, Section
+from regreport.report.figures.studio import commission
 from regreport.report.pages.descriptives import descriptives
 from regreport.results.crosscheck import CrossCheck
 from regreport.results.details import Extras
@@ -64,7 +66,7 @@ class FittedModel(Model, Generic[Kind]):
 
     def figure(self, name: str) -> "Figure":
         """One of the report's figures, by one of `figure_names`."""
-        from regreport.report.figures.canvas import own_settings
+        from regreport.report.figures.export import own_settings
 
         makers = self._figures()
         if name not in makers:
@@ -119,7 +121,9 @@ class FittedModel(Model, Generic[Kind]):
             cases=given_cases(self.rule, source) if source else None,
         )
         summary, page = self.summary(), Page(title, author, date, templates)
-        document = self._with_descriptives(self._document(self.crosscheck(crosscheck), extras))
+        drawings = commission(self._figures())
+        with between_passes(len(self.recipe.names)):
+            document = self._with_descriptives(self._document(self.crosscheck(crosscheck), extras, drawings))
         document = self.worded(document, summary, shell)
         if figures is not None:
             write_figures(document.figures, figures, inputs)
@@ -197,4 +201,4 @@ class FittedModel(Model, Generic[Kind]):
     def _figures(self) -> Figures: ...
 
     @abstractmethod
-    def _document(self, crosscheck: CrossCheck, extras: Extras) -> Document: ...
+    def _document(self, crosscheck: CrossCheck, extras: Extras, figures: Figures) -> Document: ...

@@ -224,9 +224,7 @@ class LinearModel(FittedModel[Analysis]):
         found, plots, labels = self.analysis.conclusions, self.analysis.plots, self.labels
         return {**ranking_figure(ranked(found), labels), **inferential_figures(found, plots, labels)}
 
-    def _document(self, crosscheck: CrossCheck, extras: Extras) -> Document:
+    def _document(self, crosscheck: CrossCheck, extras: Extras, figures: Figures) -> Document:
         found, details = self.analysis.conclusions, self.analysis.details
         extras = with_usual_margins(self.analysis, extras)
-        return InferentialReport(
-            self.summary(), found, details, crosscheck, extras, self._figures()
-        ).document()
+        return InferentialReport(self.summary(), found, details, crosscheck, extras, figures).document()

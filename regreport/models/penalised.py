@@ -86,5 +86,5 @@ class PenalisedModel(FittedModel[PenalisedAnalysis]):
         )
         return {**shrunk_ranking_figure(self.summary().predictors, labels), **penalised_figures(scale, plots)}
 
-    def _document(self, crosscheck: CrossCheck, extras: Extras) -> Document:
-        return penalised_report(self.summary(), self.analysis.setting, crosscheck, extras, self._figures())
+    def _document(self, crosscheck: CrossCheck, extras: Extras, figures: Figures) -> Document:
+        return penalised_report(self.summary(), self.analysis.setting, crosscheck, extras, figures)

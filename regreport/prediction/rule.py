@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from regreport.arrays import Bools, Floats, cholesky, squared_norms
+from regreport.algebra import cholesky
+from regreport.arrays import Bools, Floats, squared_norms
 from regreport.design.absorbed import Absorbed
 from regreport.design.blocks import Encoder
 from regreport.distributions import t_critical

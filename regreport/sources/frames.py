@@ -76,6 +76,7 @@ def _split(columns: Mapping[str, Any], rows: int, holds: Mapping[str, Hold]) -> 
         raw = {name: holds[name](column[start : start + size]) for name, column in columns.items()}
         return Chunk(positions[: rows - start], raw)
 
-    chunks = list(Threads().map(cut, [(start,) for start in range(0, rows, size)]))
+    starts, are_views = range(0, rows, size), all(isinstance(c, np.ndarray) for c in columns.values())
+    chunks = list(map(cut, starts) if are_views else Threads().map(cut, list(zip(starts))))
     all_numbers = not any(isinstance(raw, Text) for chunk in chunks[:1] for raw in chunk.columns.values())
     return Loaded(list(map(held, chunks)), list(map(len, chunks)), all_numbers=all_numbers)

@@ -1,67 +1,28 @@
-"""The look that all figures share, and their conversion to files and to SVG in the page's colours."""
+"""The look that all figures share. matplotlib waits until one is drawn, so listing them is cheap."""
 
-import io
-import re
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from __future__ import annotations
 
-import matplotlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
-from matplotlib.ticker import FixedLocator, Formatter, MaxNLocator
 
 from regreport.arrays import Floats
 from regreport.report.formats import clipped
 from regreport.results.scale import Scale
-from regreport.settings import silenced
-from regreport.spelling.dates import spell_days
-from regreport.tolerances import ROUNDING, TINY
+from regreport.tolerances import TINY
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 INK, MUTED, RULE, ACCENT, WARNING = "#1c2430", "#5b6675", "#dde2e8", "#2563a8", "#b4400f"
 SERIES = (ACCENT, "#c77700", "#1b8a6b", "#9147a8")
-_VARIABLES = dict(
-    zip(
-        (INK, MUTED, RULE, WARNING, *SERIES),
-        ("ink", "muted", "rule", "problem", "accent", "second", "third", "fourth"),
-    )
-)
-
 WIDTH, HEIGHT = 4.3, 3.1  # inches: one column on a phone, and two or three on a wide screen
 MOST_POINTS = 2000
 WIDE_RANGE = 20  # the largest value over the smallest
 STROKE = 1e-5  # of the plot's width
 TEXT: dict[str, Any] = {"fontsize": 9.5, "parse_math": False}  # `$5_$` is a name, not mathematics
-SLIDE_DPI = 300
-# For the scripts that matplotlib's own font lacks. A picture uses those that are installed.
-FALLBACK_FONTS = (
-    "Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Yu Gothic", "Microsoft YaHei",
-    "Malgun Gothic", "Arial Unicode MS", "Nirmala UI", "WenQuanYi Zen Hei", "IPAGothic",
-    "Droid Sans Fallback",
-)  # fmt: skip
-_DRAWING = threading.RLock()  # matplotlib's settings and fonts are shared by all threads
-
-
-class _Compact(Formatter):
-    """Short tick labels that still tell the ticks apart."""
-
-    def format_ticks(self, values: list[float]) -> list[str]:
-        largest = max(map(abs, values), default=0)
-        scale, suffix = next(
-            (pair for pair in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if 10 * pair[0] <= largest < 1e13), (1, "")
-        )
-        labels = [
-            f"{value / scale:.10g}{suffix}" if abs(value) > ROUNDING * largest else "0" for value in values
-        ]
-        return [label.replace("-", "−") for label in labels]
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return f"{x:g}"
 
 
 def canvas(
@@ -73,12 +34,15 @@ def canvas(
     width: float = WIDTH,
 ) -> tuple[Figure, Axes]:
     """Margins are fixed, in inches, as automatic layout would triple the time that a figure takes."""
+    from matplotlib.figure import Figure
+
+    from regreport.report.figures.ticks import round_ticks
+
     figure = Figure((width, height), frameon=False)
     box = (left / width, bottom / height, 1 - (left + 0.15) / width, 1 - (bottom + 0.12) / height)
     axes = figure.add_axes(box, frameon=False)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(_Compact())
+        round_ticks(axis)
     axes.tick_params(bottom=False, left=False, length=0, labelcolor=MUTED, labelsize=9)
     axes.grid(color=RULE, linewidth=0.7)
     axes.set_axisbelow(True)
@@ -92,6 +56,8 @@ def canvas(
 
 def unlog(axes: Axes, along: str, scale: Scale, logged: Floats) -> None:
     """For values in the original units: a logarithmic axis, if they span enough for that to matter."""
+    from regreport.report.figures.ticks import fixed_ticks
+
     if not scale.is_logged or np.nanmax(logged) - np.nanmin(logged) < np.log(WIDE_RANGE) / scale.log_base:
         return
     added = scale.added
@@ -101,9 +67,7 @@ def unlog(axes: Axes, along: str, scale: Scale, logged: Floats) -> None:
     powers = np.arange(np.floor(np.log10(max(low, added) or high)), np.log10(high))
     steps = [1, 2, 5] if len(powers) <= 2 else [1, 3] if len(powers) == 3 else [1]
     ticks = np.outer(10 ** powers[:: -(-len(powers) // 6) or 1], steps).ravel()
-    axis = axes.xaxis if along == "x" else axes.yaxis
-    axis.set_major_locator(FixedLocator([0.0] * (added > 0) + ticks.tolist()))
-    axis.set_major_formatter(lambda value, _: _Compact().format_ticks([value])[0])
+    fixed_ticks(axes.xaxis if along == "x" else axes.yaxis, [0.0] * (added > 0) + ticks.tolist())
 
 
 def points(axes: Axes, x: Floats, y: Floats, most: int = MOST_POINTS, colour: str = ACCENT) -> None:
@@ -139,6 +103,9 @@ def points(axes: Axes, x: Floats, y: Floats, most: int = MOST_POINTS, colour: st
 
 def _dots(axes: Axes, x: Floats, y: Floats, colour: str, size: float, opacity: float) -> None:
     """Round-capped strokes of next to no length: a fifth of the bytes that markers take."""
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
+
     if len(x):
         starts = axes.transScale.transform(np.column_stack([x, y]))
         width = np.ptp(axes.xaxis.get_transform().transform(np.array(axes.get_xlim())))
@@ -179,6 +146,8 @@ def name_ticks(axis: Any, labels: Sequence[str], length: int, **style: Any) -> N
 
 
 def date_ticks(axes: Axes, low: float, high: float) -> None:
+    from regreport.spelling.dates import spell_days  # which brings pandas
+
     days = np.linspace(low, high, 7)[1::2]
     axes.set_xticks(days, [spell_days(round(day) if high - low > 6 else day) for day in days])
 
@@ -205,57 +174,3 @@ def legend(axes: Axes, title: str = "") -> None:
         text.set(text=clipped(str(line.get_label()), 44 // len(lines)))
     for text in (box.get_title(), *box.get_texts()):
         text.set(parse_math=False, color=INK, fontsize=8.5)
-
-
-@contextmanager
-def own_settings(changes: dict[str, Any] | None = None) -> Iterator[None]:
-    """Matplotlib's defaults, whatever the caller has set, for one thread at a time."""
-    with _DRAWING:
-        defaults, current = matplotlib.rcParamsDefault, matplotlib.rcParams
-        # Reading `backend` would choose one.
-        settings: Any = {k: defaults[k] for k in defaults if k != "backend" and current[k] != defaults[k]}
-        with matplotlib.rc_context(settings | (changes or {})), silenced():  # of glyphs that a font lacks
-            yield
-
-
-def to_files(make: Callable[[], Figure], name: str, kinds: Sequence[str], dpi: int) -> list[bytes]:
-    """A figure that stands alone, on white, as `svg` or `png`."""
-    installed = {font.name for font in fontManager.ttflist}
-    fonts = ["DejaVu Sans", *(font for font in FALLBACK_FONTS if font in installed), "sans-serif"]
-    with own_settings(_svg_settings(name) | {"font.family": fonts}):
-        figure = make()
-        figure.set_frameon(True)
-        return [_saved(figure, kind, dpi=dpi) for kind in kinds]
-
-
-def _svg_settings(name: str) -> dict[str, Any]:
-    """Text stays text, so the reader's fonts show any script and it can be searched."""
-    return {"svg.fonttype": "none", "svg.hashsalt": name}
-
-
-def _saved(figure: Figure, kind: str, **how: Any) -> bytes:
-    if kind == "svg":
-        how["metadata"] = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    figure.savefig(buffer := io.BytesIO(), format=kind, **how)
-    return buffer.getvalue()
-
-
-def to_svg(make: Callable[[], Figure], name: str) -> str:
-    """A figure to set within a page."""
-    with own_settings(_svg_settings(name)):
-        svg = _saved(make(), "svg").decode()
-    svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1, flags=re.S)
-    return re.sub(r"\s*(<[^>]+>)", lambda tag: _tidy_tag(tag[1]), svg)
-
-
-def _tidy_tag(tag: str) -> str:
-    if tag.startswith("<svg"):
-        return f'<svg {re.findall(r"viewBox=.[^a-z]+", tag)[0].strip()} aria-hidden="true">'
-    if tag.startswith("<g id="):  # the same in every figure, and an id must be unique on a page
-        return re.sub(r' id="[^"]*"', "", tag)
-    if tag.startswith("<path"):
-        tag = re.sub(r"(?<=\d\.\d)\d\d\d+|(?<=[ML]) | \n", "", tag)
-    tag = re.sub(r"font-family: [^;\"]*;? ?", "", tag)
-    return re.sub(
-        r"#[0-9a-f]{6}\b", lambda m: f"var(--{_VARIABLES[m[0]]})" if m[0] in _VARIABLES else m[0], tag
-    )

@@ -1,13 +1,13 @@
 """The figures of a report with tests and intervals."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.figure import Figure
 
 from regreport.arrays import Floats
 from regreport.report.document import Figures
@@ -41,6 +41,11 @@ from regreport.results.plots import (
     Scatter,
 )
 from regreport.results.scale import Scale
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
 
 MOST_INTERVALS = 15
 MARGIN = 1.96  # standard errors, to hold 95% of the bins

@@ -1,16 +1,21 @@
 """Figures for a penalised fit."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from regreport.report.document import Figures
 from regreport.report.figures.canvas import ACCENT, MUTED, SERIES, WARNING, canvas, legend, points, unlog
 from regreport.report.formats import clipped, number
 from regreport.results.plots import PenaltyPlots, Points
 from regreport.results.scale import Scale
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 def penalised_figures(scale: Scale, plots: PenaltyPlots) -> Figures:

@@ -1,16 +1,19 @@
 """The ranked chart as a figure, for the formats that cannot draw bars beside text."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, NamedTuple
 
 from regreport.report.document import RANKING, Figures, Ranked
 from regreport.report.figures.canvas import ACCENT, INK, MUTED, TEXT, canvas, name_ticks
 from regreport.report.formats import fixed
 from regreport.results.labels import Labels
 from regreport.results.records import ShrunkPredictor
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_BARS = 15
 WIDTH = 6.5  # inches: that of a page's text

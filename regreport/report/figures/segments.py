@@ -1,15 +1,20 @@
 """One effect in every segment."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from regreport.report.document import Figures
 from regreport.report.figures.canvas import ACCENT, INK, MUTED, canvas
 from regreport.report.formats import clipped, short
 from regreport.report.words.amounts import headline
 from regreport.results.segments import Difference, Segmented
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_FIGURES = 12
 MOST_NAMED = 30  # segments; of more, only the one that stands out is named

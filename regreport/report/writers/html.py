@@ -13,6 +13,7 @@ from markupsafe import Markup
 from regreport.errors import RegreportError
 from regreport.report import formats
 from regreport.report.document import Document, Figures
+from regreport.report.figures.studio import as_svg
 from regreport.version import __version__
 
 # Inside the package once it is installed, and beside it in a clone.
@@ -61,9 +62,7 @@ class _Drawings(Mapping[str, Markup]):
         self._figures = figures
 
     def __getitem__(self, name: str) -> Markup:
-        from regreport.report.figures.canvas import to_svg
-
-        return Markup(to_svg(self._figures[name], name))
+        return Markup(as_svg(self._figures[name], name))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._figures)

@@ -138,7 +138,7 @@ class _Memo:
             self._draw(cell.paragraphs[0], picture.name, picture.title, width - 4 * MARGIN)
 
     def _draw(self, paragraph: Any, name: str, description: str, width: int) -> None:
-        from regreport.report.figures.canvas import to_files
+        from regreport.report.figures.export import to_files
 
         (image,) = to_files(self._figures[name], name, ["png"], DPI)
         shape = paragraph.add_run().add_picture(io.BytesIO(image), Twips(width))
