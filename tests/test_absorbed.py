@@ -190,10 +190,9 @@ def test_levels_may_be_any_values_and_the_dot_leaves_them_out():
         assert_frame_equal(regreport.fit("y ~ . | firm", table.assign(firm=firm)).coefficients, expected)
 
 
-def test_rounding_in_the_residuals_of_absorbed_units_does_not_widen_the_clusters():
-    """They sum to zero within each firm, and so within each state. What is left is no dependence."""
-    chosen = [
-        regreport.fit(TWO_WAY, panel("unbalanced", firms=300, seed=seed)).analysis.fit.structure.unit
-        for seed in range(30)
-    ]
-    assert chosen.count("firm") >= 27
+@pytest.mark.parametrize("seed", [1, 3])
+def test_the_responses_units_do_not_choose_the_clusters(seed):
+    """Residuals sum to zero within each absorbed firm, so their sums by state are only rounding."""
+    table = panel("unbalanced", firms=3000, seed=seed)
+    fits = (regreport.fit(TWO_WAY, table.assign(y=table.y * times)) for times in (1, 3, 7, 11, 13))
+    assert {model.analysis.fit.structure.unit for model in fits} == {"firm"}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import regreport
-from scorecard.trials import heading, row
+from scorecard.trials import heading, line, percentages, rate
 
 REPEATS = 400
 
@@ -40,6 +40,12 @@ def uneven(rng, units, periods):
     return pd.DataFrame({"firm": unit, "year": 2000 + period, "x": x, "y": x**0.5 * rng.normal(size=len(x))})
 
 
+def even(rng, units, periods):
+    unit, period = np.divmod(np.arange(units * periods), periods)
+    x, y = rng.normal(size=(2, len(unit))) + rng.normal(size=units)[unit]
+    return pd.DataFrame({"firm": unit, "year": 2000 + period, "x": x, "y": y})
+
+
 def movers(rng, workers=150, firms=50):
     """Few rows tie the second factor's levels together, so its effects have much leverage."""
     worker = np.repeat(np.arange(workers), 2)
@@ -48,7 +54,7 @@ def movers(rng, workers=150, firms=50):
     return pd.DataFrame({"worker": worker, "firm": firm, "x": x, "y": y})
 
 
-# Each has its table, what it absorbs, its options, and an effect that is found about half the time.
+# Each has its table, what it absorbs, its options, and an effect that is found half the time or more.
 DESIGNS = {
     "Placebo law, 25 of 50 units": (partial(law, units=50, treated=25), "firm + year", {}, 0.7),
     "Placebo law, 3 of 30 units": (partial(law, units=30, treated=3), "firm + year", {}, 2.5),
@@ -56,6 +62,9 @@ DESIGNS = {
     "Placebo law, unbalanced": (partial(law, units=30, treated=15, kept=0.5), "firm + year", {}, 1.2),
     "Placebo law, years named first": (partial(law, units=50, treated=25), "year + firm", {}, 0.8),
     "Placebo law by state, firms absorbed": (law_by_state, "firm + year", {}, 0.9),
+    "Independent noise, 200 units × 3": (partial(even, units=200, periods=3), "firm", {}, 0.14),
+    "Independent noise, 40 units × 10": (partial(even, units=40, periods=10), "firm + year", {}, 0.15),
+    "Independent noise, 15 units × 8": (partial(even, units=15, periods=8), "firm + year", {}, 0.29),
     "Two periods, uneven noise": (partial(uneven, units=40, periods=2), "firm + year", {}, 0.5),
     "The same, HC3": (partial(uneven, units=40, periods=2), "firm + year", {"robust": "HC3"}, 0.5),
     "Poorly connected": (movers, "worker + firm", {}, 0.2),
@@ -67,14 +76,17 @@ def detects(name, effect, rng):
     make, factors, options, _ = DESIGNS[name]
     table = make(rng)
     model = regreport.fit(f"y ~ x | {factors}", table.assign(y=table.y + effect * table.x), **options)
-    return model.coefficients.robust_p_value["x"] < 0.05
+    return model.coefficients.loc["x", ["robust_p_value", "p_value"]].to_numpy(float) < 0.05
 
 
 def trial(name, rng):
-    return detects(name, 0.0, rng), detects(name, DESIGNS[name][-1], rng)
+    """False positives and power: ours, and then the classical test's, which is the likelihood ratio's."""
+    return np.array([detects(name, effect, rng) for effect in (0.0, DESIGNS[name][-1])]).T
 
 
 def main():
-    heading("Absorbed effects", "False positives / power", "Target", "Repeats")
+    print("\nTargets: false positives at most 7%, and 90% of the likelihood ratio's power where it is valid.")
+    heading("Absorbed effects: false positives / power", "regreport", "Likelihood ratio", "Repeats")
     for name in DESIGNS:
-        row(name, partial(trial, name), REPEATS, "≤ 7%")
+        rates = rate(partial(trial, name), REPEATS, parallel=True)
+        line(name, *(percentages(*own) for own in rates), f"{REPEATS:,}")

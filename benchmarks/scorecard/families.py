@@ -1,5 +1,7 @@
 """Logistic and Poisson verdicts: false positives, and power beside the likelihood ratio test's."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy import special, stats
@@ -7,7 +9,7 @@ from scipy import special, stats
 import regreport
 from regreport.covariance.significance import test_spaces
 from regreport.importance.players import Place, players_of
-from scorecard.trials import heading, line, percentages, rate
+from scorecard.trials import heading, line, percentages, rate, row
 
 ALPHA = 0.05
 
@@ -103,11 +105,33 @@ def measure(case, repeats):
     return [rate(lambda rng, size=size: rejections(rng, *design, size), repeats) for size in (0, effect)]
 
 
+def along_a_walk(response, n, strength, effect, rng):
+    """Whether a wandering x is detected, where the linear predictor wanders too, by `strength`."""
+    x, unseen = (stats.zscore(rng.normal(size=n).cumsum()) for _ in range(2))
+    frame = pd.DataFrame({"date": pd.date_range("2020-01-01", periods=n), "x": x})
+    family = "binomial" if response is yes_or_no else "poisson"
+    tables = (frame.assign(y=response(rng, strength * unseen + size * x)) for size in (0, effect))
+    return [
+        regreport.fit("y ~ x", table, family=family).predictors.robust_p_value["x"] < ALPHA
+        for table in tables
+    ]
+
+
+WALKS = {
+    "Logistic, n = 150": (yes_or_no, 150, 0.6, 1.2),
+    "Logistic, n = 600, a faint walk": (yes_or_no, 600, 0.3, 0.6),
+    "Poisson, n = 300": (counts, 300, 0.3, 0.5),
+}
+
+
 def main(repeats=400):
     print("\nTargets: false positives at most 7%, and 90% of the likelihood ratio's power where it is valid.")
     heading("Case", "False positives: ours / likelihood ratio", "Power: ours / likelihood ratio", "Repeats")
     for case in CASES:
         line(case, *(percentages(*rates) for rates in measure(case, repeats)), f"{repeats:,}")
+    heading("Two unrelated walks", "False positives / power", "Target", "Repeats")
+    for case, design in WALKS.items():
+        row(case, partial(along_a_walk, *design), repeats, "≤ 15%")
 
 
 if __name__ == "__main__":

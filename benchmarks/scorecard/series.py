@@ -99,6 +99,7 @@ def designs():
         "A walk against a walk plus noise": wandering(100, [1], noise=1),
         "The same, with three times the noise": wandering(100, [1], noise=3),
         "The same, n = 500": wandering(500, [1], noise=3),
+        "A faint walk under thirty times the noise, n = 600": wandering(600, [1], noise=30),
         "Cointegrated: a walk, and AR(0.5) noise": wandering(100, [0.5], x_rho=[1]),
         "Independent x, wandering noise": wandering(100, [1], x_rho=[0.0]),
         "Season of the year, 156 weeks": seasonal({"date": weeks}, wave, 0.3),

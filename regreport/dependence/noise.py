@@ -12,7 +12,7 @@ from regreport.tolerances import ROUNDING, ZERO_LOAD
 
 # Closer together towards one, where a small step changes the fit the most.
 RHOS = 1 - np.append([1e-5, 1e-4], np.linspace(0.03, 1.3, 64) ** 2)
-THETAS = (-0.95, -0.9, -0.83, -0.75, -0.65, -0.5, -0.35, -0.2, 0.25, 0.5, 0.75)
+THETAS = (-0.99, -0.975, -0.95, -0.9, -0.83, -0.75, -0.65, -0.5, -0.35, -0.2, 0.25, 0.5, 0.75)
 THETA_COST = 0.5  # in log-likelihood: half Akaike's, as a theta left out does more harm than one too many
 FEWEST_FOR_THETA = 20  # periods beyond the coefficients
 MOST_PERIODS = 20_000  # are plenty for two parameters

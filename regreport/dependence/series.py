@@ -15,6 +15,7 @@ from regreport.tolerances import TINY
 
 ALPHA = 0.01  # for a trend or a season to be allowed for
 CORRELATED = 1.3  # standard errors of the residuals' correlation with the period before
+DRIFTING = 0.2  # independent residuals beside a random walk pass this about one time in eight
 FEWEST_SPARE = 5  # periods beyond the coefficients
 PERIODS_A_CONTROL = 1.4  # so that two rounds of a season, or nearly, are enough
 SEASONAL = 0.1  # of a predictor's variance about its trend
@@ -47,7 +48,10 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
         return {}
     trend = np.vstack([constant, constant * (times - times.mean()) / times.std()])
     controls, allowed, omitted = _with_seasons(series, trend, seasons)
-    is_correlated = _lagged(left_by(np.vstack([constant, x]), y)) > CORRELATED / len(y) ** 0.5
+    residuals = left_by(np.vstack([constant, x]), y)
+    is_correlated = _lagged(residuals) > CORRELATED / len(y) ** 0.5 or (
+        _drift(residuals) > DRIFTING and (_lagged(left_by(trend[:1], x)) > WANDERS).any()
+    )
     if not (allowed or is_correlated or gain(trend[:1], trend[1:], y, Noise(0.0)) < ALPHA):
         return {}
 
@@ -92,3 +96,8 @@ def _improves(x: Floats, extra: Floats, y: Floats) -> bool:
 def _lagged(values: Floats) -> Floats:
     """The correlation of centred values with those one period before."""
     return np.asarray(np.vecdot(values[..., 1:], values[..., :-1]) / (np.vecdot(values, values) + TINY))
+
+
+def _drift(residuals: Floats) -> float:
+    """Nyblom's statistic, which shows a faint walk under heavy noise far sooner than neighbours do."""
+    return float(np.square(residuals.cumsum()).mean() / (residuals @ residuals + TINY))
