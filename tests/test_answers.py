@@ -252,6 +252,21 @@ class TestBareResponse:
         model = regreport.fit("y", data.assign(x=x, y=x + rng.normal(size=48) / 3))
         assert model.formula == "y ~ x" and model.predictors.verdict["x"] == "matters"
 
+    def test_a_response_in_other_units_is_named_but_a_smooth_trend_is_not(self, rng):
+        data = pd.DataFrame({"minutes": rng.gamma(9, size=200).round(1), "calls": rng.poisson(4, 200)})
+        model = regreport.fit("charge", data.assign(charge=(0.27 * data.minutes).round(2)))
+        assert "`charge` is computed from `minutes`" in model.answer[0]
+        data["age"] = np.arange(200) % 60
+        height = (50 + 2 * data.age + rng.uniform(-0.5, 0.5, 200)).round(2)
+        assert "computed" not in said(regreport.fit("height", data.assign(height=height)))
+
+    def test_far_rows_do_not_hide_a_curve_that_is_plain_across_the_typical_range(self, rng):
+        x = np.append(rng.normal(60, 12, 500), [1, 2, 250, 340])
+        y = np.append(x[:-4] + rng.normal(0, 5, 500), [90, 10, 60, 300])
+        model = regreport.fit("y ~ ns(x, df=6) + z", {"x": x, "y": y, "z": rng.normal(size=504)})
+        assert model.terms.robust_p_value.iloc[0] > 1e-8
+        assert model.predictors.robust_p_value["x"] < 1e-20
+
     def test_a_close_fit_is_not_called_computed(self, rng):
         a, b = rng.uniform(2, 9, (2, 200))
         data = pd.DataFrame({"a": a, "b": b, "y": a + b + rng.normal(0, 0.03, 200)}).round(2)

@@ -43,6 +43,14 @@ def finds_the_set(shape, correlation, spread, rng):
     return any(members <= truth for members in found), any(members.isdisjoint(truth) for members in found)
 
 
+def skewed_curve(n, growth, rng):
+    """A spline of a long-tailed predictor, with a few wild rows. Without an effect, and with one."""
+    x = rng.lognormal(sigma=0.8, size=n)
+    noise = rng.standard_t(4, n) * x**growth
+    tables = (pd.DataFrame({"x": x, "y": noise + size * np.log1p(x)}) for size in (0, 15 / n**0.5))
+    return [regreport.fit("y ~ ns(x, df=5)", table).predictors.robust_p_value["x"] < 0.05 for table in tables]
+
+
 def main():
     heading("Question", "Measured", "Target", "Repeats")
     for shape in SHAPES:
@@ -54,3 +62,9 @@ def main():
             effect = "shared by the block" if spread else "of one member"
             label = f"Right / wrong set, for an effect {effect}: {size}, correlation {correlation}"
             row(label, partial(finds_the_set, shape, correlation, spread), 200, "≥ 90%")
+
+    for n, growth in ((60, 0), (60, 1), (400, 0), (400, 1)):
+        label = (
+            f"False positives / power: a spline of lognormal x, n = {n}" + ", noise growing with it" * growth
+        )
+        row(label, partial(skewed_curve, n, growth), 600, "≤ 10%" if growth else "≤ 7%")

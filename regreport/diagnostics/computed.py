@@ -1,4 +1,4 @@
-"""Whether the response is only a sum or a product of other columns, rounded or not."""
+"""Whether the response is only a sum or a product of other columns, or one on another scale, rounded or not."""
 
 from collections.abc import Mapping
 
@@ -46,12 +46,13 @@ def _combination(y: Floats, columns: Mapping[str, Floats], is_product: bool) -> 
     if residuals.var() > UNEXPLAINED * values[:, -1].var():
         return None
     parts = np.flatnonzero(np.abs(weights) > CLEAR * errors)
-    if len(parts) < 2:
+    if not len(parts) or (len(parts) == 1 and len(np.unique(y)) < MEASURED):
         return None
     raw, values = raw[:, [*parts, -1]], values[:, [*parts, -1]]
     weights, residuals, _ = _regress(values)
     slack = np.column_stack([_rounding(column) for column in raw.T]) / (raw if is_product else 1)
-    allowed = slack @ np.abs([*weights, 1])
+    # A smooth trend is within the rounding of its years, so one column alone must be taken as exact.
+    allowed = slack @ np.abs([*weights * (len(parts) > 1), 1])
     # The estimated weights are a little off too, which the mean allowance covers.
     if not (np.abs(residuals) <= allowed + allowed.mean() / 2).all():
         return None

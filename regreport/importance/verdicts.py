@@ -8,13 +8,16 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.covariance.significance import Test, test_spaces
 from regreport.dependence.confounding import TimeCheck, confounded_by_time
-from regreport.distributions import holm
+from regreport.distributions import holm, simes
 from regreport.importance.overlaps import Overlap
 from regreport.importance.players import Place
 from regreport.importance.sizes import Candidate, Size, are_small, size_of
 from regreport.inference.fit import Fit
 from regreport.results.conclusions import AfterTime, Effect, Role, Verdict
 from regreport.results.errors import Errors
+
+FRAIL = 10  # degrees of freedom for a joint test's noise
+TYPICAL_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,8 @@ def weigh(
         tests = [dict(zip(units, by_row)).get(i, test) for i, test in enumerate(tests)]
     own = np.array([test.p_value for test in tests[:count]])
     checks = time_checks(fit, [[place] for place in places])
-    p_values = np.array([check.verdict_p_value(p) if check else p for check, p in zip(checks, own)])
+    found = (_p_value(fit, place, test, effects.get(place.player.name)) for place, test in zip(places, tests))
+    p_values = np.array([check.verdict_p_value(p) if check else p for check, p in zip(checks, found)])
     adjusted = adjust(p_values, roles)
     # A perfect fit has no tests, but is certain of whatever it needs.
     detected = [
@@ -117,6 +121,20 @@ def weigh(
         is_own,
     )
     return list(map(Evidence, *columns))
+
+
+def _p_value(fit: Fit, place: Place, test: Test, effect: Effect | None) -> float:
+    """A few far rows can blind the test of a whole curve, though its rise across the typical range is plain.
+
+    That range comes from the predictor alone, so its test can take a share of the level.
+    """
+    player, is_frail = place.player, len(test.space) > 1 and test.spread.df < FRAIL
+    if not (is_frail and effect and effect.form == "curved" and not effect.between_levels):
+        return test.p_value
+    is_one_curve = len(player.variables) == 1 and player.columns == player.main_columns
+    if not is_one_curve or fit.family.link or fit.sandwich.errors.is_conventional or np.isnan(effect.p_value):
+        return test.p_value
+    return simes(effect.p_value, test.p_value, TYPICAL_SHARE)
 
 
 def time_checks(fit: Fit, teams: Sequence[Sequence[Place]]) -> list[TimeCheck | None]:

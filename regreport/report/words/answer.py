@@ -8,7 +8,7 @@ from regreport.report.formats import agree, count, name, names, number, percent
 from regreport.report.words.absorption import swallowed_by
 from regreport.report.words.effects import tell, tell_adjustment, tell_moderation
 from regreport.report.words.fit import computed_response, how_well, lost_rows, spoilt_columns, typical_miss
-from regreport.report.words.verdicts import CONFOUNDERS, account, bound
+from regreport.report.words.verdicts import CONFOUNDERS, account, bound, uncertain_gap
 from regreport.results.conclusions import Conclusions, Predictor, PredictorSet
 from regreport.results.records import Rival, ShrunkPredictor
 from regreport.results.scale import Scale
@@ -50,6 +50,7 @@ def _of_all(found: Conclusions) -> Iterator[str]:
             sentence_case("other predictors being equal, " * (len(predictors) > 1) + account(found, leading))
             + "."
         )
+        yield from uncertain_gap(leading)
     yield from (tell_moderation(setting, moderation) for moderation in found.moderations)
 
 

@@ -101,6 +101,11 @@ def spoilt_columns(setting: Setting) -> Iterator[str]:
 def computed_response(response: str, computed: Computed) -> str:
     """As a sum or a product, if the weights are plain enough to show."""
     weights = computed.weights
+    if len(weights) == 1:
+        return (
+            f"{name(response)} is computed from {names(weights)}: but for rounding, it is the same thing on "
+            "another scale. Leave that out to learn what drives it."
+        )
     said = f"a {'product of powers' if computed.is_product else 'weighted sum'} of {names(weights)}"
     if len(weights) <= 6 and all(math.isclose(abs(weight), 1, abs_tol=0.01) for weight in weights.values()):
         signs = (" × ", " / ") if computed.is_product else (" + ", " − ")

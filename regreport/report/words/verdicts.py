@@ -42,6 +42,12 @@ def account(found: Conclusions, predictor: Predictor) -> str:
     )
 
 
+def uncertain_gap(predictor: Predictor) -> Iterator[str]:
+    effect = predictor.known_effect
+    if effect and effect.between_levels and effect.low < 0 < effect.high and predictor.df > 1:
+        yield "That one gap is uncertain; the verdict rests on all its levels together."
+
+
 def _matters(found: Conclusions, predictor: Predictor) -> Iterator[str]:
     if not (effect := predictor.known_effect):
         yield f"It accounts for {percent(predictor.unique_r2)} of the variation that nothing else does."
@@ -62,8 +68,8 @@ def _matters(found: Conclusions, predictor: Predictor) -> Iterator[str]:
             f"The {CONFOUNDERS[predictor.after_time.cause]} blurs that; once it is allowed for, the effect "
             "is clear."
         )
-    elif effect.between_levels and effect.low < 0 < effect.high and predictor.df > 1:
-        yield "That one gap is uncertain; the verdict rests on all its levels together."
+    else:
+        yield from uncertain_gap(predictor)
     if predictor.partners and predictor.inflation >= 10:
         yield f"It overlaps with {names(predictor.partners, 3)}, which blurs how they share the effect."
 
