@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import regreport
 from regreport.absorption import equations
-from regreport.covariance import clustered, heteroskedastic
+from regreport.covariance import clustered, rows
 from regreport.engine.stream import Stream
 from regreport.fitting import reweighting
 
@@ -43,7 +43,7 @@ def test_sampled_rows_give_nearly_the_same_degrees_of_freedom_and_the_same_error
         return model.coefficients, model.analysis.fit.sandwich._thinned
 
     short, was_short = table()
-    monkeypatch.setattr(heteroskedastic, "MOST_RATE", 0)
+    monkeypatch.setattr(rows, "MOST_RATE", 0)
     long, was_long = table()
     assert was_short
     assert not was_long

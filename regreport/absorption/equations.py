@@ -1,23 +1,21 @@
-"""The normal equations of the effects, which need only sums by level and the table of how levels cross.
+"""The normal equations of the effects, which need only the tallies.
 
 The largest factor's effects are means, and are eliminated. Conjugate gradients then solve for the others.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import block_array, coo_array, csr_array, diags_array, hstack
+from scipy.sparse import block_array, csr_array, diags_array, hstack
 
-from regreport.arrays import Floats, Ints
-from regreport.design.levels import Levels, LevelSums
-from regreport.engine.chunks import Typed
+from regreport.absorption.tallies import Tallies
+from regreport.arrays import Floats
+from regreport.design.levels import Levels
 from regreport.engine.runners import Threads
 from regreport.errors import RegreportError, listing
-from regreport.tolerances import TINY
 
 ACCURACY = 1e-12  # of what is left in the equations, beside the column's size; rounding leaves about 1e-14
 # While each step leaves under the first share of the squares, what is left is all the error. A large table
@@ -26,53 +24,6 @@ QUICK, NEARLY = 1e-3, 1e-8
 NOTHING_LEFT = 1e-10  # of a level's weight: the largest factor determines it, as firms do their industry
 MOST_STEPS = 50_000  # a chain of levels, each tied only to the next, takes about a step for each
 SLICE, MOST_SLICES = 2**19, 4  # entries of the table, for one thread; and how many may share it
-BACKLOG = 2**21  # pairs of levels that may wait to be added up
-
-
-@dataclass(frozen=True)
-class Crossing:
-    """The weight of the rows that each pair of levels shares."""
-
-    shape: tuple[int, int]
-    pieces: tuple[tuple[Floats, Ints, Ints], ...]
-
-    def __add__(self, other: "Crossing") -> "Crossing":
-        joined = Crossing(self.shape, self.pieces + other.pieces)
-        sizes = [len(weights) for weights, _, _ in joined.pieces]
-        if sum(sizes) <= max(2 * sizes[0], BACKLOG):
-            return joined
-        table = joined.table().tocoo()
-        return Crossing(self.shape, ((table.data, table.row, table.col),))
-
-    def table(self, levels: slice | None = None) -> csr_array:
-        """Of all the first factor's levels, or of these."""
-        pieces, start, stop = self.pieces, *(levels or slice(None)).indices(self.shape[0])[:2]
-        if stop - start < self.shape[0]:
-            inside = (np.flatnonzero((first >= start) & (first < stop)) for _, first, _ in pieces)
-            pieces = tuple((w[rows], a[rows] - start, b[rows]) for (w, a, b), rows in zip(pieces, inside))
-        weights, first, second = map(np.concatenate, zip(*pieces))
-        return csr_array(coo_array((weights, (first, second)), (stop - start, self.shape[1])))
-
-
-class Tallies(NamedTuple):
-    """All that one pass must gather."""
-
-    sums: tuple[LevelSums, ...]
-    crossings: dict[tuple[int, int], Crossing]
-
-    @classmethod
-    def of(cls, factors: Sequence[Levels], rows: Typed, z: Floats, root_weights: Floats | None) -> "Tallies":
-        """`z` is multiplied by the root of the weights, as a block is, and its first row is the constant."""
-        codes, weighted = [f.codes(rows) for f in factors], z if root_weights is None else z * root_weights
-        crossings = {
-            (i, j): Crossing(
-                (len(factors[i]), len(factors[j])),
-                ((weighted[0].copy(), codes[i].astype(np.int32), codes[j].astype(np.int32)),),
-            )
-            for i, j in combinations(range(len(factors)), 2)
-        }
-        sums = tuple(LevelSums.of(len(levels), own, weighted) for levels, own in zip(factors, codes))
-        return cls(sums, crossings)
 
 
 class _Slice(NamedTuple):
@@ -113,11 +64,11 @@ class Equations:
         # With the `rest` of the equations, an error in the effects counts only as its square.
         return [means, *self._split(others.T)], explained + others.T @ wanted + rest.T @ others
 
-    def _each(self, work: Callable[[_Slice], Floats]) -> list[Floats]:
-        return list(Threads().map(work, list(zip(self._slices))))
-
     def information(self) -> list[Floats]:
         return [self.weights[0], *(self._split(self._diagonal) if len(self.factors) > 1 else [])]
+
+    def _each(self, work: Callable[[_Slice], Floats]) -> list[Floats]:
+        return list(Threads().map(work, list(zip(self._slices))))
 
     def _split(self, values: Floats) -> list[Floats]:
         return np.split(values, np.cumsum([len(levels) for levels in self.factors[1:-1]], dtype=int), axis=-1)
@@ -132,9 +83,8 @@ class Equations:
         def cut(start: int, stop: int) -> _Slice:
             own = slice(start, stop)
             tables = [crossing.table(own) for crossing in crossings]
-            return _Slice(
-                own, tables[0] if len(tables) == 1 else csr_array(hstack(tables)), weights[own, None]
-            )
+            table = tables[0] if len(tables) == 1 else csr_array(hstack(tables))
+            return _Slice(own, table, weights[own, None])
 
         return list(Threads().map(cut, list(pairwise(np.linspace(0, len(weights), count + 1).astype(int)))))
 
@@ -162,19 +112,18 @@ class Equations:
         diagonal, among, left = self._diagonal[:, None], self._among_others, rest.copy()
         scaling = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
         found, active = np.zeros_like(rest), np.arange(rest.shape[1])
-        direction, before = np.zeros_like(rest), np.full(len(active), TINY)
+        direction, before = np.zeros_like(rest), np.full(len(active), np.inf)
         for _ in range(MOST_STEPS):
             size = np.einsum("ij,ij->j", rest, scaling * rest)
-            is_near = (
-                (len(self._slices) > 1) & (size < QUICK * before) & (size < NEARLY**2 * unexplained[active])
-            )
+            is_quick = (len(self._slices) > 1) & np.isfinite(before) & (size < QUICK * before)
+            is_near = is_quick & (size < NEARLY**2 * unexplained[active])
             if not (going := (size > ACCURACY**2 * self.squares[active]) & ~is_near).all():
                 left[:, active] = rest
                 if not going.any():
                     return found, left
                 active, size, before = active[going], size[going], before[going]
                 rest, direction = rest[:, going], direction[:, going]
-            direction = scaling * rest + direction * size / before
+            direction = scaling * rest + direction * (size / before)
             moved = among @ direction - sum(self._each(partial(_Slice.shared, effects=direction)))
             step, before = size / np.einsum("ij,ij->j", direction, moved), size
             found[:, active] += step * direction

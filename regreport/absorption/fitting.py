@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from regreport.absorption.equations import Equations, Tallies
+from regreport.absorption.equations import Equations
+from regreport.absorption.tallies import Tallies
 from regreport.arrays import Floats
 from regreport.design.absorbed import Absorbed, AbsorbedFactor
 from regreport.design.blocks import WIDE, Design

@@ -1,8 +1,4 @@
-"""HC0 to HC3: covariances for independent rows of unequal variance (MacKinnon and White, 1985).
-
-A variance is Σdᵢeᵢ², and its degrees of freedom need Σdᵢdⱼ(I − H)ᵢⱼ². That costs p² a row. Σdᵢ²(1 − hᵢ)
-costs nothing, is never smaller, is equal for a category, and is within a factor of 1 − max h.
-"""
+"""HC0 to HC3: covariances for independent rows of unequal variance (MacKinnon and White, 1985)."""
 
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -10,15 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats, inner, ratio, squared_norms
+from regreport.arrays import Floats, inner, squared_norms
+from regreport.covariance.rows import LineSums, RowNoise, Thinned, draw_rates
 from regreport.covariance.sandwich import Robust, lone_rows
-from regreport.covariance.spread import MOST_RATE, SLIGHT, Lines, Parts, caution
-from regreport.design.blocks import Design
+from regreport.covariance.spread import Lines, Parts
 from regreport.design.matrices import Block
-from regreport.engine.chunks import Typed, concatenate
-from regreport.engine.stream import scatter
 from regreport.engine.summaries import Span
-from regreport.fitting.solution import Solution
 from regreport.tolerances import ZERO_DIMENSION
 
 # Rows × columns³. Exact degrees of freedom are always worth the first, and never the second.
@@ -30,84 +23,6 @@ TILE = 4  # BLAS multiplies by this many rows at once, and is slow over any that
 SAFE_LENGTH = 1e50  # its fourth power, and that of its reciprocal, can be summed
 
 
-class _Noise(NamedTuple):
-    """How rows estimate their own variances. It holds no rows."""
-
-    kind: str
-    solution: Solution
-    pooled: float
-
-    def of(self, residuals: Floats, leverage: Floats, jointly: bool = False) -> tuple[Floats, Floats]:
-        """Each row's variance, and 1 / (1 − leverage). A lone row has none, and borrows the pooled one."""
-        solution, squares, rest = self.solution, residuals * residuals, 1 - leverage
-        conventional = self.kind in ("HC0", "HC1")
-        if (lone := solution.is_lone(leverage)).any():
-            rest[lone], squares[lone] = 1.0, 0.0 if conventional else self.pooled
-        stretch = 1 / rest
-        if conventional:
-            return squares * (solution.n / solution.df_resid if self.kind == "HC1" else 1.0), stretch
-        squares *= stretch
-        if self.kind == "HC3":
-            squares *= caution(rest, solution.df_resid / solution.n) if jointly else stretch
-        return squares, stretch
-
-    def gram(self, block: Block, variances: Floats) -> Floats:
-        """Z'WZ if the design is well conditioned, and Q'WQ if it is not."""
-        if self.solution.is_well_conditioned:
-            return block.gram(np.sqrt(variances))
-        q = block.times(self.solution.basis) * np.sqrt(variances)
-        return np.asarray(inner(q, q))
-
-    def line_sums(
-        self,
-        block: Block,
-        u: Floats,
-        residuals: Floats,
-        leverage: Floats,
-        exact: bool,
-        rates: Floats | None = None,
-    ) -> "_LineSums":
-        """From each direction's pull on each row, which this overwrites. Rows were drawn at these `rates`."""
-        variances, stretch = self.of(residuals, leverage)
-        expected = stretch if self.kind == "HC3" else np.ones(len(stretch))
-        u *= u
-        weights = [expected - 1, expected * expected * stretch]
-        of_squares, of_fourths = weights if rates is None else weights / rates
-        variance, excess = inner(u, variances), inner(u, of_squares)
-        own = grams = None
-        if exact:
-            q, d = block.times(self.solution.basis), u * (expected * stretch)
-            own = inner(d * d, np.square([1 / stretch, leverage]))
-            grams = np.array([inner(q * row, q) for row in d])
-        u *= u
-        highest = leverage.max()
-        return _LineSums(
-            variance,
-            excess,
-            inner(u, of_fourths),
-            Span(highest, highest),
-            own,
-            grams,
-        )
-
-
-class _LineSums(NamedTuple):
-    variance: Floats
-    excess: Floats  # of the bias over one
-    bound: Floats  # Σd²(1 − h)
-    leverage: Span
-    own: Floats | None  # Σd²(1 − h)² and Σd²h²
-    grams: Floats | None  # Q' diag(d) Q
-
-    def lines(self, lengths: Floats | float = 1.0) -> Lines:
-        squares = self.bound
-        if self.own is not None and self.grams is not None:
-            between = np.square(self.grams).sum(axis=(1, 2)) - self.own[:, 1]
-            squares = np.minimum(self.own[:, 0] + np.maximum(between, 0), squares)  # if h is nearly one
-        bias = 1 + self.excess / lengths**2
-        return Lines(self.variance / lengths**2, bias, ratio((bias * lengths**2) ** 2, squares))
-
-
 class _JointSums(NamedTuple):
     """What the joint tests of all spaces share. No partial leverage exceeds the leverage h."""
 
@@ -116,16 +31,6 @@ class _JointSums(NamedTuple):
     squared_leverage: float
     load: float  # Σ(hw)²
     few: list[Floats]  # Q, then the variances and 1 / (1 − h), if there are few rows
-
-
-class _Thinned(NamedTuple):
-    gram: Floats  # of all the rows, weighted by their variances
-    drawn: Design  # at `_rates`, for the degrees of freedom
-    lone: list[Floats]
-
-
-def _rates(leverage: Floats) -> Floats:
-    return np.asarray(np.minimum(leverage / SLIGHT, 1.0))
 
 
 class Heteroskedastic(Robust):
@@ -180,8 +85,8 @@ class Heteroskedastic(Robust):
         return self._coefficients[1]
 
     @property
-    def _noise(self) -> _Noise:
-        return _Noise(self.errors.kind, self.solution, self.quality.dispersion)
+    def _noise(self) -> RowNoise:
+        return RowNoise(self.errors.kind, self.solution, self.quality.dispersion)
 
     @property
     def _work(self) -> float:
@@ -193,23 +98,8 @@ class Heteroskedastic(Robust):
         return 1 if self.solution.is_well_conditioned else None
 
     @cached_property
-    def _thinned(self) -> _Thinned | None:
-        """In a long, sparse design, cross-products give variances far sooner than each row's pulls do."""
-        solution, noise = self.solution, self._noise
-        is_sparse = self.design.encode.cells < len(solution.shift) / 2
-        if not (
-            is_sparse and solution.is_well_conditioned and solution.rank / SLIGHT < MOST_RATE * solution.n
-        ):
-            return None
-
-        def of(block: Block) -> tuple[Floats, list[Typed], list[Floats]]:
-            leverage = solution.leverages(block)
-            drawn = block.rows[scatter(block.rows.positions, seed=4) < _rates(leverage)]
-            gram = noise.gram(block, noise.of(solution.residuals(block), leverage)[0])
-            return gram, [drawn], lone_rows(solution, block, leverage)
-
-        gram, drawn, lone = self.design.fold(of, values=1)
-        return _Thinned(gram, self.design.only(concatenate(drawn)), lone)
+    def _thinned(self) -> Thinned | None:
+        return Thinned.of(self.design, self._noise)
 
     @cached_property
     def _coefficients(self) -> tuple[Lines, Floats]:
@@ -226,7 +116,7 @@ class Heteroskedastic(Robust):
         tiled = np.asfortranarray(np.pad(pulls, ((0, -len(pulls) % TILE), (0, 0))))
         risky = not 1 / SAFE_LENGTH < lengths.min() <= lengths.max() < SAFE_LENGTH
 
-        def of(block: Block) -> tuple[_LineSums, list[Floats]]:
+        def of(block: Block) -> tuple[LineSums, list[Floats]]:
             u = block.times(tiled)[: len(pulls)]
             residuals, u[-2] = u[-2].copy(), 0.0
             leverage = solution.leverages(block, u[:-1])
@@ -242,12 +132,12 @@ class Heteroskedastic(Robust):
         lines = self._refined(pulls[places] / lengths[places, None], lines, sums.leverage.high)
         return lines, np.array(lone).reshape(-1, solution.rank)
 
-    def _line_sums(self, pulls: Floats, exact: bool) -> _LineSums:
+    def _line_sums(self, pulls: Floats, exact: bool) -> LineSums:
         solution, noise, pulls = self.solution, self._noise, np.asfortranarray(pulls)
 
-        def of(block: Block, is_drawn: bool) -> _LineSums:
+        def of(block: Block, is_drawn: bool) -> LineSums:
             residuals, leverage = solution.residuals(block), solution.leverages(block)
-            rates = _rates(leverage) if is_drawn else None
+            rates = draw_rates(leverage) if is_drawn else None
             return noise.line_sums(block, block.times(pulls), residuals, leverage, exact, rates)
 
         if exact or not (thinned := self._thinned):

@@ -24,14 +24,17 @@ def compare(analysis: Analysis) -> CrossCheck:
         try:
             return _compare(analysis)
         except ValueError:  # its means overflow, or reach zero, on a very remote row
-            skipped = {"refit": "statsmodels cannot fit these rows."}
-            return CrossCheck(
-                0, analysis.fit.solution.n, LEAST_TOLERANCE, orthogonality(analysis.fit), skipped
-            )
+            return _without_refit(analysis.fit)
+
+
+def _without_refit(fit: Fit) -> CrossCheck:
+    skipped = {"refit": "statsmodels cannot fit these rows."}
+    return CrossCheck(0, fit.solution.n, LEAST_TOLERANCE, orthogonality(fit), skipped)
 
 
 def _compare(analysis: Analysis) -> CrossCheck:
-    import statsmodels.api as sm
+    from statsmodels.genmod import families
+    from statsmodels.genmod.generalized_linear_model import GLM
 
     fit, recipe, solution = analysis.fit, analysis.fit.recipe, analysis.fit.solution
     rows, kept = fit.design.rows.gather(), solution.is_kept[list(recipe.columns)]
@@ -45,12 +48,12 @@ def _compare(analysis: Analysis) -> CrossCheck:
     x, back = (raw - means) / scales, np.diag(1 / scales)
     back[0] -= means / scales
 
-    family = sm.families.Binomial() if recipe.scale.in_points else sm.families.Poisson()
+    family = families.Binomial() if recipe.scale.in_points else families.Poisson()
     ours, deviance = solution.estimates[solution.kept], analysis.stats.rss
     padded, padded_weights = y, weights
     linear = x @ np.linalg.solve(back, ours) + offset
     if (linear * (2 * y - 1) if recipe.scale.in_points else linear).min() < LEAST_LOG:
-        raise ValueError("a chance or a mean is too small for statsmodels")
+        return _without_refit(fit)
     if fit.quality.separated:
         mean = family.fitted(linear)
         q = np.linalg.qr(x * np.sqrt(weights * family.variance(mean))[:, None])[0]
@@ -58,7 +61,7 @@ def _compare(analysis: Analysis) -> CrossCheck:
         added = fit.quality.likelihood.correction * np.vecdot(q, q)
         padded_weights = weights + added * recipe.scale.in_points
         padded = (weights * y + added / 2) / padded_weights
-    model = sm.GLM(padded, x, family, offset=offset, var_weights=padded_weights)
+    model = GLM(padded, x, family, offset=offset, var_weights=padded_weights)
     # From its own start it can overflow. The maximum is unique, so from any other point it would move away.
     rough = model.fit(np.linalg.solve(back, ours), tol=1e-10, tol_criterion="params")
     result = model.fit(tol=0, maxiter=1, start_params=rough.params)

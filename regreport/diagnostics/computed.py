@@ -1,4 +1,4 @@
-"""Whether the response is only a sum or a product of other columns, or one on another scale, rounded or not."""
+"""Whether the response is only a sum, a product or a rescaling of other columns, rounded or not."""
 
 from collections.abc import Mapping
 

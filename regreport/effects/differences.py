@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Floats, Ints
-from regreport.covariance.significance import estimate
 from regreport.effects.averaging import average_rows
 from regreport.effects.chances import average_move, average_slopes
+from regreport.effects.intervals import robustly
 from regreport.effects.predictions import Averages, affordable_rows, through_link
 from regreport.effects.shapes import form_of, is_bent, turns_of
 from regreport.inference.fit import Fit
@@ -122,12 +122,8 @@ class Differences:
 
     def _with_intervals(self, changes: Averages, levels: Sequence[float]) -> list[list[float]]:
         """Each change, its interval and its p-value."""
-        fit, contrasts = self.fit, changes.gradients
-        known = np.isfinite(contrasts).all(axis=1) & fit.aliasing.estimable(contrasts) & contrasts.any(axis=1)
-        contrasts[~known] = 0.0
-        values = np.where(known, changes.means, np.nan)
-        found = estimate(fit.sandwich, values, contrasts @ fit.solution.directions, np.array(levels))
-        return list(np.column_stack([values, found.ci_low, found.ci_high, found.p_value]).tolist())
+        found = robustly(self.fit, *changes, np.array(levels))
+        return list(np.column_stack([found.estimate, found.ci_low, found.ci_high, found.p_value]).tolist())
 
     def _of_chance(self, moves: Sequence[Move], effects: list[Effect], is_alone: bool) -> list[Effect]:
         """No chance is straight in anything, so a straight term's effect per unit is its average slope."""

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats, ratio
-from regreport.covariance.sandwich import Sandwich
-from regreport.covariance.significance import Estimates, estimate
-from regreport.distributions import t_critical, tukey_critical, tukey_p_value
+from regreport.covariance.significance import Estimates
+from regreport.distributions import tukey_critical, tukey_p_value
 from regreport.effects.differences import Differences
+from regreport.effects.intervals import corrected_error, robustly
 from regreport.effects.moderation import values_of
 from regreport.effects.predictions import Averages, average_predictions
 from regreport.effects.shapes import form_of
@@ -23,7 +23,6 @@ from regreport.results.scale import Scale
 from regreport.spelling.names import tidy
 
 MOST_PAIRS = 20_000  # each is a column of work in a pass, and nobody reads more
-AT_ONCE = 512  # estimates in a pass, which bounds the memory of its blocks
 
 
 @dataclass(frozen=True)
@@ -137,23 +136,6 @@ class Question:
 def _as_means(scale: Scale, values: Floats) -> Floats:
     """In the response's own units, and within its range."""
     return scale.original(values) if scale.is_linear else np.clip(values, 0, 1 if scale.in_points else np.inf)
-
-
-def robustly(
-    fit: Fit, values: Floats, gradients: Floats, level: float, sandwich: Sandwich | None = None
-) -> Estimates:
-    """Inference for functions of the coefficients. Those that the data do not determine are missing."""
-    known = np.isfinite(gradients).all(axis=1) & fit.aliasing.estimable(gradients) & gradients.any(axis=1)
-    values = np.where(known, values, np.nan)
-    directions = np.where(known[:, None], gradients, 0.0) @ fit.solution.directions
-    batches = (slice(start, start + AT_ONCE) for start in range(0, len(values), AT_ONCE))
-    found = (estimate(sandwich or fit.sandwich, values[some], directions[some], level) for some in batches)
-    return Estimates(*map(np.concatenate, zip(*found)))
-
-
-def corrected_error(found: Estimates, level: float) -> Floats:
-    """The standard error behind the interval and the p-value: the reported one, less its bias."""
-    return np.asarray((found.ci_high - found.ci_low) / (2 * t_critical(level, found.df)))
 
 
 def _predictor(fit: Fit, name: object, way_out: str = "") -> str:

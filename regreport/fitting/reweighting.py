@@ -6,7 +6,7 @@ then settle on that combination, which proves it, and Firth's (1993) correction 
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -137,6 +137,11 @@ class _Newton:
     def mean(self) -> float:
         return self.totals.response / self.totals.weight
 
+    @cached_property
+    def _first(self) -> Solution:
+        """The step from the data themselves, in which no row is yet certain."""
+        return self.at(None).solution
+
     def at(self, slopes: Floats | None, firth: Floats | None = None) -> _Step:
         design = self._reweighted(slopes, firth)
         return _Step(design, *solve_directly(design, polish=False))
@@ -167,7 +172,7 @@ class _Newton:
 
     def climb(self, slopes: Floats | None, tolerance: float) -> tuple[_Step, Floats | None]:
         """The last step and, if there is no maximum, the direction in which the slopes run away."""
-        slopes = self.at(None).solution.slopes if slopes is None else slopes
+        slopes = self._first.slopes if slopes is None else slopes
         best, height, before = slopes, -np.inf, np.inf
         for _ in range(MOST_STEPS):
             step = self.at(slopes)
@@ -190,12 +195,12 @@ class _Newton:
     def has_lost_a_direction(self, step: _Step) -> bool:
         """A runaway can end unseen, once rounding has made certain every row that it moves."""
         solution = step.solution
-        errors = self.at(None).solution.coordinates @ solution.basis.T
+        errors = self._first.coordinates @ solution.basis.T
         return bool(np.abs(errors).max() > LOST)
 
     def corrected(self, strength: float) -> _Step:
         """Each row gains half an event for each unit of its leverage, until the leverages settle."""
-        start = self.at(None).solution
+        start = self._first
         slopes, best, height, length = start.slopes, 0 * start.slopes, -np.inf, np.inf
         for _ in range(MOST_CORRECTED_STEPS):
             _, plain, squares = self.at(slopes)

@@ -10,7 +10,7 @@ from regreport.arrays import Bools, Floats
 from regreport.distributions import holm
 from regreport.effects.averaging import average_rows
 from regreport.effects.differences import Differences, Move
-from regreport.effects.margins import corrected_error, robustly
+from regreport.effects.intervals import corrected_error, robustly
 from regreport.effects.predictions import Averages, affordable_rows, average_predictions
 from regreport.effects.shapes import form_of, is_bent
 from regreport.errors import RegreportError
