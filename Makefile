@@ -29,6 +29,7 @@ lowest:
 benchmark: .venv/.with-benchmark
 	$(BIN)/pip install --quiet --no-deps ls-spa
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/growth.py
 	for kind in families absorbed gaps; do $(BIN)/python benchmarks/$${kind}_speed.py; done
 
 simulation: .venv/.with-test

@@ -99,5 +99,5 @@ def _lagged(values: Floats) -> Floats:
 
 
 def _drift(residuals: Floats) -> float:
-    """Nyblom's statistic, which shows a faint walk under heavy noise far sooner than neighbours do."""
+    """The KPSS statistic with no lags, which shows a faint walk under heavy noise far sooner than neighbours do."""
     return float(np.square(residuals.cumsum()).mean() / (residuals @ residuals + TINY))
