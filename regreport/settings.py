@@ -13,8 +13,11 @@ _FILTERS = threading.RLock()
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """For other libraries, whose results are checked anyway. Filters that they add on import go too."""
-    with _FILTERS, warnings.catch_warnings(), np.errstate(all="ignore"):
+    """For other libraries, whose results are checked anyway.
+
+    Filters that they add on import go too, and whatever those let through is recorded and dropped.
+    """
+    with _FILTERS, warnings.catch_warnings(record=True), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         yield
 

@@ -149,3 +149,11 @@ def test_the_command_for_a_glob_fits_the_same_files(run, frame):
     page = regreport.fit("y ~ a", Path.cwd() / "parts/*.csv").report()
     run(*shlex.split(unescape(page.split("<pre>")[1].split("</pre>")[0]))[1:])
     assert Path("report.html").read_text() == page
+
+
+def test_the_first_import_of_statsmodels_lets_none_of_its_warnings_out():
+    program = (
+        "import regreport; table = {'x': [0, 1] * 6, 'y': [0, 1] * 6}; "
+        "assert regreport.fit('y ~ x', table).crosscheck().passed"
+    )
+    assert not subprocess.run([sys.executable, "-c", program], check=True, capture_output=True).stderr

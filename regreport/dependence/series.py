@@ -99,5 +99,5 @@ def _lagged(values: Floats) -> Floats:
 
 
 def _drift(residuals: Floats) -> float:
-    """The KPSS statistic with no lags, which shows a faint walk under heavy noise far sooner than neighbours do."""
+    """KPSS with no lags. It shows a faint walk under heavy noise far sooner than neighbours do."""
     return float(np.square(residuals.cumsum()).mean() / (residuals @ residuals + TINY))

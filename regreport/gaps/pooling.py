@@ -55,22 +55,17 @@ def pool(solved: Solved, imputation: Imputation) -> Pool:
         coordinates=root @ solution.coordinates,
         basis=np.linalg.solve(root.T, solution.basis),
     )
-    growth = 1 + (mean[-1, -1] - mean[-1, :-1] @ step) / quality.deviance if quality.deviance else 1.0
-    pooled = replace(
-        quality,
-        deviance=quality.deviance * growth,
-        dispersion=quality.dispersion * growth,
-        log_likelihood=quality.log_likelihood - solution.n / 2 * float(np.log(growth)),
-    )
-    between = spread.T @ spread / (draws - 1) * (1 + 1 / draws)
     # A likelihood is no sum of squares, so such a model keeps the first draw's measures of fit.
-    return Pool(
-        _moved(solution, steps.mean(axis=0)),
-        between,
-        draws,
-        stacked,
-        quality if quality.likelihood else pooled,
-    )
+    if quality.deviance and not quality.likelihood:
+        growth = 1 + (mean[-1, -1] - mean[-1, :-1] @ step) / quality.deviance
+        quality = replace(
+            quality,
+            deviance=quality.deviance * growth,
+            dispersion=quality.dispersion * growth,
+            log_likelihood=quality.log_likelihood - solution.n / 2 * float(np.log(growth)),
+        )
+    between = spread.T @ spread / (draws - 1) * (1 + 1 / draws)
+    return Pool(_moved(solution, steps.mean(axis=0)), between, draws, stacked, quality)
 
 
 def _step(gram: Floats, least: float) -> Floats:
