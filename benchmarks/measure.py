@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 ROUNDS, QUICK_ROUNDS = 7, 30  # the second for work that takes under 10 ms
+SETTLING = 0.2  # seconds; BLAS's threads spin for half of that after the last contender's work
 PATIENCE = 45  # seconds; a contender drops out once it has had this long
 
 
@@ -30,6 +31,7 @@ def call(work):
     def run(turn):
         if turn < ROUNDS:
             gc.collect()
+            time.sleep(SETTLING)
         if turn < 2:
             ctypes.CDLL(None).malloc_trim(0)
             Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark

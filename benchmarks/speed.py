@@ -100,6 +100,7 @@ def shapes():
     text, ids = formula(base), np.random.default_rng(3).integers(50_000, size=len(base))
     coefficients("tall with missing values", with_gaps(tall))
     coefficients("tall as float32", tall.astype("float32"))
+    coefficients("mixed with 7, 25 and 40 levels", with_levels(numeric(1_000_000, 10), a=7, b=25, c=40))
     coefficients("tall as integers", (100 * tall).astype(int))
     coefficients("tall as Polars", pl.from_pandas(tall), text=formula(tall))
     coefficients("tall with a redundant column", tall.assign(total=tall.x0 + tall.x1))

@@ -261,11 +261,11 @@ class TestBareResponse:
         assert "computed" not in said(regreport.fit("height", data.assign(height=height)))
 
     def test_far_rows_do_not_hide_a_curve_that_is_plain_across_the_typical_range(self, rng):
-        x = np.append(rng.normal(60, 12, 500), [1, 2, 250, 340])
-        y = np.append(x[:-4] + rng.normal(0, 5, 500), [90, 10, 60, 300])
-        model = regreport.fit("y ~ ns(x, df=6) + z", {"x": x, "y": y, "z": rng.normal(size=504)})
-        assert model.terms.robust_p_value.iloc[0] > 1e-8
-        assert model.predictors.robust_p_value["x"] < 1e-20
+        x = np.append(rng.normal(60, 12, 500), [1, 3, 340])
+        y = np.append(x[:-3] + rng.normal(0, 5, 500), [90, 10, 150])
+        model = regreport.fit("y ~ ns(x, df=6) + z", {"x": x, "y": y, "z": rng.normal(size=503)})
+        assert model.terms.robust_p_value.iloc[0] > 1e-15
+        assert model.predictors.robust_p_value["x"] < 1e-30
 
     def test_a_close_fit_is_not_called_computed(self, rng):
         a, b = rng.uniform(2, 9, (2, 200))

@@ -323,3 +323,23 @@ def test_every_source_gives_the_same(request, tmp_path, monkeypatch, small_block
         found, wanted = ({name: c.p_value for name, c in checks(m).items()} for m in (model, expected))
         assert found == pytest.approx(wanted, rel=1e-7)
         assert wanted
+
+
+@pytest.mark.parametrize("formula", ["y", "y ~ ."])
+@pytest.mark.parametrize("gaps", [0, 5])
+def test_an_id_that_comes_round_again_after_the_first_wave_is_a_unit(formula, gaps):
+    rng = np.random.default_rng(0)
+    person = np.tile(np.arange(400), 4)
+    x, y = rng.normal(size=(2, 400))[:, person] + rng.normal(size=(2, 1600)) / 2
+    by_wave = pd.DataFrame({"id": 1001.0 + person, "x": x, "y": y})
+    by_wave.loc[1600 - gaps :, "id"] = np.nan
+    model = regreport.fit(formula, by_wave)
+    assert (model.analysis.fit.sandwich.errors.by, model.stats.n + gaps >= 1600) == ("id", True)
+
+
+def test_shuffled_ids_are_a_unit_though_neighbouring_ones_are_alike():
+    rng = np.random.default_rng(0)
+    person = rng.permutation(np.repeat(np.arange(100), rng.geometric(0.1, 100)))
+    y = np.sin(person / 10) + rng.normal(size=len(person)) / 3
+    model = regreport.fit("y ~ x", {"id": person, "x": rng.normal(size=len(y)), "y": y})
+    assert model.analysis.fit.sandwich.errors.by == "id"

@@ -10,7 +10,7 @@ from regreport.arrays import Bools, Floats, Ints
 from regreport.dependence.periods import FEWEST_PERIODS, Timeline
 from regreport.dependence.scores import SAMPLE_ROWS, Scores, draw_scores, excess, persistence, sums
 from regreport.fitting.quality import Solved
-from regreport.reading.screening import FEWEST_IN_PANEL, FEWEST_UNITS, names_a_unit
+from regreport.reading.screening import FEWEST_IN_PANEL, FEWEST_UNITS, names_a_unit, names_an_id
 from regreport.reading.spares import Grouping
 from regreport.tolerances import ROUNDING, SLACK
 
@@ -92,7 +92,8 @@ class Candidate:
         if self.line and self.line.is_correlated and self._slices(self.line.calendar.time.name):
             return False
         if self.is_likely:  # but `school` can be years of schooling, and `family` its size
-            return self.grouping.is_text or self._is_laid_out or not (self._tails_off or self._is_smooth)
+            is_label = self.grouping.is_text or names_an_id(self.name)
+            return is_label or self._is_laid_out or not (self._tails_off or self._is_smooth)
         if repeated.sum() < len(self.groups) / 2 or _are_bands(self.groups, self.sample.response):
             return False
         return self.grouping.is_text or ((self._is_laid_out or self._has_traits) and not self._is_smooth)

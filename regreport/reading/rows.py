@@ -20,6 +20,7 @@ from regreport.reading.readings import Reading, widen
 from regreport.reading.spares import (
     Grouping,
     Spares,
+    as_keys,
     convert_with_keys,
     find_spares,
     groupings_among,
@@ -129,6 +130,11 @@ def read_rows(
         set_aside |= unusable
         times |= {name: readings[name] for name in unusable if named_part(name)}  # `t` numbers the rows
         readings = {name: reading for name, reading in readings.items() if name not in unusable}
+
+    if seeks_units(options) and (
+        ids := [name for name, why in set_aside.items() if why == screening.IDENTIFIER]
+    ):
+        keyed, typed = [*keyed, *(Grouping(name, False) for name in ids)], typed.then(partial(as_keys, ids))
 
     filled = [name for name in fillable if name in columns and _is_worth_filling(columns[name], found.total)]
     needed = [name for name in readings if name not in filled]

@@ -11,6 +11,7 @@ from regreport.reading.readings import Reading
 from regreport.reading.survey import FEW
 
 MOST_LEVELS_UNASKED = 200
+IDENTIFIER = "an identifier"
 _IDENTIFIER = re.compile(
     r"(?i:(^|[\W_])(id|key|uuid|serial|code|number|nr)$|^id[\W_]|^(index|row|rownames|obs)$|^unnamed: )"
     r"|[a-z]I[dD]$|^[A-Z]{1,2}ID$|\w[\W_](?i:no\.?)$"
@@ -53,6 +54,10 @@ def names_a_unit(name: str) -> bool:
     joined = bool(said) and _UNIT.fullmatch(re.sub("^id|(id|code|name|num|no)$", "", said[-1]))
     is_named = said and (_UNIT.fullmatch(said[-1]) or joined or said[0] == "id")
     return bool(is_named) and _OF_A_UNIT.isdisjoint(said[:-1])
+
+
+def names_an_id(name: str) -> bool:
+    return bool(_IDENTIFIER.search(name))
 
 
 def names_no_unit(name: str) -> bool:
@@ -100,7 +105,8 @@ def numbering(name: str, first_values: Floats, low: float, high: float, present:
         return None
     if low in (0, 1) and abs(high - low + 1 - present) <= 0.01 * present:
         return "row numbers"
-    return "an identifier: each row has a number of its own" if _IDENTIFIER.search(name) else None
+    # The first rows may be one wave of a panel, whose numbers come round again.
+    return IDENTIFIER if names_an_id(name) else None
 
 
 def looks_like_codes(name: str, first_values: Floats, low: float, high: float) -> bool:

@@ -111,16 +111,22 @@ def groupings_among(readings: Mapping[str, Reading], pilot: Typed) -> list[Group
 def convert_with_keys(
     readings: Mapping[str, Reading], keyed: Sequence[Grouping], options: Options, chunk: Chunk[Any]
 ) -> Typed:
-    """The `keyed` columns need only tell rows apart, which spares a survey of their labels.
-
-    A row that has no value is a group of its own.
-    """
+    """The `keyed` columns need only tell rows apart, which spares a survey of their labels."""
     columns = dict(convert(readings, chunk).columns)
     for grouping in keyed:
         raw, missing = chunk.columns[grouping.name], declared_missing(grouping.name, options)
-        keys = _hashed(to_text(raw), missing) if grouping.is_text else _numbered(raw, missing)
-        known = np.isfinite(keys)
-        columns[grouping.name] = keys if known.all() else np.where(known, keys, -0.5 - chunk.positions)
+        columns[grouping.name] = (
+            _hashed(to_text(raw), missing) if grouping.is_text else _numbered(raw, missing)
+        )
+    return as_keys([grouping.name for grouping in keyed], Chunk(chunk.positions, columns))
+
+
+def as_keys(names: Sequence[str], chunk: Typed) -> Typed:
+    """A row that has no value in one of these columns is a group of its own."""
+    columns = dict(chunk.columns)
+    for name in names:
+        if not (known := np.isfinite(columns[name])).all():
+            columns[name] = np.where(known, columns[name], -0.5 - chunk.positions)
     return Chunk(chunk.positions, columns)
 
 
