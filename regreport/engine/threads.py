@@ -4,8 +4,8 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -19,15 +19,16 @@ Result = TypeVar("Result")
 MOST_THREADS = 8  # past this, the interpreter lock and memory traffic eat the gain
 FEWEST_COLUMNS_TO_SHARE = 600  # for algebra on the columns alone to be worth more than one core
 
+_shared = threading.local()
+
 
 def in_threads(work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> Generator[Result]:
     """The results in order. Only a few tasks are taken ahead, so memory stays flat."""
     # glibc hands freed memory back to the system, to be faulted in again for every block, until it has
     # seen an allocation this large come and go. The array is never touched, so it costs nothing.
     np.empty(31 * 2**20, np.uint8)
-    threads = min(cores(), MOST_THREADS)
-    pool, pending = ThreadPoolExecutor(threads), deque[Future[Result]]()
-    with _ONE_BLAS_THREAD:
+    threads, pending = min(cores(), MOST_THREADS), deque[Future[Result]]()
+    with _ONE_BLAS_THREAD, _pool() as pool:
         try:
             for task in tasks:
                 pending.append(pool.submit(work, *task))
@@ -36,14 +37,25 @@ def in_threads(work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) ->
             while pending:
                 yield pending.popleft().result()
         finally:
-            pool.shutdown(cancel_futures=True)
+            wait([future for future in pending if not future.cancel()])
 
 
 @contextmanager
 def between_passes(columns: int) -> Iterator[None]:
     """Keeps small algebra on one core: once woken, BLAS's threads spin for long enough to slow a pass."""
-    with usual_arithmetic(), _ONE_BLAS_THREAD if columns < FEWEST_COLUMNS_TO_SHARE else nullcontext():
-        yield
+    blas = _ONE_BLAS_THREAD if columns < FEWEST_COLUMNS_TO_SHARE else nullcontext()
+    with usual_arithmetic(), blas, _pool() as pool:
+        outer, _shared.pool = getattr(_shared, "pool", None), pool
+        try:
+            yield
+        finally:
+            _shared.pool = outer
+
+
+def _pool() -> AbstractContextManager[ThreadPoolExecutor]:
+    """Passes that follow one another share threads, which take longer to start than a small pass to run."""
+    shared: ThreadPoolExecutor | None = getattr(_shared, "pool", None)
+    return nullcontext(shared) if shared else ThreadPoolExecutor(min(cores(), MOST_THREADS))
 
 
 def cores() -> int:

@@ -143,12 +143,11 @@ class _Newton:
         return self.at(None).solution
 
     def at(self, slopes: Floats | None, firth: Floats | None = None) -> _Step:
-        design = self._reweighted(slopes, firth)
-        return _Step(design, *solve_directly(design, polish=False))
-
-    def _reweighted(self, slopes: Floats | None, firth: Floats | None = None) -> Design:
         encode = self.design.encode
-        return self.design.changed(Working(self.link, encode.recipe, encode.shift, self.mean, slopes, firth))
+        design = self.design.changed(
+            Working(self.link, encode.recipe, encode.shift, self.mean, slopes, firth)
+        )
+        return _Step(design, *solve_directly(design, polish=False))
 
     def start(self) -> Floats | None:
         """The fit to a sample, which saves about half the passes over many rows."""
@@ -162,9 +161,13 @@ class _Newton:
 
     def _nearer(self, sample: Solution, noise: float) -> Floats:
         """A step with all the rows' score but the sample's curvature, which costs far less than Newton's."""
-        score = self._reweighted(sample.slopes).fold(
-            lambda block: block.dot(sample.residuals(block)), values=1
-        )
+        link, recipe, slopes = self.link, self.design.recipe, sample.slopes
+
+        def of(block: Block) -> Floats:
+            mean = link.mean(block.times(slopes) / block.root_weights + recipe.offsets(block.rows))
+            return block.dot(block.response - block.root_weights * mean)
+
+        score = self.design.fold(of, values=1)
         step = sample.basis @ score * sample.n / self.design.rows.n
         return (
             sample.slopes + step @ sample.basis if np.abs(step).max() < MODEST * noise**0.5 else sample.slopes
