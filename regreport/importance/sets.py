@@ -101,8 +101,9 @@ def _correlations(places: Sequence[Place], overlaps: Sequence[Overlap]) -> Float
     """The root mean square of the canonical correlations, and one among exact combinations."""
     stacked, widths = np.vstack([place.own for place in places]), [len(place.own) for place in places]
     owners = np.repeat(np.eye(len(places)), widths, axis=1)
-    shared = owners @ np.square(stacked @ stacked.T) @ owners.T
-    correlations = np.sqrt(shared / np.maximum(np.minimum.outer(widths, widths), 1))
+    rest = owners[np.argmax(widths)] == 0  # the widest with itself would be most of the work, and no use
+    shared = owners[:, rest] @ np.square(stacked[rest] @ stacked.T) @ owners.T
+    correlations = np.sqrt(np.maximum(shared, shared.T) / np.maximum(np.minimum.outer(widths, widths), 1))
     index = {place.player.name: i for i, place in enumerate(places)}
     for i, (place, overlap) in enumerate(zip(places, overlaps)):
         if not len(place.space):
