@@ -129,3 +129,11 @@ def test_dummies_of_a_large_category_count_for_less_against_the_limit_of_a_repor
     for formula in ("y ~ bs(x, df=25)", "I(y > 0) ~ x + kind"):
         with pytest.raises(regreport.RegreportError, match="over the limit of 20"):
             regreport.fit(formula, data).report()
+
+
+def test_a_wide_models_intervals_for_the_mean_are_statsmodels():
+    data = stores(320, 3000).query("kind.duplicated(keep=False)")
+    model = regreport.fit("y ~ x + kind", data, robust="HC1")
+    theirs = smf.ols("y ~ x + kind", data).fit(cov_type="HC1").get_prediction(data[:20]).se_mean
+    z = model.recipe.matrix(model.problem.design.rows.pilot[:20])[:-1] - model.rule.encode.shift[:-1, None]
+    assert_allclose(model.rule.uncertainty.of(z)[1] ** 0.5, theirs, rtol=1e-8)

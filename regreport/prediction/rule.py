@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from regreport.algebra import cholesky
+from regreport.algebra import FEW_DIMENSIONS, cholesky
 from regreport.arrays import Bools, Floats, squared_norms
 from regreport.design.absorbed import Absorbed
 from regreport.design.blocks import Encoder
@@ -38,13 +38,25 @@ class Uncertainty:
     least_df: float
     most_df: float
 
+    def of(self, z: Floats) -> tuple[Floats, Floats]:
+        """The leverage and the robust variance of each shifted row."""
+        if self._root is not None:
+            return squared_norms(q := self.basis @ z), squared_norms(self._root.T @ q)
+        q = self._axes[0] @ z
+        q *= q
+        leverage, variance = self._axes[1] @ q
+        return leverage, variance
+
     @cached_property
-    def root(self) -> Floats:
-        """Of the meat. Two-way clusters can give that negative variances, which count as zero."""
-        if (lower := cholesky(self.meat)) is not None:
-            return lower.T
-        variances, axes = np.linalg.eigh(self.meat)
-        return np.asarray((axes * np.sqrt(np.maximum(variances, 0))).T)
+    def _axes(self) -> tuple[Floats, Floats]:
+        """In the meat's eigenvectors, one product gives both."""
+        variances, vectors = np.linalg.eigh(self.meat)
+        return vectors.T @ self.basis, np.array([np.ones(len(variances)), np.maximum(variances, 0)])
+
+    @cached_property
+    def _root(self) -> Floats | None:
+        """In a wide model, the eigenvectors would take longer than a second product."""
+        return cholesky(self.meat) if len(self.meat) > FEW_DIMENSIONS else None
 
 
 @dataclass(frozen=True)
@@ -81,8 +93,7 @@ class PredictionRule:
         weights = rows.columns.get(self.encode.weights or "", np.full(1, np.nan))
         weights = np.where(weights > 0, weights, self.typical_weight)
         if known:
-            q = known.basis @ z
-            leverage, variance = squared_norms(q), squared_norms(known.root @ q)
+            leverage, variance = known.of(z)
             variance += known.sigma2 * levels.leverage
             margin = self._critical(leverage) * np.sqrt(variance)
         else:
