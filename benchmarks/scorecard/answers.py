@@ -67,4 +67,4 @@ def main():
         label = (
             f"False positives / power: a spline of lognormal x, n = {n}" + ", noise growing with it" * growth
         )
-        row(label, partial(skewed_curve, n, growth), 600, "≤ 10%" if growth else "≤ 7%")
+        row(label, partial(skewed_curve, n, growth), 400, "≤ 10%" if growth else "≤ 7%")
