@@ -103,8 +103,7 @@ class Within:
             return columns
         rows, roots = self.block.rows, self.block.root_weights
         z = np.vstack([roots, columns])
-        effects, _ = Equations(
-            self.factors, Tallies.of(self.factors, rows, z, roots), np.vecdot(z, z)
-        ).solve()
+        tallies = Tallies.of(self.factors, rows, z, roots)
+        effects, _ = Equations(self.factors, tallies, np.vecdot(z, z)).solve()
         fitted = sum(own[1:, levels.codes(rows)] for levels, own in zip(self.factors, effects))
         return np.asarray(columns - fitted * roots)

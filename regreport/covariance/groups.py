@@ -82,13 +82,8 @@ class Groups:
 
     def totals(self, values: Callable[[Block], Floats], design: Design) -> tuple[Ints, Floats]:
         """The places of the groups that `design` has rows of, and their sums."""
-        keys, sums = _totals(
-            design,
-            self.key_of,
-            self.levels if design is self.design else None,
-            values,
-            len(self.basis) <= WIDE,
-        )
+        levels = self.levels if design is self.design else None
+        keys, sums = _totals(design, self.key_of, levels, values, len(self.basis) <= WIDE)
         return np.searchsorted(self.keys, keys), sums
 
     def fold(self, summarise: Callable[[Block], Result]) -> Result:

@@ -38,7 +38,8 @@ def part_to_refit(fit: Fit, leading: Sequence[str]) -> Problem:
         problem = problem.on(rows := _with_fewer_levels(rows, fit, category))
     recipe, turn = problem.design.recipe, {name: place for place, name in enumerate(leading)}
     order = sorted(
-        range(len(recipe.terms)), key=lambda i: max(turn[name] for name in recipe.term_variables[i])
+        range(len(recipe.terms)),
+        key=lambda i: max(map(turn.__getitem__, recipe.term_variables[i]), default=0),
     )
     widths = accumulate(len(recipe.term_columns[i]) for i in order)
     fitting = dict(pair for pair in zip(order, widths) if pair[1] <= MOST_COLUMNS)

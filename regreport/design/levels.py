@@ -23,7 +23,7 @@ class LevelSums:
     """Sums by level. Rows wait until they outnumber the levels, which keeps the cost linear in both."""
 
     size: int
-    sums: Floats | None  # a row for each level
+    sums: Floats | None
     waiting: tuple[tuple[Ints, Floats], ...]
 
     @classmethod

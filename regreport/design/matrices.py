@@ -137,9 +137,8 @@ class SparseBlock(Block):
         gram = np.zeros((width, width))
         for i, j in combinations(range(len(values)), 2):
             np.add.at(gram.ravel(), self.indices[i] * width + self.indices[j], values[i] * values[j])
-        gram[:, self.places] += (
-            self.sparse if scales is None else self._sparse(values * scales)
-        ).T @ self._across
+        twice_scaled = self.sparse if scales is None else self._sparse(values * scales)
+        gram[:, self.places] += twice_scaled.T @ self._across
         gram += gram.T
         gram.flat[:: width + 1] += np.bincount(self.indices.ravel(), np.square(values).ravel(), width)
         gram[np.ix_(self.places, self.places)] += inner(dense, dense)

@@ -50,9 +50,7 @@ def find_misfit(fit: Fit, ranked: Sequence[str], others: Sequence[Candidate] | N
         yield from (curve for name in ranked if (name,) in among for curve in curves(fit, name))
         yield from (pair for pair in pairs if pair[0].variables in among)
 
-    waiting = {(name,) for name in _worth_trying(fit, amounts)} | {
-        addition.variables for addition, _ in pairs
-    }
+    waiting = {term.variables for term, _ in pairs} | {(name,) for name in _worth_trying(fit, amounts)}
     start = refit.variance
     found = list[MissedTerm]()
     rest = list[MissedTerm]()

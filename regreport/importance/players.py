@@ -89,10 +89,8 @@ class Place:
         Without that, an offset in one variable would change the size of every variable it interacts with.
         """
         coordinates, own = self.solution.coordinates.T, list(self.player.columns)
-        before, relations = (
-            [*self.solution.constant_columns, *self.player.margins],
-            self.aliasing.relations[:, own],
-        )
+        before = [*self.solution.constant_columns, *self.player.margins]
+        relations = self.aliasing.relations[:, own]
         if not len(relations := relations[relations.any(axis=1)]):
             return added_space(self.solution, own, before, 0.0)[: len(self.space)]
         gross = np.abs(relations) @ self.aliasing.norms[own]

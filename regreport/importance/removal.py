@@ -98,9 +98,8 @@ def _trials(fit: Fit, evidence: Sequence[Evidence]) -> list[_Trial]:
 def _downdated(fit: Fit, evidence: Evidence, top: Top) -> _Trial:
     """Without these rows, or without fewer if they would take a whole level with them."""
     for count in range(len(top.scores), 0, -1):
-        if (
-            deletion := Deletion(fit.solution, top.records[:-2, :count], top.records[-2, :count])
-        ).is_possible:
+        deletion = Deletion(fit.solution, top.records[:-2, :count], top.records[-2, :count])
+        if deletion.is_possible:
             rows = name_rows(fit, sorted(top.records[-1, :count].astype(int).tolist()))
             return _Trial(Removal(rows), deletion.sum_sq(evidence.test.space) / evidence.test.sum_sq)
     return _Trial(Removal(), np.inf)
