@@ -1,6 +1,7 @@
 """Units and time, found unasked."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import dask.dataframe as dd
 import numpy as np
@@ -343,3 +344,23 @@ def test_shuffled_ids_are_a_unit_though_neighbouring_ones_are_alike():
     y = np.sin(person / 10) + rng.normal(size=len(person)) / 3
     model = regreport.fit("y ~ x", {"id": person, "x": rng.normal(size=len(y)), "y": y})
     assert model.analysis.fit.sandwich.errors.by == "id"
+
+
+@pytest.mark.parametrize("clay", ["clay", "moraine", "till"])
+def test_an_amount_is_not_taken_for_a_unit_because_an_interaction_is_missing(clay):
+    crops = pd.read_csv(Path(__file__).parents[1] / "examples" / "crops.csv").replace("clay", clay)
+    model = regreport.fit("yield", crops)
+    assert model.analysis.fit.structure.unit is None
+    assert model.predictors.verdict["nitrogen"] == "matters"
+
+
+@pytest.mark.parametrize(("slope", "is_kept"), [(0.3, True), (0.0, False)])
+def test_a_number_that_groups_the_rows_stays_a_predictor_if_it_has_an_effect(slope, is_kept):
+    rng = np.random.default_rng(0)
+    level = np.repeat(np.arange(40), 8)
+    x, noise = rng.normal(size=(2, len(level)))
+    model = regreport.fit(
+        "y", {"g": level, "x": x, "y": slope * level + x + rng.normal(size=40)[level] + noise}
+    )
+    assert model.analysis.fit.sandwich.errors.by == "g"
+    assert ("g" in model.predictors.index) == is_kept

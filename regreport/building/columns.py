@@ -7,6 +7,9 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats
 from regreport.building.plan import Plan
+from regreport.building.search import FIRM
+from regreport.covariance.significance import test_spaces
+from regreport.fitting.spaces import unique_space
 from regreport.formula.expressions import quote
 from regreport.gaps.imputation import observed
 from regreport.inference.fit import Fit
@@ -95,13 +98,22 @@ def leave_out_units(plan: Plan, fit: Fit) -> None:
     for name in list(plan.terms):
         if name in plan.amounts():
             distinct = len(np.unique(values := fit.sample.observed(name)))
-            is_unit = name == unit or (distinct > MOST_CODES and names_a_unit(name) and _is_whole(values))
+            if names_a_unit(name):
+                is_unit = name == unit or (distinct > MOST_CODES and _is_whole(values))
+            else:
+                is_unit = name == unit and (fit.structure.is_panel or not _has_a_slope(fit, name))
         else:
             is_unit = name == unit and any(
                 _is_constant_within(fit, other, name) for other in plan.terms if other != name
             )
         if is_unit:
             plan.leave_out([name], "the unit", Choice("unit", name))
+
+
+def _has_a_slope(fit: Fit, name: str) -> bool:
+    """Rows that share a dose may depend on each other, but a mere label has no firm effect in its order."""
+    columns = [column for term in fit.recipe.terms_of(name) for column in fit.recipe.term_columns[term]]
+    return test_spaces(fit.sandwich, [unique_space(fit.solution, columns, [])])[0].p_value < FIRM
 
 
 def _is_constant_within(fit: Fit, name: str, unit: str) -> bool:

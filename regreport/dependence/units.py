@@ -44,6 +44,7 @@ class Candidate:
     sample: Scores
     has_dummies: bool
     line: Timeline | None
+    is_amount: bool = False  # the model gives it a slope
 
     @property
     def name(self) -> str:
@@ -109,7 +110,9 @@ class Candidate:
             size, p_value = persistence(self.groups, times, sample.residuals, self.has_dummies)
             least = WANDERING if self._is_few_and_long else MATERIAL_PERSISTENCE
             of_residuals.append(p_value if size > least else 1.0)
-        of_scores = 1.0 if self._is_few_and_long else _material(self.groups, scores)
+        # An interaction that the model lacks makes the scores alike wherever an amount is the same.
+        is_misled = self._is_few_and_long or (self.is_amount and not self.is_likely)
+        of_scores = 1.0 if is_misled else _material(self.groups, scores)
         return min(2 * min(of_residuals, default=1) * max(len(of_residuals), 1), 2 * of_scores, 1)
 
     def is_dependent(self, alpha: float) -> bool:
@@ -240,6 +243,9 @@ def _candidates(solved: Solved, line: Timeline | None, besides: str | None = Non
             solution.absorbed and name in solution.absorbed.names
         )
 
+    def is_amount(grouping: Grouping) -> bool:
+        return grouping.name in recipe.variables and not (grouping.is_text or has_dummies(grouping.name))
+
     def is_worth_a_look(name: str) -> bool:
         if name in recipe.response.columns or name in (design.encode.weights, besides):
             return False
@@ -255,7 +261,7 @@ def _candidates(solved: Solved, line: Timeline | None, besides: str | None = Non
         return []
     samples = draw_scores(solved, [g.name for g in groupings], [line.calendar.time.name] if line else [])
     found = (
-        Candidate(grouping, samples[grouping.name], has_dummies(grouping.name), line)
+        Candidate(grouping, samples[grouping.name], has_dummies(grouping.name), line, is_amount(grouping))
         for grouping in groupings
         if grouping.name in samples
     )
