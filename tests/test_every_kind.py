@@ -116,7 +116,8 @@ def test_odd_tables_are_fitted_through_and_through_or_refused(tmp_path):
     assert sum(exercise(seed, tmp_path) for seed in range(16)) >= 8
     # Separation that overshoots or hides in rounding, tied knots, and rows too remote for statsmodels.
     assert all(exercise(seed, tmp_path) for seed in (62, 99, 190, 359, 1146, 1390, 1521, 1763, 1941))
-    assert exercise(4936, tmp_path)  # a separated yes/no response with gaps
+    assert all(exercise(seed, tmp_path) for seed in (4936, 7401))  # separated yes/no responses with gaps
+    assert not exercise(7845, tmp_path)  # a constant response, with no intercept
 
 
 def test_a_row_with_a_column_to_itself_leaves_the_others_testable():

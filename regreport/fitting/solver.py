@@ -56,7 +56,8 @@ def _directly(design: Design, polish: bool, derived: Derived | None) -> tuple[So
     n = design.rows.n
     r, columns = factor.r, list(design.recipe.columns)
     magnitudes = np.linalg.norm(r + np.outer(r[:, 0], shift), axis=0)
-    if polish and np.linalg.norm(r[1:, -1]) <= 4 * EPSILON * magnitudes[-1]:
+    blur = 1 if design.recipe.intercept else n**0.5  # an unshifted constant leaves rounding in every row
+    if polish and np.linalg.norm(r[1:, -1]) <= 4 * EPSILON * blur * magnitudes[-1]:
         raise RegreportError(
             f"The response `{design.recipe.response.name}` is constant, so there is nothing to explain."
         )

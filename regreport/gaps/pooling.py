@@ -14,6 +14,7 @@ import numpy as np
 from regreport.arrays import Floats, inner
 from regreport.design.blocks import Design, Encoder
 from regreport.engine.chunks import Typed
+from regreport.errors import RegreportError, flag
 from regreport.fitting.quality import Quality, Solved
 from regreport.fitting.solution import Solution
 from regreport.gaps.drawing import Holes
@@ -43,6 +44,11 @@ def pool(solved: Solved, imputation: Imputation) -> Pool:
     grams = np.tile(np.diag([*np.ones(rank), 0.0]), (draws, 1, 1))
     if changes is not None and not solution.is_exact:
         grams[1:] += changes
+    if quality.likelihood and not np.abs(grams[:, :-1]).max() < 1 / ZERO_DIMENSION:
+        raise RegreportError(
+            f"The fits of `{design.recipe.response.name}` to the imputed tables are too far apart to pool, "
+            f"as can happen with very few events. Pass {flag('missing', 'drop')}."
+        )
     least = TRUSTED if quality.likelihood else ZERO_DIMENSION
     steps = np.array([_step(gram, least) for gram in grams])
     spread = steps - steps.mean(axis=0)
