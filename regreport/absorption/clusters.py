@@ -55,6 +55,7 @@ def stata_factor(solution: Solution, clusters: int, across: Sequence[AbsorbedFac
 
 def unshrinking(
     design: Design,
+    share: float,
     absorbed: Absorbed,
     across: Sequence[AbsorbedFactor],
     basis: Floats,
@@ -64,15 +65,15 @@ def unshrinking(
     """The matrix that gives the clusters' scores back the variance that the effects `across` took.
 
     Under even noise, a score loses ss' / w to each level, where s sums the cluster's rows of Q in that
-    level, and w is the level's weight.
+    level, and w is the level's weight. `design` has that `share` of the clusters.
     """
     lost = np.zeros((len(basis), len(basis)))
     is_beside_largest = all(factor is not absorbed.largest for factor in across)
     for factor in across:
         count = len(factor.levels)
         weights = factor.information * count / max(count - 1, 1) if is_beside_largest else factor.weights
-        rate = min(MOST_CELLS / min(design.rows.n, count * clusters), 1.0)
-        lost += _lost_to(design, factor.levels, weights, basis, by, rate)
+        rate = min(MOST_CELLS / (share * min(design.rows.n, count * clusters)), 1.0)
+        lost += _lost_to(design, factor.levels, weights, basis, by, rate) / share
     values, vectors = np.linalg.eigh(lost)
     return np.asarray(vectors / np.sqrt(1 - np.minimum(values, MOST_SHRINKING)) @ vectors.T)
 
@@ -97,5 +98,5 @@ def _lost_to(
         pulls = block.times(basis) * (block.root_weights * scales[levels.codes(block.rows)])
         return Totals.of(cell_of(block.rows), pulls)
 
-    sums = design.where(lambda rows: cell_of(rows) < rate).fold(of).compact()[1]
+    sums = (design.where(lambda rows: cell_of(rows) < rate) if rate < 1 else design).fold(of).compact()[1]
     return sums @ sums.T / rate

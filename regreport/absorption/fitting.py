@@ -9,9 +9,10 @@ from regreport.absorption.equations import Equations
 from regreport.absorption.tallies import Tallies
 from regreport.arrays import Floats
 from regreport.design.absorbed import Absorbed, AbsorbedFactor
-from regreport.design.blocks import WIDE, Design
+from regreport.design.blocks import Design
 from regreport.design.levels import Levels
 from regreport.design.matrices import Block
+from regreport.engine.chunks import Typed
 from regreport.errors import RegreportError, flag, listing
 from regreport.fitting.families import GAUSSIAN, Family
 from regreport.fitting.quality import Solved
@@ -53,11 +54,12 @@ def absorb(design: Design, names: Sequence[str]) -> tuple[Absorbed, Derived | No
     factors = sorted((Levels.of(design.rows.stream, name) for name in names), key=len, reverse=True)
     is_weighted = design.encode.weights is not None
 
-    def of(block: Block) -> tuple[Tallies, Products]:
+    def of(rows: Typed, z: Floats) -> tuple[Tallies, Products]:
+        block = Block(z, rows)
         roots = block.root_weights if is_weighted else None
         return Tallies.of(factors, block.rows, block.z, roots), Products.of(is_weighted, block)
 
-    tallies, products = design.fold(of, grouped=len(design.encode.shift) <= WIDE)
+    tallies, products = design.fold_runs(lambda block: block.z, len(design.encode.shift), of)
     squares = products.gram.diagonal()
     equations = Equations(factors, tallies, squares)
     (effects, explained), weight = equations.solve(), squares[0]

@@ -37,7 +37,11 @@ class Crossing:
             inside = (np.flatnonzero((first >= start) & (first < stop)) for _, first, _ in pieces)
             pieces = tuple((w[rows], a[rows] - start, b[rows]) for (w, a, b), rows in zip(pieces, inside))
         weights, first, second = map(np.concatenate, zip(*pieces))
-        return csr_array(coo_array((weights, (first, second)), (stop - start, self.shape[1])))
+        pairs = coo_array((weights, (first, second)), (stop - start, self.shape[1]))
+        pairs.has_canonical_format = True  # which puts off the sums until two transpositions have sorted them
+        table = pairs.tocsc().tocsr()
+        table.sum_duplicates()
+        return table
 
 
 class Tallies(NamedTuple):

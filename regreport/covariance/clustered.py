@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regreport.absorption.clusters import crossing, stata_factor, unshrinking
+from regreport.absorption.clusters import MOST_CELLS, crossing, stata_factor, unshrinking
 from regreport.arrays import Bools, Floats, inner, squared_norms
 from regreport.covariance.groups import Groups, KeyOf, Spectra, beside_own_dummies, column_key
 from regreport.covariance.sandwich import BLIND, Robust, partial_leverages
@@ -30,6 +30,7 @@ SMALL_CLUSTERS, SMALL_CELLS = 5000, 1e6
 HEAVY = 0.05  # total leverage
 MOST_WORK = 2e9  # to find how clusters covary, for all coefficients; past it a bound stands in
 MOST_TERMS = 1200  # clusters × columns, for the same in a joint test
+FEWEST_DRAWN = 80  # times the highest leverage, for the share of slight clusters that a sample takes
 POWERS = {"CR0": 0.0, "CR1": 0.0, "CR2": 0.5, "CR3": 1.0}  # of the inverse of I − H within a cluster
 
 
@@ -198,7 +199,7 @@ class Clustered(Robust):
         assert self.solution.absorbed
         groups = self.groups
         return unshrinking(
-            self.design, self.solution.absorbed, self.across, groups.basis, self.by, len(groups.keys)
+            *self._thinned, self.solution.absorbed, self.across, groups.basis, self.by, len(groups.keys)
         )
 
     @cached_property
@@ -255,11 +256,13 @@ class Clustered(Robust):
 
     @cached_property
     def _thinned(self) -> tuple[Design, float]:
-        """Where every cluster is slight, some of them give the degrees of freedom well enough."""
-        design, name = self.design, self.by[0]
-        if (rate := float(self.groups.leverages.max()) / SLIGHT) > MOST_RATE or len(self.by) > 1:
+        """Where every cluster is slight, some of them give the corrections well enough."""
+        design, name, highest = self.design, self.by[0], float(self.groups.leverages.max())
+        rate = max(highest * FEWEST_DRAWN, MOST_CELLS / design.rows.n)
+        if highest > SLIGHT * MOST_RATE or rate > MOST_RATE or len(self.by) > 1:
             return design, 1.0
-        return design.where(lambda rows: scatter_keys(rows.columns[name], seed=4) < rate), rate
+        drawn = design.where(lambda rows: scatter_keys(rows.columns[name], seed=4) < rate)
+        return drawn.only(drawn.rows.gather()) if design.rows.stream.in_memory else drawn, rate
 
     def _wobbles(self, space: Floats, leverages: Floats) -> tuple[float, float, float]:
         """As `Parts` has them, given the clusters' partial leverages. Here Γ has a block for each pair."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints, squared_norms
 from regreport.design.blocks import WIDE, Design
-from regreport.design.levels import Levels, LevelSums
+from regreport.design.levels import Levels
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Totals, by_key
 from regreport.errors import RegreportError
@@ -53,7 +53,6 @@ class Groups:
     scores: Floats
     leverages: Floats
     sizes: Floats
-    levels: Levels | None
 
     @classmethod
     def of(
@@ -65,7 +64,7 @@ class Groups:
         name: str,
         levels: Levels | None = None,
     ) -> "Groups":
-        """`levels` are the groups' own, if they are known already."""
+        """`levels` are the groups' own, if known already. They spare sorting the keys, most of the work."""
         pulls = np.vstack([basis, solution.to_residual, np.zeros_like(solution.slopes)])
 
         def values(block: Block) -> Floats:
@@ -75,15 +74,20 @@ class Groups:
             found[-2], found[-1] = leverage, 1.0
             return found
 
-        keys, sums = _totals(design, key_of, levels, values, len(basis) <= WIDE)
+        if levels is None:
+            totals = design.fold(lambda b: Totals.of(key_of(b), values(b)), grouped=len(basis) <= WIDE)
+            keys, sums = totals.compact()
+        else:
+            keys, sums = levels.keys, design.fold_runs(values, len(pulls), levels.sums).total()
         if len(keys) < 2:
             raise RegreportError(f"`{name}` has one value only. Errors by cluster or time need at least two.")
-        return cls(design, solution, basis, key_of, keys, sums[:-2], sums[-2], sums[-1], levels)
+        return cls(design, solution, basis, key_of, keys, sums[:-2], sums[-2], sums[-1])
 
     def totals(self, values: Callable[[Block], Floats], design: Design) -> tuple[Ints, Floats]:
         """The places of the groups that `design` has rows of, and their sums."""
-        levels = self.levels if design is self.design else None
-        keys, sums = _totals(design, self.key_of, levels, values, len(self.basis) <= WIDE)
+        key_of = self.key_of
+        totals = design.fold(lambda b: Totals.of(key_of(b), values(b)), grouped=len(self.basis) <= WIDE)
+        keys, sums = totals.compact()
         return np.searchsorted(self.keys, keys), sums
 
     def fold(self, summarise: Callable[[Block], Result]) -> Result:
@@ -114,18 +118,6 @@ class Groups:
     def blind(self, spectra: Spectra) -> Floats:
         """Directions that lie within one group, such as its own dummy. Their scores are always zero."""
         return spectra.vectors[self.solution.is_lone(spectra.values)]
-
-
-def _totals(
-    design: Design, key_of: KeyOf, levels: Levels | None, values: Callable[[Block], Floats], grouped: bool
-) -> tuple[Floats, Floats]:
-    """Known levels spare the sorting of keys, which is most of the work."""
-    if levels is None:
-        return design.fold(lambda block: Totals.of(key_of(block), values(block)), grouped=grouped).compact()
-    sums = design.fold(
-        lambda block: LevelSums.of(len(levels), levels.codes(block.rows), values(block)), grouped=grouped
-    )
-    return levels.keys, sums.total()
 
 
 def beside_own_dummies(design: Design, solution: Solution, key_of: KeyOf) -> Floats | None:

@@ -29,11 +29,10 @@ def is_affordable(fit: Fit) -> bool:
 
 def part_to_refit(fit: Fit, leading: Sequence[str]) -> Problem:
     """`leading` lists the variables, most important first."""
-    errors, problem, rows = fit.sandwich.errors, fit.problem, fit.design.rows
-    problem = replace(problem, options=replace(fit.options, aliased="drop"))
+    errors, options, rows = fit.sandwich.errors, replace(fit.options, aliased="drop"), fit.design.rows
     if errors.lags is not None:
-        options = replace(problem.options, time=errors.by, lags=min(errors.lags, MOST_LAGS))
-        problem = replace(problem, options=options)
+        options = replace(options, time=errors.by, lags=min(errors.lags, MOST_LAGS))
+    problem = replace(fit.problem, options=options)
     if category := _too_large(fit):
         problem = problem.on(rows := _with_fewer_levels(rows, fit, category))
     recipe, turn = problem.design.recipe, {name: place for place, name in enumerate(leading)}
@@ -64,6 +63,5 @@ def _with_fewer_levels(rows: Rows, fit: Fit, category: Category) -> Rows:
     by_size = np.argsort(-category.counts, kind="stable")
     places = np.union1d(by_size[:: len(by_size) // SAMPLE_LEVELS], category.reference)
     evaluate, expression, values = fit.recipe.evaluate, category.expression, category.values[places]
-    stream = rows.stream.then(lambda chunk: chunk[np.isin(evaluate(expression, chunk), values)])
-    fewer = replace(rows, stream=stream, n=int(category.counts[places].sum()))
+    fewer = rows.where(lambda chunk: np.isin(evaluate(expression, chunk), values))
     return rows.only(fewer.sample(SAMPLE_ROWS, seed=1))

@@ -4,7 +4,7 @@ The tests compare the variance of the groups' sums with that of their parts, aft
 Webb (2023).
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from scipy import special
 
 from regreport.arrays import Bools, Floats, Ints, ratio
 from regreport.design.blocks import Encoder
-from regreport.engine.chunks import Typed
+from regreport.engine.chunks import Typed, concatenate
 from regreport.engine.stream import scatter, scatter_keys
 from regreport.engine.summaries import Distinct, group_sums
 from regreport.fitting.quality import Solved
@@ -81,21 +81,17 @@ def draw_scores(solved: Solved, names: Sequence[str], also: Sequence[str]) -> di
     rates = {name: max(share, SAMPLE_GROUPS / counts[name]) for name in names}
     # Those that keep every group can share one sample.
     draws = {name: (name, rate) if rate < 1 else (None, 1.0) for name, rate in rates.items()}
-    drawn = stream.fold(partial(_draw, measure, dict(draws.values()), share))
-    samples = {by: scores(pieces) for by, pieces in drawn.items() if pieces}
+    drawn = stream.fold(partial(_draw, dict(draws.values()), share))
+    samples = {by: scores(measure(rows)) for by, some in drawn.items() if len(rows := concatenate(some))}
     return {name: samples[by] for name, (by, _) in draws.items() if by in samples}
 
 
-def _draw(
-    measure: Callable[[Typed], list[Floats]], rates: Mapping[str | None, float], share: float, chunk: Typed
-) -> dict[str | None, list[Floats]]:
+def _draw(rates: Mapping[str | None, float], share: float, chunk: Typed) -> dict[str | None, list[Typed]]:
     """A `share` of the rows, from groups of each column that are taken at its rate."""
-    luck, drawn = scatter(chunk.positions, seed=3), {}
+    drawn = {}
     for name, rate in rates.items():
-        chosen = np.flatnonzero(luck < share / rate)
-        if name:
-            chosen = chosen[scatter_keys(chunk.columns[name][chosen]) < rate]
-        drawn[name] = measure(chunk[chosen]) if len(chosen) else []
+        chosen = np.flatnonzero(scatter_keys(chunk.columns[name]) < rate) if name else np.arange(len(chunk))
+        drawn[name] = [chunk[chosen[scatter(chunk.positions[chosen], seed=3) < share / rate]]]
     return drawn
 
 

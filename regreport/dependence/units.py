@@ -118,7 +118,7 @@ class Candidate:
     def is_dependent(self, alpha: float) -> bool:
         if self.p_value < alpha:
             return True
-        is_assigned = self.assigned.any() and not self.has_dummies
+        is_assigned = not self.has_dummies and self.assigned.any()
         return bool(
             is_assigned and excess(self.groups, self.sample.residuals[None]).p_value.min() < ASSIGNED_ALPHA
         )

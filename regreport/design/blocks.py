@@ -175,8 +175,7 @@ class Design:
 
     def where(self, is_wanted: Callable[[Typed], Bools]) -> "Design":
         """For a pass over some of the rows. It does not count them."""
-        stream = self.rows.stream.then(lambda chunk: chunk[is_wanted(chunk)])
-        return replace(self, rows=replace(self.rows, stream=stream))
+        return replace(self, rows=replace(self.rows, stream=self.rows.stream.where(is_wanted)))
 
     def changed(self, change: Change) -> "Design":
         return replace(self, encode=replace(self.encode, changes=(*self.encode.changes, change)))
@@ -193,6 +192,27 @@ class Design:
         width = len(self.encode.shift)
         scale = GROUPED if grouped else max(width // max(self.encode.cells, values or width), 1)
         summary: Result = self.rows.stream.fold(partial(_fold_chunk, self.encode, summarise, scale))
+        return summary
+
+    def fold_runs(
+        self, values: Callable[[Block], Floats], count: int, summarise: Callable[[Typed, Floats], Result]
+    ) -> Result:
+        """For sums by level. `values` makes `count` for each row, in blocks that fit the cache.
+
+        `summarise` gets a longer run of them, with each row's contiguous, as `group_sums` needs them.
+        """
+        encode = self.encode
+
+        def of(run: Typed) -> Result:
+            pieces = (values(encode(rows)) for rows in encode.split(run))
+            joined, start = np.empty((len(run), count)).T, 0
+            for piece in pieces:
+                joined[:, start : start + piece.shape[1]] = piece
+                start += piece.shape[1]
+            return summarise(run, joined)
+
+        scale = GROUPED if count <= WIDE else 1
+        summary: Result = self.rows.stream.fold(lambda c: reduce(merge, map(of, encode.split(c, scale))))
         return summary
 
     def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:

@@ -85,6 +85,9 @@ class Levels:
         places: Ints = (values - self.keys[0]).astype(np.intp)
         return places if len(self._table) == len(self) else self._table.take(places)
 
+    def sums(self, rows: Typed, values: Floats) -> LevelSums:
+        return LevelSums.of(len(self), self.codes(rows), values)
+
     def find(self, values: Floats) -> tuple[Ints, Bools]:
         """For any values: a place for each, and whether it is truly theirs."""
         places = np.minimum(np.searchsorted(self.keys, values), len(self) - 1)
@@ -105,10 +108,8 @@ def without_singletons(rows: Rows, names: Sequence[str]) -> Rows:
     factors = [Levels.of(rows.stream, name) for name in names]
     counts, stream, n = [levels.counts for levels in factors], rows.stream, rows.n
     while any((own == 1).any() for own in counts):
-        stream = rows.stream.then(partial(_in_company, factors, [own > 1 for own in counts]))
-        found = stream.fold(
-            lambda c: tuple(LevelSums.of(len(f), f.codes(c), np.ones((1, len(c)))) for f in factors)
-        )
+        stream = rows.stream.where(partial(_in_company, factors, [own > 1 for own in counts]))
+        found = stream.fold(lambda c: tuple(f.sums(c, np.ones((1, len(c)))) for f in factors))
         if not found:
             raise RegreportError(
                 f"The effects of {listing(names)} fit every row exactly, as rows are alone in their levels. "
@@ -123,8 +124,8 @@ def without_singletons(rows: Rows, names: Sequence[str]) -> Rows:
     return replace(kept, pilot=kept.sample(PILOT_ROWS))
 
 
-def _in_company(factors: Sequence[Levels], shared: Sequence[Bools], chunk: Typed) -> Typed:
-    return chunk[np.logical_and.reduce([own[levels.codes(chunk)] for levels, own in zip(factors, shared)])]
+def _in_company(factors: Sequence[Levels], shared: Sequence[Bools], chunk: Typed) -> Bools:
+    return np.asarray(np.all([own[levels.codes(chunk)] for levels, own in zip(factors, shared)], axis=0))
 
 
 def sample_of_levels(rows: Rows, levels: Levels, size: int, seed: int = 0) -> Typed:

@@ -113,10 +113,9 @@ class Differences:
         fit, name = self.fit, move.variable
         ends, rows = self.ends(move), affordable_rows(fit, len(self._grids[name]))
         values_of = fit.recipe.values_of
-        stream = rows.stream.then(lambda chunk: chunk[np.isin(values_of(name, chunk), ends)])
-        if not (count := stream.fold(len)):
+        if not (own := rows.where(lambda chunk: np.isin(values_of(name, chunk), ends))).n:
             return None
-        found = through_link(fit, {name: ends}, self.held, replace(rows, stream=stream, n=count))
+        found = through_link(fit, {name: ends}, self.held, own)
         heights, gradients = found[name].as_told(fit.recipe.scale)
         return float(heights[1] - heights[0]), gradients[1] - gradients[0]
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Bools, Floats, Ints
 from regreport.engine.chunks import Chunk
 from regreport.engine.runners import Runner, Threads
 from regreport.engine.summaries import merge
@@ -52,8 +52,11 @@ class Stream:
         """Rows in memory take their steps once and for all; other rows cannot."""
         return Stream.of(self.map(lambda chunk: chunk), self.index) if self.in_memory else self
 
+    def where(self, is_wanted: Callable[[Chunk[Any]], Bools]) -> "Stream":
+        return self.then(lambda chunk: chunk[is_wanted(chunk)])
+
     def without(self, positions: Ints) -> "Stream":
-        return self.then(lambda chunk: chunk[~np.isin(chunk.positions, positions)])
+        return self.where(lambda chunk: ~np.isin(chunk.positions, positions))
 
     def fold(self, summarise: Callable[[Chunk[Any]], Result]) -> Result:
         """One pass: summarise each chunk and merge the summaries. `None` if there are no rows."""

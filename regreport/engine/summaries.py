@@ -120,10 +120,7 @@ def group_sums(groups: Ints, count: int, values: Floats) -> Floats:
         return np.asarray(np.bincount(groups, values[0], count), float)[None]
     starts = np.arange(len(groups) + 1, dtype=np.int32)
     members = csc_array((np.ones(len(groups)), groups.astype(np.int32), starts), (count, len(groups)))
-    sums = np.empty((len(values), count))
-    for own, row in zip(sums, values):
-        own[:] = members @ row
-    return sums
+    return np.asarray((members @ values.T).T)
 
 
 def by_key(keys: Floats | Ints, values: Floats) -> dict[float, Floats]:

@@ -121,8 +121,7 @@ def _p_values_without(fit: Fit, trial: _Trial, places: Sequence[Place]) -> Float
     design, by, key = fit.problem.design, str(fit.sandwich.errors.by), trial.unit
     rows = design.rows.without([row.number - 1 for row in trial.removal.rows])
     if key is not None:
-        stream = design.rows.stream.then(lambda chunk: chunk[chunk.columns[by] != key])
-        rows = replace(design.rows, stream=stream, n=stream.fold(len))
+        rows = design.rows.where(lambda chunk: chunk.columns[by] != key)
     if rows.n > fit.solution.rank:
         with suppress(RegreportError):  # those rows may have held all that varies
             after = refit(fit, replace(fit.problem, design=replace(design, rows=rows)))

@@ -1,6 +1,6 @@
 """How one column is read: the rule that turns its raw values into numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -165,6 +165,9 @@ def convert(readings: Mapping[str, Reading], chunk: Chunk[Any]) -> Typed:
     return Chunk(chunk.positions, typed)
 
 
-def widen(chunk: Typed) -> Typed:
+def widen(chunk: Typed, names: Iterable[str] | None = None) -> Typed:
     """Integers and single precision become doubles only here, a chunk at a time, to spare a copy."""
-    return Chunk(chunk.positions, {name: np.asarray(column, float) for name, column in chunk.columns.items()})
+    wide = {
+        name: np.asarray(chunk.columns[name], float) for name in (chunk.columns if names is None else names)
+    }
+    return Chunk(chunk.positions, {**chunk.columns, **wide})

@@ -1,12 +1,13 @@
 """The rows that a model uses, and the account of how they were read and what was left out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from regreport.arrays import Bools
 from regreport.engine.chunks import Typed, concatenate
 from regreport.engine.stream import Stream, scatter
 from regreport.errors import RegreportError, listing
@@ -87,6 +88,11 @@ class Rows:
     def without(self, positions: Sequence[int]) -> "Rows":
         return replace(self, stream=self.stream.without(np.array(positions)), n=self.n - len(positions))
 
+    def where(self, is_wanted: Callable[[Typed], Bools]) -> "Rows":
+        """It takes a pass to count them."""
+        stream = self.stream.where(is_wanted)
+        return replace(self, stream=stream, n=stream.fold(len) or 0)
+
 
 def read_rows(
     source: Source,
@@ -119,7 +125,9 @@ def read_rows(
             list(dict.fromkeys([*roles, *spares.names, *amounts])), _as_text(roles, spares)
         )
     typed = raw.then(partial(convert_with_keys, readings | times | amounts, keyed, options))
-    typed = (typed.then(partial(mark_absences, absences)) if absences else typed).settled().then(widen)
+    typed = typed.then(partial(mark_absences, absences)) if absences else typed
+    ids = [name for name in readings if roles[name] == "label"]  # passes that read little else need these
+    typed = typed.then(partial(widen, names=ids)).settled().then(widen)
 
     while True:  # setting a column aside gives back the rows that it cost, so look again
         found = typed.fold(partial(profile, list(readings), options.weights))

@@ -12,6 +12,7 @@ import pyarrow as pa
 from regreport.engine.chunks import Chunk, rows_per_chunk
 from regreport.engine.runners import Threads
 from regreport.engine.stream import held
+from regreport.engine.threads import MOST_THREADS
 from regreport.sources.raw import Raw, Text, from_pandas, is_number, to_raw
 from regreport.sources.reader import PREVIEW_ROWS, Hold, Loaded, Reader
 from regreport.sources.schemas import categoricals, data_fields, hold_categorical
@@ -67,7 +68,8 @@ def _own(column: pa.ChunkedArray) -> Any:
 
 
 def _split(columns: Mapping[str, Any], rows: int, holds: Mapping[str, Hold]) -> Loaded:
-    size = rows_per_chunk(len(columns))
+    usual = rows_per_chunk(len(columns))
+    size = min(max(rows // MOST_THREADS, usual), 2 * usual)  # threads queue less for longer chunks
     if rows > size:  # an even number of equal chunks leaves no core idle at the end of a pass
         size = math.ceil(rows / (2 * math.ceil(rows / size / 2)))
     positions = np.arange(min(size, rows))
