@@ -19,7 +19,7 @@ def imputed(fit: Fit) -> Imputed | None:
     recipe, between, gaps = fit.recipe, fit.pool.between, fit.imputation.gaps
 
     def lost(name: str) -> float | None:
-        columns = [column for term in recipe.terms_of(name) for column in recipe.term_columns[term]]
+        columns = recipe.columns_of(name)
         space = unique_space(fit.solution, columns, ())
         total = np.vdot(space @ fit.sandwich.meat, space)
         return float(np.vdot(space @ between, space) / total) if total > 0 else None

@@ -83,7 +83,7 @@ def _is_function(x: Floats, y: Floats) -> bool:
 def make_room(plan: Plan) -> None:
     """Where there are more coefficients than rows, leave out the widest categories until half are left."""
     recipe, rows = plan.problem.design.recipe, plan.problem.design.rows.n
-    widths = {name: sum(len(recipe.term_columns[t]) for t in recipe.terms_of(name)) for name in plan.terms}
+    widths = {name: len(recipe.columns_of(name)) for name in plan.terms}
     if (columns := len(recipe.names)) < rows:
         return
     for name in sorted(widths, key=lambda name: -widths[name]):
@@ -112,8 +112,8 @@ def leave_out_units(plan: Plan, fit: Fit) -> None:
 
 def _has_a_slope(fit: Fit, name: str) -> bool:
     """Rows that share a dose may depend on each other, but a mere label has no firm effect in its order."""
-    columns = [column for term in fit.recipe.terms_of(name) for column in fit.recipe.term_columns[term]]
-    return test_spaces(fit.sandwich, [unique_space(fit.solution, columns, [])])[0].p_value < FIRM
+    space = unique_space(fit.solution, fit.recipe.columns_of(name), [])
+    return test_spaces(fit.sandwich, [space])[0].p_value < FIRM
 
 
 def _is_constant_within(fit: Fit, name: str, unit: str) -> bool:

@@ -56,5 +56,4 @@ def is_determined(values: Floats, by: Floats) -> bool:
 
 def _is_free(fit: Fit, name: str) -> bool:
     """Whether its columns are in no exact relation with others."""
-    columns = [column for term in fit.recipe.terms_of(name) for column in fit.recipe.term_columns[term]]
-    return bool(fit.aliasing.uninvolved[columns].all())
+    return bool(fit.aliasing.uninvolved[fit.recipe.columns_of(name)].all())

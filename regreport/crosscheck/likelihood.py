@@ -51,7 +51,8 @@ def _compare(analysis: Analysis) -> CrossCheck:
     family = families.Binomial() if recipe.scale.in_points else families.Poisson()
     ours, deviance = solution.estimates[solution.kept], analysis.stats.rss
     padded, padded_weights = y, weights
-    linear = x @ np.linalg.solve(back, ours) + offset
+    start = np.linalg.solve(back, ours)
+    linear = x @ start + offset
     if (linear * (2 * y - 1) if recipe.scale.in_points else linear).min() < LEAST_LOG:
         return _without_refit(fit)
     if fit.quality.separated:
@@ -63,7 +64,7 @@ def _compare(analysis: Analysis) -> CrossCheck:
         padded = (weights * y + added / 2) / padded_weights
     model = GLM(padded, x, family, offset=offset, var_weights=padded_weights)
     # From its own start it can overflow. The maximum is unique, so from any other point it would move away.
-    rough = model.fit(np.linalg.solve(back, ours), tol=1e-10, tol_criterion="params")
+    rough = model.fit(start, tol=1e-10, tol_criterion="params")
     result = model.fit(tol=0, maxiter=1, start_params=rough.params)
     root = np.linalg.pinv(x * np.sqrt(padded_weights * family.variance(result.mu))[:, None])
     covariance = root @ root.T

@@ -48,15 +48,15 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
         return {}
     trend = np.vstack([constant, constant * (times - times.mean()) / times.std()])
     controls, allowed, omitted = _with_seasons(series, trend, seasons)
-    residuals = left_by(np.vstack([constant, x]), y)
+    residuals, deviations = left_by(np.vstack([constant, x]), y), left_by(trend[:1], x)
     is_correlated = _lagged(residuals) > CORRELATED / len(y) ** 0.5 or (
-        _drift(residuals) > DRIFTING and (_lagged(left_by(trend[:1], x)) > WANDERS).any()
+        _drift(residuals) > DRIFTING and (_lagged(deviations) > WANDERS).any()
     )
     if not (allowed or is_correlated or gain(trend[:1], trend[1:], y, Noise(0.0)) < ALPHA):
         return {}
 
     rest = left_by(controls, x)
-    centred, detrended = (np.square(left_by(known, x)).sum(axis=1) for known in (trend[:1], trend))
+    centred, detrended = (np.square(part).sum(axis=1) for part in (deviations, left_by(trend, x)))
     left = np.square(rest).sum(axis=1)
     is_seasonal = left / (len(y) - len(controls)) < (1 - SEASONAL) * detrended / (len(y) - len(trend))
     wanders = _lagged(rest) > WANDERS

@@ -88,6 +88,9 @@ class Recipe:
     def terms_of(self, subject: str) -> list[int]:
         return self._terms_by_subject.get(subject, [])
 
+    def columns_of(self, subject: str) -> list[int]:
+        return [column for term in self.terms_of(subject) for column in self.term_columns[term]]
+
     def values_of(self, subject: str, chunk: Typed) -> Floats:
         return (
             chunk.columns[subject]

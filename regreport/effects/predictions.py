@@ -64,7 +64,7 @@ def through_link(
     shared = {name for names in recipe.term_variables if len(names) > 1 for name in names}
     # A variable that is in no interaction has the same columns in every row, once it is set.
     alone = average_rows(recipe, {name: grids[name] for name in grids.keys() - shared}, rows)
-    own = {name: [c for term in recipe.terms_of(name) for c in recipe.term_columns[term]] for name in alone}
+    own = {name: recipe.columns_of(name) for name in alone}
 
     def of(chunk: Typed) -> dict[str, tuple[Floats, Floats]]:
         offset, chunk, sums = recipe.offsets(chunk), holding(chunk, held), {}
