@@ -76,7 +76,7 @@ def test_seasons_have_names_and_stay_out_of_the_trend(dated):
 
 
 def test_dates_are_refused_clearly(dated):
-    with pytest.raises(RegreportError, match=r"`month\(x\)` needs dates.*`x` holds numbers"):
+    with pytest.raises(RegreportError, match=r"`month\(x\)` has no finite value.*needs dates"):
         regreport.fit("y ~ month(x)", dated)
     with pytest.raises(RegreportError, match=r"`month\(d\)` has a level that the model has never seen"):
         regreport.fit("y ~ month(d)", dated[:40]).predict(dated)

@@ -8,6 +8,7 @@ from scipy.optimize import brentq
 from scipy.stats import f, ncf
 
 import regreport
+from scorecard.series import ar
 from scorecard.trials import heading, row
 
 # rows, predictors, and how many are in each correlated block
@@ -51,6 +52,30 @@ def skewed_curve(n, growth, rng):
     return [regreport.fit("y ~ ns(x, df=5)", table).predictors.robust_p_value["x"] < 0.05 for table in tables]
 
 
+def in_logs(n, rng):
+    """Whether a skewed response is said to depend on x, with no effect and with one; then counting logs."""
+    x, z, noise = rng.lognormal(sigma=1.5, size=(3, n))
+    models = [regreport.fit("y", pd.DataFrame({"x": x, "z": z, "y": noise * x**power})) for power in (0, 1)]
+    plain = [model.predictors.verdict["x"] == "matters" for model in models]
+    told = ["In logarithms, `x`" in " ".join(model.answer) for model in models]
+    return *plain, *np.logical_or(plain, told)
+
+
+def small_curve(n, rng):
+    """Whether a curve is added to a straight line, and to a rise that no square can follow."""
+    x, noise = rng.random(n), rng.normal(size=n)
+    tables = (pd.DataFrame({"x": x, "y": noise + y}) for y in (3 * x, 30 * x**6))
+    return [regreport.fit("y", table).formula != "y ~ ." for table in tables]
+
+
+def fractional_season(rng):
+    """Whether a season is added to six years of months whose trend bends. Without one, and with one."""
+    time = 2000 + np.arange(72) / 12
+    y = (time - 2002) ** 2 + ar(rng, 72, 0.5)
+    tables = (pd.DataFrame({"time": time, "y": y + size * np.cos(2 * np.pi * time)}) for size in (0, 2))
+    return ["month(time)" in regreport.fit("y", table).formula for table in tables]
+
+
 def main():
     heading("Question", "Measured", "Target", "Repeats")
     for shape in SHAPES:
@@ -68,3 +93,9 @@ def main():
             f"False positives / power: a spline of lognormal x, n = {n}" + ", noise growing with it" * growth
         )
         row(label, partial(skewed_curve, n, growth), 400, "≤ 10%" if growth else "≤ 7%")
+    for n in (30, 200):
+        label = f"False positives / power: a skewed response, n = {n}; then with the second look in logs"
+        row(label, partial(in_logs, n), 600, "≤ 7%")
+    for n in (15, 25, 50):
+        row(f"A curve is added: wrongly / rightly, n = {n}", partial(small_curve, n), 600, "≤ 7%")
+    row("A season is added to years with a fraction: wrongly / rightly", fractional_season, 600, "≤ 7%")

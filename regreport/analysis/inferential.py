@@ -7,6 +7,7 @@ import pandas as pd
 
 from regreport.analysis.base import BaseAnalysis, result
 from regreport.analysis.gaps import if_kept, imputed
+from regreport.analysis.logarithms import in_logs
 from regreport.design.preparation import Problem
 from regreport.diagnostics.checks import run_checks
 from regreport.diagnostics.computed import computed_from
@@ -89,6 +90,7 @@ class Analysis(BaseAnalysis):
             else None,
             likelihood=self.likelihood,
             absorption=absorption,
+            in_logs=in_logs(fit, self.ranking),
         )
 
     @result

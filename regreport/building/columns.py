@@ -9,6 +9,7 @@ from regreport.arrays import Bools, Floats
 from regreport.building.plan import Plan
 from regreport.building.search import FIRM
 from regreport.covariance.significance import test_spaces
+from regreport.diagnostics.missed_terms import ROWS_A_COLUMN
 from regreport.fitting.spaces import unique_space
 from regreport.formula.expressions import quote
 from regreport.gaps.imputation import observed
@@ -17,7 +18,7 @@ from regreport.reading.screening import looks_like_codes, names_a_unit, names_no
 from regreport.results.choices import Choice
 
 MOST_CODES = 30
-ROWS_A_COLUMN = 3  # that must be left once codes become categories
+ROWS_A_DESIGNED_COLUMN = 1.5
 FEWEST_ITEMS = 3  # columns with the same few values, for them to be ratings on one scale
 FEWEST_ROWS = 20  # for a match with the response to be no accident
 EXACT = 1e-5  # of the variance, which rounding to a few digits can leave
@@ -25,7 +26,7 @@ BAND_GAP = 0.25  # standard deviations of the response, between bands that were 
 _CODED = re.compile(
     "diet|treat(ment)?|trt|arm|condition|variety|race|ethnic(ity)?|religion|marital|occ(upation)?|ind(ustry)?|sector"
     "|species|breed|colou?r|brand|method|season|month|mnth|quarter|qtr|weekday|dow|hour|hr|rep|zip(code)?"
-    "|lot|machine|operator"
+    "|lot|machine|operator|product|item|panell?ist|judge|observer|assay"
 )
 
 
@@ -122,21 +123,23 @@ def _is_constant_within(fit: Fit, name: str, unit: str) -> bool:
 
 
 def read_codes_as_categories(plan: Plan, fit: Fit) -> None:
-    columns, spare = fit.design.rows.account.columns, fit.solution.n / ROWS_A_COLUMN - len(fit.recipe.names)
+    columns, width = fit.design.rows.account.columns, len(fit.recipe.names)
     amounts = plan.amounts()
     ranges = Counter((columns[name].low, columns[name].high) for name in amounts)
     for name in amounts:
         values, low, high = fit.sample.observed(name)[0], columns[name].low, columns[name].high
-        if not _is_whole(values) or not 3 <= (distinct := len(np.unique(values))) <= min(
-            MOST_CODES, spare + 2
-        ):
+        if not _is_whole(values) or not 3 <= len(counts := np.unique_counts(values).counts) <= MOST_CODES:
             continue
         said = [word for word in words(name) if not word.isdigit()]
         is_named = names_a_unit(name) or (len(said) == 1 and bool(_CODED.fullmatch(said[0])))
         is_amount = ranges[low, high] >= FEWEST_ITEMS or names_no_unit(name)
+        # An experiment's blocks and treatments are laid out evenly, and it has few rows by design.
+        rows_a_column = ROWS_A_DESIGNED_COLUMN if is_named and not np.ptp(counts) else ROWS_A_COLUMN
+        if width + len(counts) - 2 > fit.solution.n / rows_a_column:
+            continue
         if is_named or (looks_like_codes(name, values, low, high) and not is_amount):
             plan.enter(Choice("category", name, terms=(f"C({quote(name)})",)))
-            spare -= distinct - 2
+            width += len(counts) - 2
 
 
 def _is_whole(values: Floats) -> bool:

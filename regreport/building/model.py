@@ -12,7 +12,7 @@ from regreport.building.columns import (
 from regreport.building.plan import Plan
 from regreport.building.recodings import leave_out_date_parts, leave_out_recodings
 from regreport.building.relations import join_functions, leave_out_products, resolve_redundancy
-from regreport.building.search import add_curves, add_seasons
+from regreport.building.search import add_shapes
 from regreport.building.units import absorb_unit
 from regreport.design.preparation import Problem, imputing, prepare
 from regreport.diagnostics.computed import computed_from
@@ -44,10 +44,10 @@ def build(plain: Problem, source: Source, weights: object = None) -> Fit:
     fit = first.unpooled
     for step in STEPS:
         step(plan, fit)
-    if plan.choices:
+    if not plan.is_plain:
         fit = plan.trial()
     if not computed_from(fit):  # rounding errors have no shape worth modelling
-        add_curves(plan, add_seasons(plan, fit))
+        add_shapes(plan, fit)
     if plan.is_plain:
         # `.` would bring back what only a bare response sets aside.
         text = plan.formula if plain.design.rows.account.set_aside else plain.formula.text

@@ -1,15 +1,14 @@
 """A formula in the making."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from regreport.design.preparation import Problem
 from regreport.formula.expressions import quote
-from regreport.formula.parsing import parse_formula
 from regreport.inference.fit import Fit
 from regreport.reading.readings import Reading
+from regreport.reading.survey import FIRST_DAYS
 from regreport.results.choices import Choice
-from regreport.spelling.names import Names
 
 
 @dataclass
@@ -37,14 +36,7 @@ class Plan:
 
     def as_problem(self) -> Problem:
         """The plan so far, on the rows that have been read already."""
-        rows, functions = self.problem.design.rows, self.problem.design.recipe.evaluate.functions
-        formula = parse_formula(
-            self.formula,
-            Names(dict.fromkeys([*rows.readings, *self.problem.formula.absorbed])),
-            functions,
-            (),
-        )
-        return replace(self.problem, formula=formula).on(rows)
+        return self.problem.rewritten(self.formula)
 
     def trial(self) -> Fit:
         return Fit.of(self.as_problem()).unpooled
@@ -81,7 +73,7 @@ class Plan:
 def _spelt(reading: Reading) -> str:
     """So that a written formula reads the column as the bare response did."""
     name = quote(reading.name)
-    if reading.places:
+    if reading.places or FIRST_DAYS in reading.notes:
         return f"I({name})"
     has_numbers = any(level[:1].isdigit() for level in reading.levels) and not reading.declared
     return (

@@ -7,7 +7,7 @@ import numpy as np
 from regreport.building.gaps import seen_without_imputing
 from regreport.building.plan import Plan
 from regreport.diagnostics.misfit import find_misfit
-from regreport.diagnostics.missed_terms import Candidate, MissedTerm
+from regreport.diagnostics.missed_terms import ROWS_A_COLUMN, Candidate, MissedTerm
 from regreport.errors import RegreportError
 from regreport.formula import calendar
 from regreport.formula.expressions import quote
@@ -17,12 +17,19 @@ from regreport.results.choices import Choice
 
 FIRM = 0.005  # after adjusting for all that was tried
 LARGE = 0.2  # of the remaining error
-ROWS_A_COLUMN = 3  # that must be left afterwards
 FEW_ROWS = 5000
 PARTS = {"year": "month", "week": "weekday", "day": "hour"}  # the part of a date that shows each season
 
 
-def add_seasons(plan: Plan, fit: Fit) -> Fit:
+def add_shapes(plan: Plan, fit: Fit) -> None:
+    """A season can hide a curve, and a trend that bends can hide a season."""
+    time = fit.structure.time.columns if fit.structure.time else ()
+    _add_curves(plan, _add_seasons(plan, fit), time)
+    if any(choice.kind == "curve" and choice.variable in time for choice in plan.choices):
+        _add_seasons(plan, plan.trial())
+
+
+def _add_seasons(plan: Plan, fit: Fit) -> Fit:
     """Returns a fit of the plan as it then stands."""
     found = _firm(fit, [], list(_seasons(plan, fit)))
     for term in found:
@@ -31,13 +38,12 @@ def add_seasons(plan: Plan, fit: Fit) -> Fit:
     return plan.trial() if found else fit
 
 
-def add_curves(plan: Plan, fit: Fit) -> None:
+def _add_curves(plan: Plan, fit: Fit, time: Sequence[str]) -> None:
     """A spline that falls far short gets more knots, but not one in time, which would absorb real effects."""
     readings = fit.design.rows.readings
     found = _firm(fit, [name for name in plan.terms if not readings[name].places], [])
     found = seen_without_imputing(fit, found)
     fit = _add_those_that_predict(plan, fit, found)
-    time = fit.structure.time.columns if fit.structure.time else ()
     bent = [
         choice.variable for choice in plan.choices if choice.kind == "curve" and choice.variable not in time
     ]
@@ -84,12 +90,15 @@ def _firm(fit: Fit, amounts: list[str], others: list[Candidate]) -> list[MissedT
 
 def _seasons(plan: Plan, fit: Fit) -> Iterator[Candidate]:
     time = fit.structure.time
-    if not time or time.parts != ("date",) or (date := time.columns[0]) not in plan.terms:
+    if not time or (date := time.columns[0]) not in plan.terms:
         return
-    for season in fit.structure.seasons:
-        values, term = (
-            calendar.part(PARTS[season], fit.sample.column(date)),
-            f"{PARTS[season]}({quote(date)})",
-        )
-        if len(levels := np.unique(values)) > 1:
+    times, kind = fit.sample.column(date), fit.design.rows.readings[date].kind
+    parts = {}
+    if time.parts == ("date",):
+        parts = {PARTS[season]: calendar.part(PARTS[season], times) for season in fit.structure.seasons}
+    elif time.parts == ("year",) and kind == "number" and "year" in fit.structure.seasons:
+        parts = {"month": calendar.month_of_year(times)}
+    for part, values in parts.items():
+        if len(levels := np.unique(values)) > 1 and np.isfinite(levels).all():
+            term = f"{part}({quote(date)})"
             yield MissedTerm((term,), (term,)), 1.0 * (values == levels[1:, None])

@@ -6,7 +6,9 @@ import numpy as np
 
 from regreport.absorption.fitting import absorb
 from regreport.building.plan import Plan
+from regreport.dependence.units import are_few_and_long
 from regreport.design.levels import Levels
+from regreport.formula.expressions import quote
 from regreport.inference.fit import Fit
 from regreport.reading.screening import names_a_unit
 from regreport.results.choices import Choice
@@ -34,6 +36,12 @@ def absorb_unit(plan: Plan, fit: Fit) -> None:
         return
     if absorb(fit.problem.design, [unit])[0].swallowed[[*others, -1]].any():
         return
+    if are_few_and_long(len(levels), structure.periods or 0):  # absorbing would force errors by those few
+        if unit in plan.amounts():
+            plan.enter(Choice("category", unit, terms=(f"C({quote(unit)})",)))
+            return
+        if not structure.clustered:
+            return
     choice = Choice("absorbed", unit)
     if unit not in plan.terms:
         plan.choices.append(choice)

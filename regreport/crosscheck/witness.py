@@ -11,6 +11,7 @@ from regreport.arrays import Floats
 from regreport.design.factors import Category, Factor
 from regreport.design.recipe import Recipe
 from regreport.engine.chunks import Typed
+from regreport.formula.calendar import NUDGE
 from regreport.formula.expressions import Expression
 from regreport.formula.functions import ELEMENTWISE, OPERATORS, TRANSFORMS
 from regreport.inference.fit import Fit
@@ -53,7 +54,8 @@ def witness_matrices(recipe: Recipe, rows: Typed) -> Matrices:
             value = recipe.evaluate.value_of(literal, recipe.evaluate.readings[column], node.operation)
             return f"(1.0 * ({keys[column]} {node.operation} {value!r}))"
         arguments = list(map(code, node.arguments))
-        if function := _in_pandas(node):
+        of_years = node.is_season and recipe.evaluate.readings[node.columns[0]].kind == "number"
+        if function := _month_of_year if of_years else _in_pandas(node):
             context[key := f"other{len(context)}"] = function
             return f"{key}({', '.join(arguments)})"
         if node.operation in OPERATORS:
@@ -128,6 +130,10 @@ def _scale(x: Any, center: float = True, scale: float = True) -> Any:
     middle = x.mean() if np.ptp(x) else x.min()  # the mean of a constant can miss it by rounding
     centred = x - (middle if center is True else center)
     return centred / ((np.sqrt((centred**2).sum() / (len(x) - 1)) if scale is True else scale) or 1.0)
+
+
+def _month_of_year(years: Any) -> Floats:
+    return np.digitize(np.modf(np.asarray(years) + NUDGE / 12)[0], np.arange(12) / 12).astype(float)
 
 
 def _date_part(name: str, days: Any) -> Floats:

@@ -8,9 +8,10 @@ from regreport.arrays import Floats
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Steps, Totals
 from regreport.fitting.quality import Solved
-from regreport.reading.calendars import YEARS, Calendar
+from regreport.reading.calendars import Calendar
 from regreport.reading.rows import Rows
 from regreport.results.structure import Part, Season, Time
+from regreport.spelling.dates import YEARS
 from regreport.tolerances import SLACK
 
 FEWEST_PERIODS = 20  # for Newey-West errors

@@ -6,10 +6,10 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.dependence.periods import DAYS
+from regreport.formula.calendar import NUDGE
 from regreport.results.structure import Part, Season
 
 HARMONICS = 2
-NUDGE = 0.02  # of a month or an hour, so that a rounded fraction falls in the one that it starts
 
 
 def season_columns(times: Floats, scale: Part, season: Season) -> Iterator[Floats]:

@@ -160,8 +160,7 @@ class Candidate:
 
     @property
     def _is_few_and_long(self) -> bool:
-        """Many periods say more of dependence along time than a few units do."""
-        return len(self.sizes) < FEWEST_UNITS and bool(self.line and self.line.periods >= FEWEST_PERIODS)
+        return are_few_and_long(len(self.sizes), self.line.periods if self.line else 0)
 
     def _slices(self, column: str) -> bool:
         return _are_bands(self.groups, self.sample.keys[column])
@@ -194,6 +193,11 @@ class Candidate:
         return not self.has_dummies and bool(
             levels[1:] @ levels[:-1] > max(between * SMOOTH, ROUNDING * residuals @ residuals)
         )
+
+
+def are_few_and_long(units: int, periods: int) -> bool:
+    """Many periods say more of dependence along time than a few units do."""
+    return units < FEWEST_UNITS and periods >= FEWEST_PERIODS
 
 
 def find_units(solved: Solved, line: Timeline | None) -> Units | None:

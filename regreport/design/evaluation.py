@@ -58,6 +58,8 @@ class Evaluator:
         match name:
             case "C":
                 return values[0]
+            case "date part" if self.readings[node.columns[0]].kind == "number":
+                return calendar.month_of_year(values[0])
             case "date part":
                 return calendar.part(node.value, values[0])
             case "any of":
@@ -116,6 +118,11 @@ class Evaluator:
             )
         elif culprit.operation == "interval of":
             way_out = "Widen the breaks, pass `include.lowest=TRUE`, or choose the rows with `where`."
+        elif culprit.operation == "date part":
+            way_out = (
+                "It needs dates, such as 2024-01-31, or years with a fraction. To take the values as "
+                f"categories, write `C({culprit.arguments[0].text})`."
+            )
         elif culprit.operation == "crossing":
             way_out = "The model has never seen one of these levels."
         where = f", where {listing(values, mark='')}" if values else ""
@@ -125,7 +132,8 @@ class Evaluator:
 def require_types(expression: Expression, readings: Mapping[str, Reading]) -> None:
     for node in expression.walk():
         for reading in (readings[a.value] for a in node.arguments if a.operation == "column"):
-            if node.operation == "date part" and reading.kind != "date":
+            takes_years = node.operation == "date part" and node.value == "month" and reading.kind == "number"
+            if node.operation == "date part" and reading.kind != "date" and not takes_years:
                 held = "numbers" if reading.kind == "number" else "text or is read as categories"
                 raise RegreportError(
                     f"`{node.text}` needs dates, such as 2024-01-31, but `{reading.name}` holds {held}. "

@@ -23,7 +23,7 @@ from regreport.reading.screening import looks_like_codes, unread_amount
 from regreport.reading.survey import Role
 from regreport.results.choices import Choice
 from regreport.sources.opening import Source
-from regreport.spelling.names import tidy
+from regreport.spelling.names import Names, tidy
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,12 @@ class Problem:
         recipe = learn_recipe(self.formula, rows, known.functions, limits.PENALISED_COLUMNS, known.states)
         recipe = replace(recipe, family=self.design.recipe.family, event=self.design.recipe.event)
         return replace(self, design=Design.of(rows, recipe, self.options.weights))
+
+    def rewritten(self, text: str) -> "Problem":
+        """Another formula, on the rows that have been read already."""
+        rows, functions = self.design.rows, self.design.recipe.evaluate.functions
+        names = Names(dict.fromkeys([*rows.readings, *self.formula.absorbed]))
+        return replace(self, formula=parse_formula(text, names, functions, ())).on(rows)
 
 
 def prepare(

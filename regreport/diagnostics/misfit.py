@@ -12,7 +12,14 @@ from regreport.absorption.fitting import Within
 from regreport.arrays import Floats, squared_norms
 from regreport.covariance.significance import trace_test
 from regreport.design.matrices import Block
-from regreport.diagnostics.missed_terms import Candidate, MissedTerm, curves, interactions, is_worth_logging
+from regreport.diagnostics.missed_terms import (
+    FEW_ROWS,
+    Candidate,
+    MissedTerm,
+    curves,
+    interactions,
+    is_worth_logging,
+)
 from regreport.engine.threads import in_threads
 from regreport.fitting.spaces import beside
 from regreport.inference.fit import Fit
@@ -44,7 +51,7 @@ def find_misfit(fit: Fit, ranked: Sequence[str], others: Sequence[Candidate] | N
     refit, pairs = _Refit(fit), list(interactions(fit, ranked[:LEADING]) if others is None else others)
     tests = Counter(len(term.variables) for term, _ in pairs)
     amounts = [name for name in ranked if not levels_of(fit, name)]
-    tests[1] += sum(2 + is_worth_logging(fit, name) for name in amounts)
+    tests[1] += sum(2 + is_worth_logging(fit, name) + (fit.sample.size < FEW_ROWS) for name in amounts)
 
     def candidates(among: Collection[tuple[str, ...]]) -> Iterator[Candidate]:
         yield from (curve for name in ranked if (name,) in among for curve in curves(fit, name))

@@ -13,6 +13,8 @@ from regreport.inference.fit import Fit
 from regreport.inference.levels import levels_of
 
 MOST_COLUMNS = 40
+FEW_ROWS = 60
+ROWS_A_COLUMN = 3  # that a model must have left once it has grown
 WIDE_RANGE = 10  # the largest value over the smallest
 
 
@@ -49,6 +51,7 @@ def curves(fit: Fit, variable: str) -> Iterator[Candidate]:
     knots = np.sort(x)[(np.array([0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1]) * (len(x) - 1)).astype(int)]
     own = [recipe.spell(recipe.terms[i]) for i in _main_terms(fit, variable)]
     powers, written = np.array([x, x * x, x * x * x]), [name, f"I({name} ** 2)", f"I({name} ** 3)"]
+    written[0] = wrapped if (wrapped := f"I({name})") in own else name
     yield MissedTerm((variable,), tuple(term for term in written[:2] if term not in own)), powers[:2]
     if is_worth_logging(fit, variable) and (logarithm := f"log({name})") not in own:
         yield MissedTerm((variable,), (logarithm,)), _standard(np.log(raw))[None]
@@ -56,17 +59,22 @@ def curves(fit: Fit, variable: str) -> Iterator[Candidate]:
         yield MissedTerm((variable,), tuple(term for term in written if term not in own)), powers
         return
     width = max((len(recipe.term_columns[i]) for i in _main_terms(fit, variable)), default=1)
-    df, inner = (
-        (6, knots[1:-1]) if width < 5 else (2 * width, np.quantile(x, np.linspace(0.02, 0.98, 2 * width)))
-    )
-    ends = np.quantile(x, [0.9 / df, 1 - 0.9 / df])
-    spline = f"ns({name}, df={df if knots[0] < ends[0] and ends[1] < knots[-1] else 4})"  # knots lie inside
-    replaced = {
-        term: spline
-        for term in own
-        if term in written or term.startswith(("poly(", "bs(", "ns(", f"log({name})"))
-    }
-    yield MissedTerm((variable,), () if replaced else (spline,), replaced), _natural_spline(x, inner)
+    replaceable = [t for t in own if t in written or t.startswith(("poly(", "bs(", "ns(", f"log({name})"))]
+    for df, inner in _spline_sizes(fit, x, knots, width):
+        ends = np.quantile(x, [0.9 / df, 1 - 0.9 / df])
+        has_room = knots[0] < ends[0] and ends[1] < knots[-1]  # knots must lie inside
+        spline = f"ns({name}, df={df if has_room else min(df, 4)})"
+        replaced = dict.fromkeys(replaceable, spline)
+        yield MissedTerm((variable,), () if replaced else (spline,), replaced), _natural_spline(x, inner)
+
+
+def _spline_sizes(fit: Fit, x: Floats, knots: Floats, width: int) -> Iterator[tuple[int, Floats]]:
+    """With the knots to test each at. A small table tries a small one, and the usual if it has the rows."""
+    is_small, df = len(x) < FEW_ROWS, 6 if width < 5 else 2 * width
+    if is_small and width < 3:
+        yield 3, np.quantile(x, np.linspace(0, 1, 4))
+    if not is_small or ROWS_A_COLUMN * (fit.solution.rank + df - width) <= len(x):
+        yield df, knots[1:-1] if width < 5 else np.quantile(x, np.linspace(0.02, 0.98, df))
 
 
 def is_worth_logging(fit: Fit, variable: str) -> bool:

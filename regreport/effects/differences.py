@@ -218,8 +218,8 @@ def _typical_range(fit: Fit, variable: str) -> Floats:
 def _widest_gap(fit: Fit, averages: Averages, levels: Levels, level: float) -> tuple[int, int, float]:
     """The lowest and highest of the common levels. Chosen by looking, so the interval covers every pair."""
     counts = levels.counts
-    common: Ints = np.flatnonzero(counts >= max(FEWEST_ROWS, counts.sum() / max(100, 2 * len(counts))))
-    common = common if len(common) > 1 else levels.commonest(2)
+    enough = max(FEWEST_ROWS, counts.sum() / max(100, 2 * len(counts)))
+    common: Ints = np.flatnonzero(counts >= min(enough, np.sort(counts)[-2]))
     estimable = fit.aliasing.estimable(averages.gradients[common] - averages.gradients[counts.argmax()])
     common = common[estimable] if estimable.sum() > 1 else common
     order = common[np.argsort(averages.means[common], kind="stable")]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from regreport.arrays import Floats
+from regreport.spelling.dates import YEARS
 
 PARTS = ("year", "month", "weekday", "hour")
 SEASONS = PARTS[1:]  # they come round again, so each is a category when it stands alone
@@ -11,6 +12,7 @@ NAMES = {
     "weekday": ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
 }
 DAY = 86_400  # seconds
+NUDGE = 0.02  # of a month or an hour, so that a rounded fraction falls in the one that it starts
 _FIRST_WEEKDAY = 3  # 1970 began on a Thursday
 
 
@@ -23,6 +25,12 @@ def months(days: Floats) -> Floats:
     """Whole months since 1970."""
     dates = np.nan_to_num(seconds(days) // DAY).astype(np.int64).astype("datetime64[D]")
     return np.where(np.isnan(days), np.nan, dates.astype("datetime64[M]").astype(np.int64))
+
+
+def month_of_year(years: Floats) -> Floats:
+    """Of years with a fraction, as R's series have them: 1949.083 is in February."""
+    is_year = (years >= YEARS[0]) & (years <= YEARS[1])
+    return np.where(is_year, np.floor(years * 12 + NUDGE) % 12 + 1, np.nan)
 
 
 def part(name: str, days: Floats) -> Floats:

@@ -38,6 +38,8 @@ def size_of(fit: Fit, place: Place, test: Test, sandwich: Sandwich) -> Size:
         return Size()
     total = fit.quality.null_deviance
     contribution = place.lift(space @ fit.solution.projection) / total**0.5
+    if not np.isfinite(contribution).all():  # others come within rounding of standing in for it
+        return Size(columns=columns)
     value = float(np.linalg.norm(contribution))
     if fit.solution.is_exact:
         return Size(value, value)

@@ -12,8 +12,8 @@ from regreport.reading.readings import Reading
 from regreport.reading.screening import words
 from regreport.results.structure import Part, Time
 from regreport.spelling import dates
+from regreport.spelling.dates import YEARS
 
-YEARS = (1000, 2200)
 _NAMES: dict[Part, str] = {
     "year": "year yr yyyy fy fyear syear jahr annee année año ano anno jaar",
     "quarter": "quarter qtr quartal trimestre",

@@ -25,6 +25,7 @@ from regreport.spelling.names import tidy
 # A column that a bare response brought in is "auto": it is read as an analyst would take it.
 Role = Literal["any", "auto", "number", "date", "category", "label"]
 
+FIRST_DAYS = "each period as its first day"
 MOST_LEVELS = 5_000
 MOST_LABELS = 5_000_000
 FEW = 12  # distinct numbers: no more than this among words is a scale such as 1, 2, 3, 4+
@@ -114,6 +115,8 @@ def decide(name: str, role: Role, found: Tally, table: Reader, options: Options)
     words = [label for label in counts if label.casefold() not in numerals.MAYBE_LEVELS]
     labels = pa.array(words, pa.string())
     rows = np.array([counts[word] for word in words], int)
+    if _are_times(labels, role):
+        return replace(reading, kind="date", notes=(FIRST_DAYS,))
     if role == "date" or found.dates or 2 * rows[dates.look_like_dates(labels)].sum() > rows.sum():
         order, days = notation.date_order(name, labels, options)
         if role == "date" or found.dates or 2 * rows[~np.isnan(days)].sum() > rows.sum():
@@ -184,6 +187,13 @@ def _answers(
     if found.in_order and list(category.levels) != sorted(category.levels):  # its author chose the order
         return replace(category, ordered=True, notes=(*notes, *category.notes))
     return replace(category, levels=tuple(levels), notes=("a rating scale", *notes, *category.notes))
+
+
+def _are_times(labels: Any, role: Role) -> bool:
+    """Periods such as `2024 Q1` are categories, unless an amount is needed or a bare response meets many."""
+    is_wanted = role == "number" or (role == "auto" and len(labels) > FEW)
+    is_shaped = is_wanted and len(labels) and dates.look_like_periods(labels).all()
+    return bool(is_shaped and np.isfinite(dates.parse(labels, None)).all())
 
 
 def _are_codes(numbers: Sequence[str], role: Role, table: Reader) -> bool:

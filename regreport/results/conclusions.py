@@ -159,6 +159,14 @@ class Computed:
 
 
 @dataclass(frozen=True)
+class InLogs:
+    """What the same model finds in logarithms, and a skewed response hides from this one."""
+
+    formula: str
+    clear: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Ranking:
     predictors: Sequence[Predictor]  # most important first
     sets: Sequence[PredictorSet]
@@ -187,6 +195,7 @@ class Conclusions:
     left_out: str | None = None  # the unit, if left-out errors leave out whole units
     likelihood: LikelihoodStats | None = None
     absorption: Absorption | None = None
+    in_logs: InLogs | None = None
 
     def is_swallowed(self, predictor: Predictor) -> bool:
         """Whether absorbed effects leave nothing of it."""

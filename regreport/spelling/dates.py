@@ -15,6 +15,7 @@ _SHAPE = (
     rf"(?i)^\s*(\d{{1,4}}[-/.]\s?\d\d?[-/.]\s?\d|\d{{4}}-\d\d\s*$|(\w+,? )?{_MONTH}[-., ]+\d"
     rf"|\d{{4}}[- ]{_MONTH}\s*$|(\w+,? )?\d+(st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*\d)"
 )
+_PERIOD = re.compile(r"(?i)^ *(?:([0-9]{4})[-/: ]?([QMW])([0-9]{1,2})|([QMW])([0-9]{1,2})[-/ ]([0-9]{4})) *$")
 _ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?)?$")
 # A moment is read off its own clock, so that midnight in Berlin falls on the day that it names.
 _ZONE = r"(:\d\d(?:\.\d+)?(?: [AP]M)?) ?(?:Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|UTC|GMT)$"
@@ -24,6 +25,7 @@ _NAMED += ["%b %Y", "%b-%Y", "%b-%y", "%Y %b", "%Y-%b"]
 _UNAMBIGUOUS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", *_NAMED, *(form.replace("%b", "%B") for form in _NAMED)]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %H.%M.%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 _MOST_SPELLINGS = 12
+YEARS = (1000, 2200)  # that a number could be
 YEAR_2040 = 25_567  # days
 
 
@@ -59,12 +61,17 @@ def look_like_dates(labels: Any) -> Bools:
     return np.asarray(pc.match_substring_regex(labels, _SHAPE))
 
 
+def look_like_periods(labels: Any) -> Bools:
+    return np.asarray(pc.match_substring_regex(labels, _PERIOD.pattern))
+
+
 def parse(labels: Any, order: str | None) -> Floats:
-    """Each label's day, or NaN. `order` settles spellings such as 03/04/2024."""
+    """Each label's day, or NaN. `order` settles spellings such as 03/04/2024. A period gives its first."""
     text = pc.replace_substring_regex(pc.utf8_trim_whitespace(labels), r"(\d)(st|nd|rd|th)\b", r"\1")
     text = pc.replace_substring_regex(text, _ZONE, r"\1").to_pandas()
     days = np.full(len(text), np.nan)
-    waiting = look_like_dates(labels).copy()
+    periods, waiting = look_like_periods(labels), look_like_dates(labels).copy()
+    days[periods] = list(map(_first_day, text[periods]))
     for _ in range(_MOST_SPELLINGS):
         if not waiting.any():
             break
@@ -78,6 +85,20 @@ def parse(labels: Any, order: str | None) -> Floats:
         waiting &= np.isnan(days)
         waiting[first] = False
     return days
+
+
+def _first_day(period: str) -> float:
+    found = _PERIOD.match(period)
+    assert found
+    year, letter, place = found.group(1, 2, 3) if found[1] else found.group(6, 4, 5)
+    try:
+        if letter in "Ww":
+            first = datetime.fromisocalendar(int(year), int(place), 1)
+        else:
+            first = datetime(int(year), int(place) if letter in "Mm" else 3 * int(place) - 2, 1)
+    except ValueError:
+        return np.nan
+    return float(to_days(np.datetime64(first)))
 
 
 def _spelling(example: str, order: str | None) -> str | None:

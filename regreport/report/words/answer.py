@@ -8,7 +8,7 @@ from regreport.report.formats import agree, count, name, names, number, percent
 from regreport.report.words.absorption import swallowed_by
 from regreport.report.words.effects import tell, tell_adjustment, tell_moderation
 from regreport.report.words.fit import computed_response, how_well, lost_rows, spoilt_columns, typical_miss
-from regreport.report.words.verdicts import CONFOUNDERS, account, bound, uncertain_gap
+from regreport.report.words.verdicts import CONFOUNDERS, account, bound, despite_zero
 from regreport.results.conclusions import Conclusions, Predictor, PredictorSet
 from regreport.results.records import Rival, ShrunkPredictor
 from regreport.results.scale import Scale
@@ -19,6 +19,8 @@ MOST_NAMED = 3  # predictors with a lesser verdict; more are counted
 MOST_SETS = 3
 PREDICTIVE = 0.3  # R² on rows left out, which noise next to never reaches
 MOST_IN_FOCUS = 3
+FEW_UNITS = 20
+LONGEST_FORMULA = 120  # characters, within a sentence
 
 
 def answer(found: Conclusions) -> list[str]:
@@ -26,7 +28,13 @@ def answer(found: Conclusions) -> list[str]:
         return [computed_response(found.setting.scale.subject, found.computed), how_well(found)]
     in_focus = [predictor for predictor in found.ranking.predictors if predictor.role == "focus"]
     opening = _of_focus(found, in_focus) if in_focus else _of_all(found)
-    return [*opening, *lost_rows(found.setting), *spoilt_columns(found.setting), how_well(found)]
+    return [
+        *opening,
+        *_in_logs(found),
+        *lost_rows(found.setting),
+        *spoilt_columns(found.setting),
+        how_well(found),
+    ]
 
 
 def _of_all(found: Conclusions) -> Iterator[str]:
@@ -50,7 +58,7 @@ def _of_all(found: Conclusions) -> Iterator[str]:
             sentence_case("other predictors being equal, " * (len(predictors) > 1) + account(found, leading))
             + "."
         )
-        yield from uncertain_gap(leading)
+        yield from despite_zero(found, leading)
     yield from (tell_moderation(setting, moderation) for moderation in found.moderations)
 
 
@@ -94,7 +102,17 @@ def _nothing_matters(found: Conclusions, response: str) -> Iterator[str]:
         yield (
             f"no predictor clearly matters{response}"
             + f", beyond the differences by {names(blocks)}" * bool(blocks)
+            + _from_few_units(found)
         )
+
+
+def _from_few_units(found: Conclusions) -> str:
+    """Beside a close fit, a reader must be told why hundreds of rows prove nothing."""
+    errors, predictors = found.errors, found.ranking.predictors
+    if not (errors.is_clustered and errors.by and any(p.classical_verdict == "matters" for p in predictors)):
+        return ""
+    is_few = errors.groups is not None and errors.groups < FEW_UNITS
+    return f", as the evidence comes from only {errors.groups} values of {name(errors.by)}" * is_few
 
 
 def _the_rest(found: Conclusions, predictors: Sequence[Predictor]) -> Iterator[str]:
@@ -127,6 +145,18 @@ def _the_rest(found: Conclusions, predictors: Sequence[Predictor]) -> Iterator[s
             yield f"{count(len(some), 'predictor')} {of_several}"
         elif some:
             yield f"{listing((_title(found, predictor) for predictor in some), mark='')} {of_several}"
+
+
+def _in_logs(found: Conclusions) -> Iterator[str]:
+    if not (logged := found.in_logs):
+        return
+    response = found.setting.scale.subject
+    is_short = len(logged.formula) <= LONGEST_FORMULA and "`" not in logged.formula
+    model = name(logged.formula) if is_short else "the logarithms instead"
+    yield (
+        f"A few very large values of {name(response)} drown the evidence. In logarithms, "
+        f"{names(logged.clear, 4)} clearly {agree(logged.clear, 'matters', 'matter')}: fit {model}."
+    )
 
 
 def _title(found: Conclusions, predictor: Predictor) -> str:

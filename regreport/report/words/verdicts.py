@@ -31,25 +31,36 @@ def explain_set(found: Conclusions, together: PredictorSet) -> str:
 
 def account(found: Conclusions, predictor: Predictor) -> str:
     """The effect as a clause, which owns up where an average hides most of a curve or an interaction."""
-    effect = predictor.known_effect
-    assert effect
-    is_constant = effect.form != "curved" or effect.between_levels or effect.turns or effect.companions
-    if is_constant or effect.slope or abs(effect.change) >= predictor.size * found.response_sd / 2:
-        return tell(found.setting, effect)
-    return (
-        f"{tell(found.setting, effect)}, but its effect is far from constant, and this average hides most "
-        "of it"
-    )
+    assert predictor.known_effect
+    caveat = ", but its effect is far from constant, and this average hides most of it"
+    return tell(found.setting, predictor.known_effect) + caveat * _hides_most(found, predictor)
 
 
-def uncertain_gap(predictor: Predictor) -> Iterator[str]:
+def _hides_most(found: Conclusions, predictor: Predictor) -> bool:
     effect = predictor.known_effect
-    if effect and effect.between_levels and effect.low < 0 < effect.high and predictor.df > 1:
+    if not effect or effect.form != "curved" or effect.between_levels or effect.turns or effect.companions:
+        return False
+    return not effect.slope and abs(effect.change) < predictor.size * found.response_sd / 2
+
+
+def despite_zero(found: Conclusions, predictor: Predictor) -> Iterator[str]:
+    """Why it matters, though the interval that the reader was just shown includes zero."""
+    effect = predictor.known_effect
+    if not effect or effect.turns or not effect.low < 0 < effect.high:
+        return
+    if predictor.df > 1 and effect.between_levels:
         yield "That one gap is uncertain; the verdict rests on all its levels together."
+    elif predictor.df > 1 and not _hides_most(found, predictor):
+        yield "The verdict rests on all its terms together, not on that average."
+    elif predictor.df == 1 and predictor.after_time:
+        yield (
+            f"The {CONFOUNDERS[predictor.after_time.cause]} blurs that; once it is allowed for, the effect "
+            "is clear."
+        )
 
 
 def _matters(found: Conclusions, predictor: Predictor) -> Iterator[str]:
-    if not (effect := predictor.known_effect):
+    if not predictor.known_effect:
         yield f"It accounts for {percent(predictor.unique_r2)} of the variation that nothing else does."
         return
     yield f"{sentence_case(account(found, predictor))}."
@@ -63,13 +74,8 @@ def _matters(found: Conclusions, predictor: Predictor) -> Iterator[str]:
             "That is an average: it depends on "
             f"{names(dict.fromkeys(name for by in partners for name in by))}."
         )
-    elif predictor.after_time and predictor.df == 1 and effect.low < 0 < effect.high:
-        yield (
-            f"The {CONFOUNDERS[predictor.after_time.cause]} blurs that; once it is allowed for, the effect "
-            "is clear."
-        )
     else:
-        yield from uncertain_gap(predictor)
+        yield from despite_zero(found, predictor)
     if predictor.partners and predictor.inflation >= 10:
         yield f"It overlaps with {names(predictor.partners, 3)}, which blurs how they share the effect."
 
