@@ -364,3 +364,27 @@ def test_a_number_that_groups_the_rows_stays_a_predictor_if_it_has_an_effect(slo
     )
     assert model.analysis.fit.sandwich.errors.by == "g"
     assert ("g" in model.predictors.index) == is_kept
+
+
+def test_a_frames_index_tells_the_time_and_the_units(rng):
+    days = pd.date_range("2020-01-01", periods=200)
+    walks = pd.DataFrame(rng.normal(size=(200, 2)).cumsum(axis=0), days, ["x", "y"])
+    expected = regreport.fit("y ~ x", walks.reset_index(names="date"))
+    assert expected.summary().errors.kind == "Newey-West"
+    for frame in (walks, walks.to_period(), walks.rename_axis("date"), dd.from_pandas(walks, 3)):
+        model = regreport.fit("y ~ .", frame)
+        pd.testing.assert_frame_equal(model.coefficients, expected.coefficients)
+        assert model.answer == expected.answer
+
+    firm, year = np.divmod(np.arange(300), 10)
+    x, y = rng.normal(size=(2, 30))[:, firm] + rng.normal(size=(2, 300))
+    panel = pd.DataFrame(
+        {"firm": np.char.add("secret", firm.astype(str)), "year": 2000 + year, "x": x, "y": y}
+    )
+    indexed = panel.set_index(["firm", "year"])
+    for formula in ("y ~ x", "y ~ x | firm + year"):
+        model = regreport.fit(formula, indexed)
+        assert model.summary().errors.by == "firm"
+        pd.testing.assert_frame_equal(model.coefficients, regreport.fit(formula, panel).coefficients)
+    model = regreport.fit("y", indexed)
+    assert "secret" not in str(model.report()) and model.predict(indexed).index.equals(indexed.index)

@@ -4,7 +4,7 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.building.search import FIRM
-from regreport.diagnostics.missed_terms import is_worth_logging
+from regreport.diagnostics.missed_terms import WIDE_RANGE, is_worth_logging
 from regreport.errors import RegreportError
 from regreport.formula.expressions import quote
 from regreport.importance.ranking import rank_predictors
@@ -49,15 +49,22 @@ def _formula(fit: Fit) -> str:
         n for n in recipe.variables if n not in crossed and not recipe.category(n) and _is_skewed(fit, n)
     }
     terms = (
-        (f"log({quote(min(names))})",) if names & skewed else tuple(factor.text for factor in term)
+        (_logged(fit, min(names)),) if names & skewed else tuple(factor.text for factor in term)
         for term, names in zip(formula.terms, recipe.term_variables)
     )
     text = formula.written(dict.fromkeys(terms))
-    return f"log({recipe.response.text}){text.removeprefix(recipe.response.text)}"
+    return f"{_logged(fit, recipe.response.value)}{text.removeprefix(recipe.response.text)}"
 
 
 def _is_skewed(fit: Fit, name: str) -> bool:
-    return is_worth_logging(fit, name) and _skewness(fit.sample.column(name)) > SKEWED
+    """Zeros are no bar if the values reach well above the one that `log1p` adds."""
+    column = fit.design.rows.account.columns[name]
+    is_wide = is_worth_logging(fit, name) or (column.low == 0 and column.high > WIDE_RANGE)
+    return is_wide and column.reading.kind == "number" and _skewness(fit.sample.column(name)) > SKEWED
+
+
+def _logged(fit: Fit, name: str) -> str:
+    return f"{'log' if fit.design.rows.account.columns[name].low else 'log1p'}({quote(name)})"
 
 
 def _skewness(values: Floats) -> float:

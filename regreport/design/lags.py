@@ -139,4 +139,6 @@ def _date_columns(source: Source) -> list[str]:
             return bool(2 * dates.look_like_dates(head.labels).sum() > len(head.labels))
         return head.dtype.kind == "M"
 
-    return [name for name, head in source.first.peek(source.first.names.all).items() if holds_dates(head)]
+    names = source.first.names
+    dated = [name for name, head in source.first.peek(names.all).items() if holds_dates(head)]
+    return [name for name in dated if name in names.columns] or dated

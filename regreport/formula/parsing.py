@@ -168,7 +168,7 @@ def parse_formula(text: str, names: Names, functions: Collection[str], reserved:
     others = []
     if "." in tokens:
         taken = {names.place(name) for name in (*response.sources, *reserved, *absorbed)}
-        others = [columns.resolve(name) for place, name in enumerate(names.all) if place not in taken]
+        others = [columns.resolve(name) for place, name in enumerate(names.columns) if place not in taken]
     keys = multiply_out(tokens, [stand_in(column(name)) for name in others], text)
     terms = [tuple(factors[key] for key in term) for term in sorted(keys, key=len) if term != ("1",)]
     if any(term == (response,) for term in terms):

@@ -33,7 +33,7 @@ def predict_all(rule: PredictionRule, source: Source, interval: str) -> pd.DataF
 
 def predict_beside_inputs(rule: PredictionRule, source: Source, interval: str) -> Iterator[pd.DataFrame]:
     """The source's own columns and then the predictions, a chunk at a time."""
-    names = source.first.names.all
+    names = source.first.names.columns
     repeated = {name for name, count in Counter(names).items() if count > 1}
     raw, work = _plan(
         rule, source, interval, {i: name for i, name in enumerate(names) if name not in repeated}

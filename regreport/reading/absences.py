@@ -69,7 +69,7 @@ def _amounts(source: Source, barred: Collection[str]) -> dict[str, Reading]:
     taken = {name.casefold() for name in barred}
     names = [
         name
-        for name in source.first.names.all
+        for name in source.first.names.columns
         if name.casefold() not in taken and all(table.names.all.count(name) == 1 for table in source.tables)
     ]
     return {

@@ -39,6 +39,7 @@ _NO_UNIT = re.compile(
     "|years|hours|minutes|pct|percent|rate|temp(erature)?"
 )
 _OF_A_UNIT = {"n", "at", "in", "per", "with", "since", "years", "total", "same", "is", "has"}
+_OF_A_UNIT |= {"pct", "perc", "percent", "share", "prop", "avg", "mean", "median"}
 _RANGE = re.compile(r"[(\[].*\d.*,.*[)\]]|\D{0,3}\d[\d.,]*k? ?(-|–|to) ?\D?\d[\d.,]*\D{0,8}")
 
 

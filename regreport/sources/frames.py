@@ -17,27 +17,47 @@ from regreport.sources.raw import Raw, Text, from_pandas, is_number, to_raw
 from regreport.sources.reader import PREVIEW_ROWS, Hold, Loaded, Reader
 from regreport.sources.schemas import categoricals, data_fields, hold_categorical
 from regreport.sources.store import Store
-from regreport.spelling.names import Names
+from regreport.spelling.names import Names, tidy
 
 
 class PandasReader(Reader):
     def __init__(self, frame: pd.DataFrame, labelled: Mapping[int, Text] | None = None) -> None:
         # Copy-on-write: while this view lives, the caller's edits go to a copy and not to our arrays.
         self.frame = frame.copy(deep=False)
-        self.names = Names(frame.columns)
+        self.levels = _index_levels(frame)
+        self.names = Names(frame.columns, self.levels)
         self.index = frame.index
         self.labelled = labelled or {}
 
     def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
         columns = {
-            name: self.labelled.get(place) or from_pandas(self.frame.iloc[:, place], self.decimal)
+            name: self.labelled.get(place) or from_pandas(self._column(self.frame, place), self.decimal)
             for name, place in self.places(wanted).items()
         }
         return _split(columns, len(self.frame), dict.fromkeys(columns, hold))
 
     def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
         head = self.frame.iloc[:PREVIEW_ROWS]
-        return {name: to_raw(from_pandas(head.iloc[:, place])) for name, place in self.places(wanted).items()}
+        return {
+            name: to_raw(from_pandas(self._column(head, place)))
+            for name, place in self.places(wanted).items()
+        }
+
+    def _column(self, frame: pd.DataFrame, place: int) -> "pd.Series[Any]":
+        if place < frame.shape[1]:
+            return frame.iloc[:, place]
+        return pd.Series(frame.index.get_level_values(self.levels[self.names.all[place]]))
+
+
+def _index_levels(frame: pd.DataFrame) -> dict[str, int]:
+    """pandas keeps a series' dates and a panel's units there. A level needs a name that no column has."""
+    taken, levels = Names(frame.columns), {}
+    parts = frame.index.levels if isinstance(frame.index, pd.MultiIndex) else [frame.index]
+    for level, (name, part) in enumerate(zip(frame.index.names, parts)):
+        unnamed = "date" if isinstance(part, pd.DatetimeIndex | pd.PeriodIndex) else ""
+        if (name := unnamed if name is None else tidy(name)) and name not in taken:
+            levels[name] = level
+    return levels
 
 
 class ArrowReader(Reader):

@@ -23,17 +23,21 @@ class DaskReader(Reader):
         self.names = self.empty.names
 
     def load(self, wanted: Sequence[str], as_text: Collection[str], store: Store, hold: Hold) -> Loaded:
-        chosen = self.frame[[self.frame.columns[place] for place in sorted({*self.places(wanted).values()})]]
-        partitions = [(partition,) for partition in chosen.to_delayed()]
+        partitions = [(partition,) for partition in self._only(wanted).to_delayed()]
         pieces = self.engine.calls(
             lambda frame: _load(PandasReader(frame), wanted, as_text, hold), partitions
         )
         return _describe(self.engine, pieces)
 
     def peek(self, wanted: Sequence[str]) -> dict[str, Raw]:
-        chosen = self.frame[[self.frame.columns[place] for place in self.places(wanted).values()]]
+        chosen = self._only(wanted)
         head = chosen.partitions[0].map_partitions(lambda rows: rows.iloc[:PREVIEW_ROWS], meta=chosen._meta)
         return PandasReader(head.compute(scheduler=self.engine.scheduler)).peek(wanted)
+
+    def _only(self, wanted: Sequence[str]) -> Any:
+        """The index comes along by itself."""
+        places = set(self.places(wanted).values())
+        return self.frame[[name for place, name in enumerate(self.frame.columns) if place in places]]
 
 
 def load_on_workers(

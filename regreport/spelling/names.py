@@ -15,8 +15,10 @@ def tidy(text: object) -> str:
 class Names:
     """A table's column names. An exact match wins; failing that, letter case is ignored."""
 
-    def __init__(self, header: Iterable[object]) -> None:
-        self.all = [tidy(name) or f"Unnamed: {place}" for place, name in enumerate(header)]
+    def __init__(self, header: Iterable[object], index: Iterable[str] = ()) -> None:
+        """The names of a frame's `index` come last. They can be asked for, but are none of its `columns`."""
+        self.columns = [tidy(name) or f"Unnamed: {place}" for place, name in enumerate(header)]
+        self.all = [*self.columns, *index]
         self._places: dict[str, list[int]] = defaultdict(list)
         for place, name in enumerate(self.all):
             self._places[name.casefold()].append(place)

@@ -22,7 +22,7 @@ def tell(setting: Setting, effect: Effect) -> str:
     if effect.turns:
         return _curve(setting, effect)
     whole = higher(setting, across(scale, effect))
-    if effect.between_levels or effect.form == "flag":
+    if effect.between_levels or effect.form == "flag" or _is_one_step(setting, effect):
         end, start = ("yes", "no") if effect.form == "flag" else map(name, (effect.end, effect.start))
         if effect.variable not in setting.variables and (at := SEASONS.get(effect.variable.split("(")[0])):
             return f"{response} is {whole} {at} {end} than {at} {start}"
@@ -116,6 +116,13 @@ def tell_adjustment(setting: Setting, steps: Sequence[Step]) -> str:
         return f"{said}, so the controls change it little."
     mostly = f", above all because of {names(step.added, 3)}" * (len(moves) > 1 and move / total > 0.4)
     return f"{said}; the controls take it to {amount(adjusted)}{mostly}."
+
+
+def _is_one_step(setting: Setting, effect: Effect) -> bool:
+    """As from 1 to 2 is, where those code two kinds and nobody gains "an extra unit"."""
+    column = setting.variables.get(effect.variable)
+    is_whole_range = column is not None and (column.low, column.high) == (effect.start, effect.end)
+    return is_whole_range and effect.form == "straight" and effect.distance == 1
 
 
 def _step(setting: Setting, effect: Effect) -> tuple[float, str]:
