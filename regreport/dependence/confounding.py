@@ -101,7 +101,9 @@ def confounded_by_time(solved: Solved, structure: Structure, predictors: Predict
     findings = _on_means(solved, periods, time, structure.seasons, columns[~varies[columns]], common)
     if structure.serial:  # with few units, each one's own wandering survives the periods' effects
         on_means = _on_means(solved, periods, time, structure.seasons, columns, inside)
-        findings |= {name: finding for name, finding in on_means.items() if finding.wanders}
+        findings |= {
+            name: finding for name, finding in on_means.items() if finding.wanders and not finding.is_plain
+        }
     checks = {name: _of_series(solved, asked[name], finding) for name, finding in findings.items()}
     inside = {name: own for name, own in inside.items() if name not in checks}
     if inside and _periods_differ(solved, structure, periods, total[-1], within[-1]):

@@ -17,6 +17,7 @@ from regreport.engine.chunks import Chunk
 from regreport.engine.stream import Stream
 from regreport.fitting.families import GAUSSIAN
 from regreport.fitting.quality import Solved
+from regreport.fitting.solution import Solution
 from regreport.fitting.spaces import unique_space
 from regreport.formula.expressions import column
 from regreport.formula.parsing import Formula
@@ -40,12 +41,17 @@ def effects(refit: Solved, errors: Errors, predictors: Predictors) -> dict[str, 
     solution = refit.solution
     if not predictors or not refit.quality.deviance:
         return {}
-    spaces = [unique_space(solution, own, range(1, len(solution.shift) - 1)) for own in predictors.values()]
+    spaces = list(spaces_of(solution, predictors).values())
     return {
         name: Effect(test.p_value, float(solution.estimates[own[0]]) if len(own) == 1 else np.nan)
         for (name, own), test in zip(predictors.items(), test_spaces(make_sandwich(refit, errors), spaces))
         if np.isfinite(test.p_value)
     }
+
+
+def spaces_of(solution: Solution, predictors: Predictors) -> dict[str, Floats]:
+    others = range(1, len(solution.shift) - 1)
+    return {name: unique_space(solution, own, others) for name, own in predictors.items()}
 
 
 def solve(x: Floats, y: Floats) -> Solved:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Bools, Floats, Ints
+from regreport.dependence.level import beside_a_walk
 from regreport.dependence.noise import Noise, estimate_noise, first_period, gain, left_by
 from regreport.dependence.refits import Effect, effects, solve
 from regreport.dependence.seasons import season_columns
 from regreport.results.errors import Errors
 from regreport.results.structure import Part, Season
-from regreport.tolerances import TINY
+from regreport.tolerances import SLACK, TINY
 
 ALPHA = 0.01  # for a trend or a season to be allowed for
 CORRELATED = 1.3  # standard errors of the residuals' correlation with the period before
@@ -39,12 +40,15 @@ class Finding(NamedTuple):
     wanders: bool  # the predictor does
     seasons: tuple[Season, ...]  # that were allowed for
     season_omitted: bool  # the model's residuals follow one of them
+    is_plain: bool = False  # the response showed nothing to allow for
 
 
 def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str, Ints]) -> dict[str, Finding]:
-    """`places` are each predictor's rows of `x`. There are no findings if time makes no difference."""
+    """`places` are each predictor's rows of `x`. Where time shows no sign, only slow ones get a finding."""
     times, _, constant, x, y = series
     if not places or len(y) < len(x) + 2 + FEWEST_SPARE:
+        return {}
+    if np.ptp(y / constant) <= SLACK * np.abs(y / constant).max():  # as the means of ranks within years are
         return {}
     trend = np.vstack([constant, constant * (times - times.mean()) / times.std()])
     controls, allowed, omitted = _with_seasons(series, trend, seasons)
@@ -53,7 +57,7 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
         _drift(residuals) > DRIFTING and (_lagged(deviations) > WANDERS).any()
     )
     if not (allowed or is_correlated or gain(trend[:1], trend[1:], y, Noise(0.0)) < ALPHA):
-        return {}
+        return _along_plain_series(series, places, _lagged(deviations) > WANDERS)
 
     rest = left_by(controls, x)
     centred, detrended = (np.square(part).sum(axis=1) for part in (deviations, left_by(trend, x)))
@@ -66,9 +70,29 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
     start = first_period(len(y))[: bool(noise.theta)]
     refit = solve(noise.whiten(np.vstack([controls, x, start])), noise.whiten(y))
     columns = {name: (own + len(controls) + 1).tolist() for name, own in free.items()}
+    is_slow = wanders | (_drift(rest) > DRIFTING)
+    levels = beside_a_walk(refit, noise, {name: columns[name] for name in free if is_slow[free[name]].any()})
     return {
-        name: Finding(effect, any(is_seasonal[free[name]]), any(wanders[free[name]]), allowed, omitted)
+        name: Finding(
+            effect._replace(p_value=max(effect.p_value, levels.get(name, 0.0))),
+            any(is_seasonal[free[name]]),
+            any(wanders[free[name]]),
+            allowed,
+            omitted,
+        )
         for name, effect in effects(refit, Errors("HC3"), columns).items()
+    }
+
+
+def _along_plain_series(series: Series, places: Mapping[str, Ints], wanders: Bools) -> dict[str, Finding]:
+    """With no trend, season or correlation, there is still the walk that a predictor can hide."""
+    columns = {name: (own + 2).tolist() for name, own in places.items() if wanders[own].any()}
+    if not columns:
+        return {}
+    refit = solve(np.vstack([series.constant, series.x]), series.y)
+    return {
+        name: Finding(Effect(p_value, np.nan), False, True, (), False, is_plain=True)
+        for name, p_value in beside_a_walk(refit, Noise(0.0), columns).items()
     }
 
 
@@ -98,6 +122,6 @@ def _lagged(values: Floats) -> Floats:
     return np.asarray(np.vecdot(values[..., 1:], values[..., :-1]) / (np.vecdot(values, values) + TINY))
 
 
-def _drift(residuals: Floats) -> float:
+def _drift(values: Floats) -> Floats:
     """KPSS with no lags. It shows a faint walk under heavy noise far sooner than neighbours do."""
-    return float(np.square(residuals.cumsum()).mean() / (residuals @ residuals + TINY))
+    return np.asarray(np.square(values.cumsum(axis=-1)).mean(axis=-1) / (np.vecdot(values, values) + TINY))
