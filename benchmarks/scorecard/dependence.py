@@ -8,7 +8,7 @@ import regreport
 from scorecard.series import ar, matters
 from scorecard.trials import heading, line, percentages, rate
 
-REPEATS, REAL_REPEATS, IDLE_REPEATS = 100, 30, 400
+REPEATS, REAL_REPEATS, IDLE_REPEATS = 400, 200, 400
 
 # Package, table, model, unit and time.
 TABLES = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -98,15 +99,14 @@ def confounded_by_time(solved: Solved, structure: Structure, predictors: Predict
     varies = within > WITHIN * total
     inside = {name: own for name, own in asked.items() if varies[list(own)].any()}
     common = {name: own for name, own in asked.items() if name not in inside}
-    findings = _on_means(solved, periods, time, structure.seasons, columns[~varies[columns]], common)
+    has_shocks = _periods_differ(solved, structure, periods, total[-1], within[-1])
+    on_means = partial(_on_means, solved, periods, time, structure.seasons)
+    findings = on_means(columns[~varies[columns]], common, has_shocks)
     if structure.serial:  # with few units, each one's own wandering survives the periods' effects
-        on_means = _on_means(solved, periods, time, structure.seasons, columns, inside)
-        findings |= {
-            name: finding for name, finding in on_means.items() if finding.wanders and not finding.is_plain
-        }
+        findings |= {name: f for name, f in on_means(columns, inside).items() if f.wanders and not f.is_plain}
     checks = {name: _of_series(solved, asked[name], finding) for name, finding in findings.items()}
     inside = {name: own for name, own in inside.items() if name not in checks}
-    if inside and _periods_differ(solved, structure, periods, total[-1], within[-1]):
+    if inside and has_shocks:
         if solved.solution.absorbed:
             try:
                 refit = absorbing_periods(solved, calendar)
@@ -117,7 +117,7 @@ def confounded_by_time(solved: Solved, structure: Structure, predictors: Predict
                 name: own for name, own in inside.items() if not refit.solution.is_kept[list(own)].any()
             }
             lost = columns[~refit.solution.is_kept[columns]]
-            for name, finding in _on_means(solved, periods, time, structure.seasons, lost, shared).items():
+            for name, finding in on_means(lost, shared, has_shocks).items():
                 checks[name] = _of_series(solved, shared[name], finding)
         else:
             means = periods.means + solved.design.encode.shift[:, None]
@@ -174,7 +174,13 @@ def _errors_within(structure: Structure, time: Time, periods: Periods) -> Errors
 
 
 def _on_means(
-    solved: Solved, periods: Periods, time: Time, seasons: Sequence[Season], columns: Ints, asked: Predictors
+    solved: Solved,
+    periods: Periods,
+    time: Time,
+    seasons: Sequence[Season],
+    columns: Ints,
+    asked: Predictors,
+    has_shocks: bool = False,
 ) -> dict[str, Finding]:
     """Along the periods' means. Columns other than these keep the slopes that the model gave them."""
     dated = np.isfinite(periods.times)
@@ -183,7 +189,7 @@ def _on_means(
     slopes[columns] = 0.0
     x, y = means[columns] * roots, (means[-1] - slopes @ means) * roots
     places = {name: np.flatnonzero(np.isin(columns, own)) for name, own in asked.items()}
-    return along_series(Series(periods.times[dated], time.scale, roots, x, y), seasons, places)
+    return along_series(Series(periods.times[dated], time.scale, roots, x, y, has_shocks), seasons, places)
 
 
 def _of_series(solved: Solved, columns: Sequence[int], finding: Finding) -> TimeCheck:

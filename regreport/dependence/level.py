@@ -5,6 +5,8 @@ residuals then show none. So the likelihood is maximised twice over the size of 
 once with the predictor and once without.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
@@ -15,7 +17,7 @@ from regreport.distributions import chi2_p_value
 from regreport.fitting.quality import Solved
 
 # The walk's variance over the other noise's, in a wave that is as long as the series.
-SIZES = np.append(0.0, np.logspace(-0.5, 4, 10))
+SIZES = np.logspace(-0.5, 5, 12)
 
 
 def beside_a_walk(refit: Solved, noise: Noise, predictors: Predictors) -> dict[str, float]:
@@ -28,9 +30,9 @@ def beside_a_walk(refit: Solved, noise: Noise, predictors: Predictors) -> dict[s
 
     frame = np.vstack([solution.basis, solution.to_residual / quality.deviance**0.5])
     waves = dct(np.hstack(list(design.map(lambda block: block.times(frame)))), norm="ortho")
-    walk, projection = _walk(noise, solution.n), solution.projection / quality.deviance**0.5
+    projection, tested = solution.projection / quality.deviance**0.5, list(spaces.values())
     deviances = np.array(
-        [_deviances(waves, 1 + size * walk, projection, [*spaces.values()]) for size in SIZES]
+        [_deviances(waves, each, projection, tested) for each in _variances(noise, solution.n)]
     )
     without, within = deviances.min(axis=0).T
     return {
@@ -39,12 +41,14 @@ def beside_a_walk(refit: Solved, noise: Noise, predictors: Predictors) -> dict[s
     }
 
 
-def _walk(noise: Noise, periods: int) -> Floats:
-    """What is left of a walk's variance in each cosine. Its cosines are independent, as white noise's are."""
-    cosines = np.cos(np.pi * np.maximum(np.arange(periods), 1) / periods)
-    rho, theta = noise
-    variances = (1 + rho**2 - 2 * rho * cosines) / (1 + theta**2 + 2 * theta * cosines) / (1 - cosines)
-    return np.asarray(variances / variances[2])
+def _variances(noise: Noise, periods: int) -> Iterator[Floats]:
+    """Of each cosine, once `noise` is undone. A walk's cosines are independent, as white noise's are."""
+    cosines, (rho, theta) = np.cos(np.pi * np.maximum(np.arange(periods), 1) / periods), noise
+    undone = (1 + rho**2 - 2 * rho * cosines) / (1 + theta**2 + 2 * theta * cosines)
+    yield np.ones(periods)
+    for integrations in (1, 2):  # a walk in the level, or in its slope
+        walk = undone / (1 - cosines) ** integrations
+        yield from (1 + size * walk / walk[2] for size in SIZES)
 
 
 def _deviances(waves: Floats, variances: Floats, projection: Floats, spaces: list[Floats]) -> Floats:

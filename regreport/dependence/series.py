@@ -10,6 +10,7 @@ from regreport.dependence.level import beside_a_walk
 from regreport.dependence.noise import Noise, estimate_noise, first_period, gain, left_by
 from regreport.dependence.refits import Effect, effects, solve
 from regreport.dependence.seasons import season_columns
+from regreport.reading.screening import FEWEST_UNITS
 from regreport.results.errors import Errors
 from regreport.results.structure import Part, Season
 from regreport.tolerances import SLACK, TINY
@@ -32,6 +33,7 @@ class Series(NamedTuple):
     constant: Floats
     x: Floats
     y: Floats
+    has_shocks: bool = False  # these are means of rows that share each period's shock
 
 
 class Finding(NamedTuple):
@@ -45,8 +47,11 @@ class Finding(NamedTuple):
 
 def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str, Ints]) -> dict[str, Finding]:
     """`places` are each predictor's rows of `x`. Where time shows no sign, only slow ones get a finding."""
-    times, _, constant, x, y = series
-    if not places or len(y) < len(x) + 2 + FEWEST_SPARE:
+    times, _, constant, x, y, has_shocks = series
+    # Errors cannot cluster by so few periods, so their means are all the evidence, however little that is.
+    spare = len(y) - len(x) - 2
+    is_short = has_shocks and (len(y) < FEWEST_UNITS or spare < FEWEST_SPARE)
+    if not places or spare < (1 if is_short else FEWEST_SPARE):
         return {}
     if np.ptp(y / constant) <= SLACK * np.abs(y / constant).max():  # as the means of ranks within years are
         return {}
@@ -56,14 +61,14 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
     is_correlated = _lagged(residuals) > CORRELATED / len(y) ** 0.5 or (
         _drift(residuals) > DRIFTING and (_lagged(deviations) > WANDERS).any()
     )
-    if not (allowed or is_correlated or gain(trend[:1], trend[1:], y, Noise(0.0)) < ALPHA):
+    if not (is_short or allowed or is_correlated or gain(trend[:1], trend[1:], y, Noise(0.0)) < ALPHA):
         return _along_plain_series(series, places, _lagged(deviations) > WANDERS)
 
     rest = left_by(controls, x)
     centred, detrended = (np.square(part).sum(axis=1) for part in (deviations, left_by(trend, x)))
     left = np.square(rest).sum(axis=1)
     is_seasonal = left / (len(y) - len(controls)) < (1 - SEASONAL) * detrended / (len(y) - len(trend))
-    wanders = _lagged(rest) > WANDERS
+    wanders = is_short | (_lagged(rest) > WANDERS)
     free = {name: own for name, own in places.items() if (left > DETERMINED * centred)[own].any()}
 
     noise = estimate_noise(np.vstack([controls, x]), y, with_theta=True)
@@ -80,7 +85,7 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
             allowed,
             omitted,
         )
-        for name, effect in effects(refit, Errors("HC3"), columns).items()
+        for name, effect in effects(refit, Errors("classical" if is_short else "HC3"), columns).items()
     }
 
 
@@ -100,7 +105,7 @@ def _with_seasons(
     series: Series, controls: Floats, seasons: Sequence[Season]
 ) -> tuple[Floats, tuple[Season, ...], bool]:
     """Adds the seasons that the response follows. A predictor may have absorbed one, so look without too."""
-    times, scale, constant, x, y = series
+    times, scale, constant, x, y, _ = series
     allowed: dict[Season, bool] = {}
     for season in seasons:
         for extra in season_columns(times, scale, season):
