@@ -12,7 +12,7 @@ from regreport.covariance.significance import test_spaces
 from regreport.diagnostics.missed_terms import ROWS_A_COLUMN
 from regreport.fitting.spaces import unique_space
 from regreport.formula.expressions import quote
-from regreport.gaps.imputation import observed
+from regreport.gaps.imputation import known_for_one_outcome, observed
 from regreport.inference.fit import Fit
 from regreport.reading.screening import looks_like_codes, names_a_unit, names_no_unit, words
 from regreport.results.choices import Choice
@@ -79,6 +79,11 @@ def _is_function(x: Floats, y: Floats) -> bool:
     with np.errstate(all="ignore"):
         pairs = ((x, y), (x, np.log(y)), (np.log(x), y), (x, np.log1p(y)), (x, y * y), (x * x, y), (x, 1 / y))
         return any(np.corrcoef(*pair)[0, 1] ** 2 > 1 - EXACT for pair in pairs)
+
+
+def leave_out_aftermath(plan: Plan) -> None:
+    for name in known_for_one_outcome(plan.problem.design):
+        plan.leave_out([name], "recorded for only one value of the response", Choice("aftermath", name))
 
 
 def make_room(plan: Plan) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from regreport.building.columns import (
+    leave_out_aftermath,
     leave_out_constants,
     leave_out_copies,
     leave_out_units,
@@ -37,6 +38,7 @@ STEPS = (
 def build(plain: Problem, source: Source, weights: object = None) -> Fit:
     """`plain` has the response against every usable column of `source`."""
     plan = Plan.of(plain)
+    leave_out_aftermath(plan)
     make_room(plan)
     roomy = plan.as_problem() if plan.choices else plain
     roomy.require_enough_rows()

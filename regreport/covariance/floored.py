@@ -10,11 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from regreport.arrays import Bools, Floats
+from regreport.arrays import Bools, Floats, squared_norms
 from regreport.covariance.sandwich import Sandwich
 from regreport.covariance.spread import Lines, Spread
 from regreport.design.matrices import Block
 from regreport.distributions import KNOWN_VARIANCE_DF, chi2_p_value
+from regreport.engine.summaries import Totals
 from regreport.fitting.quality import Solved
 from regreport.fitting.restriction import deviance_lost
 from regreport.tolerances import TINY
@@ -39,14 +40,14 @@ class Floored(Sandwich):
         if not self.quality.separated:
             return self.robust.meat
         variances, axes = np.linalg.eigh(self.robust.meat)
-        return np.asarray((axes * np.maximum(variances, self.floor)) @ axes.T)
+        return np.asarray((axes * np.maximum(variances, self._floors(axes.T))) @ axes.T)
 
     def grouping(self) -> Callable[[Block], Floats] | None:
         return self.robust.grouping()
 
     def lines(self, units: Floats) -> Lines:
         variance, bias, df = self.robust.lines(units)
-        used = np.fmax(variance / bias / self._allowance(df), self.floor)
+        used = np.fmax(variance / bias / self._allowance(df), self._floors(units))
         if self._is_trusted:
             df = np.where(used == self.floor, self.most_df, df)
         if self.quality.separated:
@@ -57,11 +58,12 @@ class Floored(Sandwich):
         """The trace test alone: the Wald test would divide by the variances that are too small."""
         # The residual degrees of freedom offset the plain ratio's excess in small samples. Firth's has none.
         df = KNOWN_VARIANCE_DF if self.quality.separated and self._is_trusted else self.most_df
+        floors = (float(self._floors(space).sum()) for space in spaces)
         return [
             spread._replace(trace=spread.trace / float(self._allowance(spread.df)), wald=None)
-            if spread.trace > len(space) * self.floor * self._allowance(spread.df)
-            else Spread(len(space) * self.floor, len(space), df)
-            for space, spread in zip(spaces, self.robust.spreads(spaces))
+            if spread.trace > floor * self._allowance(spread.df)
+            else Spread(floor, len(space), df)
+            for space, floor, spread in zip(spaces, floors, self.robust.spreads(spaces))
         ]
 
     def likelihood_factor(self, space: Floats) -> float:
@@ -72,6 +74,30 @@ class Floored(Sandwich):
             return 1.0
         lost = deviance_lost(Solved(self.design, solution, self.quality), space)
         return lost / sum_sq if lost > 0 else 1.0
+
+    def _floors(self, units: Floats) -> Floats:
+        """The model's own variance along each, were dependent rows as alike as their responses are."""
+        if not self._likeness:
+            return np.full(len(units), self.floor)
+        correlation, sums = self._likeness
+        return self.floor * (1 + correlation * np.maximum(squared_norms(sums.T @ units.T) - 1, 0))
+
+    @cached_property
+    def _likeness(self) -> tuple[float, Floats] | None:
+        """The response's correlation within groups, which separation hides; and their sums of Q."""
+        if not (key_of := self.grouping()):
+            return None
+        assert self.quality.likelihood
+        basis, mean = self.solution.basis, self.quality.likelihood.mean
+
+        def of(block: Block) -> Totals:
+            assert block.outcomes
+            y = block.outcomes.observed - mean
+            return Totals.of(key_of(block), np.vstack([y**0, y, y * y, block.times(basis)]))
+
+        (sizes, totals, squares), sums = np.split(self.design.fold(of).compact()[1], [3])
+        pairs = sizes @ (sizes - 1) * squares.sum() / sizes.sum()
+        return float(np.clip((totals @ totals - squares.sum()) / max(pairs, TINY), 0, 1)), sums
 
     @cached_property
     def _is_trusted(self) -> bool:

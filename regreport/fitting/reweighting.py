@@ -45,7 +45,7 @@ class Working(Reweighting):
     shift: Floats
     mean: float
     slopes: Floats | None = None
-    firth: Floats | None = None  # the quadratic form that gives the leverages, for Firth's correction
+    firth: tuple[Solution, float] | None = None  # the fit whose leverages it takes, and its strength
 
     def reweigh(self, block: Block, weights: Floats | None) -> tuple[Floats, Floats, Outcomes]:
         link, y, offset = self.link, block.response.copy(), self.recipe.offsets(block.rows)
@@ -57,8 +57,8 @@ class Working(Reweighting):
         variance = link.variance(mean)
         outcomes = Outcomes(y, mean, linear, weights, partial(_kernel, link, y, linear, mean, weights))
         if self.firth is not None:
-            given = 1.0 if weights is None else weights
-            leverage = given * variance * np.maximum(block.quadratic(self.firth), 0)
+            given, (plain, strength) = 1.0 if weights is None else weights, self.firth
+            leverage = strength * given * variance * np.maximum(plain.column_leverages(block), 0)
             weights = given + link.trials * leverage
             y = (given * y + leverage / 2) / weights
         working = linear - offset + (y - mean) / variance
@@ -142,7 +142,7 @@ class _Newton:
         """The step from the data themselves, in which no row is yet certain."""
         return self.at(None).solution
 
-    def at(self, slopes: Floats | None, firth: Floats | None = None) -> _Step:
+    def at(self, slopes: Floats | None, firth: tuple[Solution, float] | None = None) -> _Step:
         encode = self.design.encode
         design = self.design.changed(
             Working(self.link, encode.recipe, encode.shift, self.mean, slopes, firth)
@@ -213,7 +213,7 @@ class _Newton:
                 slopes = (slopes + best) / 2
                 continue
             best, height = slopes, penalised
-            step = self.at(slopes, strength * plain.inverse)
+            step = self.at(slopes, (plain, strength))
             length = np.square(step.solution.coordinates @ (step.solution.slopes - slopes)).sum() / strength
             if length < SETTLED**2:
                 return step

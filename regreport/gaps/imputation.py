@@ -12,7 +12,9 @@ from regreport.arrays import Floats
 from regreport.design.blocks import Design
 from regreport.engine.chunks import Chunk, Typed
 from regreport.engine.stream import Stream
+from regreport.engine.summaries import Span
 from regreport.engine.threads import between_passes
+from regreport.errors import RegreportError, listing
 from regreport.gaps.drawing import Holes, Joint
 from regreport.gaps.features import Features
 from regreport.gaps.learning import Chain, Filler
@@ -28,6 +30,20 @@ ROWS_A_COLUMN, ROWS_A_UNIT = 30, 20
 SLOWEST, MEMORY = 0.85, 0.15  # the share of its state that the chain keeps for a step, and between draws
 
 
+def known_for_one_outcome(design: Design) -> list[str]:
+    """The predictors that are blank wherever the response takes any other value, as a leaving date is."""
+    gaps, recipe = design.rows.gaps, design.recipe
+    if not gaps or not recipe.event:
+        return []
+    names = [name for name in gaps.counts if name in recipe.variables]
+
+    def of(chunk: Typed) -> dict[str, Span]:
+        y = recipe.responses(chunk)
+        return {name: Span.of(y[~np.isnan(chunk.columns[name])]) for name in names}
+
+    return [name for name, span in gaps.stream.fold(of).items() if span.low == span.high]
+
+
 class Imputation:
     """`unit` names the column of clusters and counts them, if there are any."""
 
@@ -39,6 +55,11 @@ class Imputation:
         wanted = max(SAMPLE_FACTOR * worst**2 * rows.n, ROWS_A_UNIT * unit[1] if unit else 0)
         size = int(max(FEWEST_ROWS, ROWS_A_COLUMN * width, min(wanted, MOST_CELLS / width)))
         sample = replace(rows, stream=gaps.stream).sample(size, seed=5)
+        if names := known_for_one_outcome(design):
+            raise RegreportError(
+                f"{listing(names)} has values for only one value of `{design.recipe.response.name}`, so "
+                "nothing shows what its gaps would hold. Leave it out."
+            )
         self.gaps, self.unit = gaps, unit[0] if unit else None
         self.saw_every_row = len(sample) == rows.n
         self.count = int(np.clip(DRAWN_CELLS / (gaps.rows * width), FEWEST_DRAWS, DRAWS))

@@ -154,6 +154,8 @@ def time_checks(fit: Fit, teams: Sequence[Sequence[Place]]) -> list[TimeCheck | 
         if columns and not is_exempt:
             asked[name] = columns
     found = confounded_by_time(fit.solved, structure, asked)
+    if fit.family.link:  # the refits are least squares, whose errors few events make too small
+        found = {name: replace(check, caution=np.inf) for name, check in found.items()}
     return list(map(found.get, names))
 
 

@@ -133,7 +133,7 @@ def decide(name: str, role: Role, found: Tally, table: Reader, options: Options)
     amounts = numeric | numerals.looks_like_quantity(labels)
     if role == "number" or found.numbers:
         # With no number at all, whoever needs numbers can say best why text will not do.
-        is_number = bool(found.numbers or amounts.any() or not words)
+        is_number = bool(found.numbers or numeric.any() or (amounts.any() and len(words) > 2) or not words)
     elif numeric.all() and words:
         is_number = not _are_codes(words, role, table)
     elif role == "auto" and len(words) <= FEW:

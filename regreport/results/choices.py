@@ -17,6 +17,7 @@ Kind = Literal[
     "wide",
     "constant",
     "source",
+    "aftermath",
     "product",
     "absorbed",
 ]

@@ -16,6 +16,7 @@ LINES: dict[Kind, str] = {
     "wide": "{variable} has more levels than the rows can support, so it is left out.",
     "constant": "{variable} has one value in the rows used, so it is left out.",
     "source": "The response is a cut of {variable}, so that is left out.",
+    "aftermath": "{variable} is recorded for only one value of the response, so it is left out.",
     "product": "{variable} is about a product or a ratio of {others}, and adds little, so it is left out.",
     "season": "There is a season in {variable}, so {terms} is added.",
     "curve": "The effect of {variable} is curved, so it enters with {terms}.",

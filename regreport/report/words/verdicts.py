@@ -57,6 +57,8 @@ def despite_zero(found: Conclusions, predictor: Predictor) -> Iterator[str]:
             f"The {CONFOUNDERS[predictor.after_time.cause]} blurs that; once it is allowed for, the effect "
             "is clear."
         )
+    elif predictor.df == 1 and found.likelihood:
+        yield "Its size is uncertain; the verdict rests on how much worse the model fits without it."
 
 
 def _matters(found: Conclusions, predictor: Predictor) -> Iterator[str]:
