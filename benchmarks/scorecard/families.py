@@ -124,6 +124,23 @@ WALKS = {
 }
 
 
+def in_units(units, steepness, spread, rng):
+    """Whether a placebo and a steep predictor are detected. Both describe units, and often separate them."""
+    x, placebo, flag = *rng.normal(size=(2, units)), 1.0 * (rng.permutation(units) < 3)
+    frame = pd.DataFrame({"x": x, "placebo": placebo, "flag": flag, "own": rng.logistic(size=units)})
+    frame = frame.loc[frame.index.repeat(8)].reset_index(names="unit")
+    frame["y"] = steepness * frame.x + frame.own + spread * rng.logistic(size=len(frame)) > 0
+    model = regreport.fit("y ~ placebo + x + flag", frame, cluster="unit")
+    return model.predictors.robust_p_value[["placebo", "x"]] < ALPHA
+
+
+UNITS = {
+    "40 units, each with one outcome": (40, 20, 0),
+    "20 units, each with one outcome": (20, 5, 0),
+    "30 units, whose outcomes vary": (30, 3, 0.5),
+}
+
+
 def main(repeats=400):
     print("\nTargets: false positives at most 7%, and 90% of the likelihood ratio's power where it is valid.")
     heading("Case", "False positives: ours / likelihood ratio", "Power: ours / likelihood ratio", "Repeats")
@@ -132,6 +149,9 @@ def main(repeats=400):
     heading("Two unrelated walks", "False positives / power", "Target", "Repeats")
     for case, design in WALKS.items():
         row(case, partial(along_a_walk, *design), repeats, "≤ 15%")
+    heading("Separation among clusters", "False positives / power", "Target", "Repeats")
+    for case, design in UNITS.items():
+        row(case, partial(in_units, *design), repeats, "≤ 7%")
 
 
 if __name__ == "__main__":

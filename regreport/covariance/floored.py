@@ -47,9 +47,11 @@ class Floored(Sandwich):
 
     def lines(self, units: Floats) -> Lines:
         variance, bias, df = self.robust.lines(units)
-        used = np.fmax(variance / bias / self._allowance(df), self._floors(units))
+        used = np.fmax(variance / bias / self._allowance(df), floors := self._floors(units))
         if self._is_trusted:
-            df = np.where(used == self.floor, self.most_df, df)
+            df = np.where(used == floors, self.most_df, df)
+        elif self._likeness:  # the sandwich's few would hide even a perfect split; the most are credulous
+            df = np.where(used == floors, np.sqrt(df * self.most_df), df)
         if self.quality.separated:
             variance = np.vecdot(units @ self.meat, units)
         return Lines(variance, np.maximum(variance, TINY) / used, df)

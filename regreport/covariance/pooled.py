@@ -37,6 +37,9 @@ class Pooled(Sandwich):
     def left_out_press(self) -> float | None:
         return self.within.left_out_press()
 
+    def likelihood_factor(self, space: Floats) -> float:
+        return self.within.likelihood_factor(space)
+
     def can_test(self, units: Floats) -> Bools:
         return self.within.can_test(units)
 

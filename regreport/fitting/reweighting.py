@@ -186,8 +186,9 @@ class _Newton:
             move = solution.slopes - slopes
             length, faint = float(np.square(solution.coordinates @ move).sum()), FAINT * self.noise(step)
             is_stuck = SLOW * before < length < faint
-            if is_stuck and self._runs_away(move):
-                return step, move
+            for direction in (move, solution.slopes) if is_stuck else ():  # rounding can blur the move
+                if self._runs_away(direction):
+                    return step, direction
             is_settled = length < tolerance**2 * solution.total_weight and length < SLOW * before
             is_rounding = before <= length < min(faint, SETTLED * solution.total_weight)
             if is_rounding or (is_settled and (length < faint * SLACK or length < SLOW**2 * before)):
