@@ -25,3 +25,7 @@ def inner(left: Floats, right: Floats) -> Any:
 def squared_norms(vectors: Floats) -> Floats:
     """Of each column."""
     return np.asarray(np.einsum("ij,ij->j", vectors, vectors))
+
+
+def are_whole(values: Floats) -> bool:
+    return bool((values == np.round(values)).all())

@@ -135,6 +135,16 @@ class TestUnits:
         assert structure("y ~ x", frame) == Structure()
         assert structure("y ~ x", frame.rename(columns={"treatment": "clinic"})).unit == "clinic"
 
+    @pytest.mark.parametrize("spell", [int, "c{}".format])
+    @pytest.mark.parametrize("formula", ["y ~ feed + x", "y"])
+    def test_a_few_cages_that_each_get_one_feed(self, rng, spell, formula):
+        cage = np.repeat(np.arange(6), 10)
+        y = np.array([-2, 1, 0, -1, 3, 2])[cage] + rng.normal(size=60)
+        frame = pd.DataFrame({"cage": map(spell, cage), "feed": cage % 2, "x": rng.normal(size=60), "y": y})
+        named = regreport.fit("y ~ feed + x", frame, cluster="cage")
+        pd.testing.assert_frame_equal(regreport.fit(formula, frame).coefficients, named.coefficients)
+        assert structure("y ~ x", frame) == Structure()
+
     @pytest.mark.parametrize(("shared", "level"), [(0, "class"), (1, "school")])
     def test_nested_levels(self, rng, shared, level):
         room = np.repeat(np.arange(120), 5)

@@ -6,7 +6,6 @@ from regreport.building.columns import (
     leave_out_aftermath,
     leave_out_constants,
     leave_out_copies,
-    leave_out_units,
     make_room,
     read_codes_as_categories,
 )
@@ -14,7 +13,7 @@ from regreport.building.plan import Plan
 from regreport.building.recodings import leave_out_date_parts, leave_out_recodings
 from regreport.building.relations import join_functions, leave_out_products, resolve_redundancy
 from regreport.building.search import add_shapes
-from regreport.building.units import absorb_unit
+from regreport.building.units import absorb_unit, leave_out_units
 from regreport.design.preparation import Problem, imputing, prepare
 from regreport.diagnostics.computed import computed_from
 from regreport.inference.fit import Fit

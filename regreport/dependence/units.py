@@ -10,7 +10,7 @@ from regreport.arrays import Bools, Floats, Ints
 from regreport.dependence.periods import FEWEST_PERIODS, Timeline
 from regreport.dependence.scores import SAMPLE_ROWS, Scores, draw_scores, excess, persistence, sums
 from regreport.fitting.quality import Solved
-from regreport.reading.screening import FEWEST_IN_PANEL, FEWEST_UNITS, names_a_unit, names_an_id
+from regreport.reading.screening import FEWEST_EVIDENT, FEWEST_UNITS, names_a_unit, names_an_id
 from regreport.reading.spares import Grouping
 from regreport.tolerances import ROUNDING, SLACK
 
@@ -19,6 +19,7 @@ LIKELY_ALPHA = 0.02  # over all the groupings that are named as units, or make a
 OTHER_ALPHA = 0.005  # over all the rest
 COARSER_ALPHA = 0.1  # for a level above one that is dependent
 ASSIGNED_ALPHA = 0.4  # where a predictor is constant within groups, since a miss then costs the most
+FEW_ASSIGNED_ALPHA = 0.7  # the same, where the groups are too few to show much
 
 MATERIAL_RATIO = 1.1  # of variances; up to here a test at 5% errs 6% of the time
 MATERIAL_PERSISTENCE = 0.1
@@ -84,7 +85,9 @@ class Candidate:
     @cached_property
     def could_be_unit(self) -> bool:
         repeated = self.sizes[self.sizes > 1]
-        if len(repeated) < (FEWEST_IN_PANEL if self.is_panel else FEWEST_UNITS):
+        if len(repeated) < FEWEST_EVIDENT:
+            return False
+        if len(repeated) < FEWEST_UNITS and not (self.is_panel or self._is_experimental):
             return False
         if self.sizes.max() > len(self.groups) / 2:  # one value that most rows share is a default
             return False
@@ -119,9 +122,8 @@ class Candidate:
         if self.p_value < alpha:
             return True
         is_assigned = not self.has_dummies and self.assigned.any()
-        return bool(
-            is_assigned and excess(self.groups, self.sample.residuals[None]).p_value.min() < ASSIGNED_ALPHA
-        )
+        alpha = FEW_ASSIGNED_ALPHA if self._is_experimental else ASSIGNED_ALPHA
+        return bool(is_assigned and excess(self.groups, self.sample.residuals[None]).p_value.min() < alpha)
 
     def contains(self, finer: "Candidate") -> bool:
         """Whether nearly all the other's groups lie each within one of these, and are more."""
@@ -157,6 +159,13 @@ class Candidate:
         return bool(
             ((added > SECOND_WAY * first.ratio) & (second.p_value < LIKELY_ALPHA / len(scores))).any()
         )
+
+    @property
+    def _is_experimental(self) -> bool:
+        """Whether whole groups were given a treatment, as cages are a diet, in a model that they can bear."""
+        is_small = self.sample.apart_from([self.name]).sum() + 1 < len(self.sizes) < FEWEST_UNITS
+        is_unit = names_a_unit(self.name) and not self.has_dummies
+        return bool(is_unit and is_small and self._is_laid_out and self.assigned.any())
 
     @property
     def _is_few_and_long(self) -> bool:
@@ -258,7 +267,7 @@ def _candidates(solved: Solved, line: Timeline | None, besides: str | None = Non
             return not (is_costly and _is_heaped(design.rows.pilot.columns[name]))
         levels = len(category.levels)
         is_fine = levels >= FEWEST_LEVELS and solution.n <= MOST_ROWS_A_LEVEL * levels
-        return levels >= FEWEST_IN_PANEL and (is_fine or names_a_unit(name) or line is not None)
+        return levels >= FEWEST_EVIDENT and (is_fine or names_a_unit(name) or line is not None)
 
     groupings = [grouping for grouping in design.rows.groupings if is_worth_a_look(grouping.name)]
     if not groupings:

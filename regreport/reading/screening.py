@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, are_whole
 from regreport.reading.readings import Reading
 from regreport.reading.survey import FEW
 
@@ -23,7 +23,7 @@ _CODED = re.compile(
 _AMOUNT = re.compile(r"[-+]?[$€£]?\d+[.,]\d+ ?([kKmMB]|bn)|(\d+:)+\d[1-46-9]([.,]\d+)?")
 
 FEWEST_UNITS = 10  # fewer groups are more likely a factor, and give clustered errors little to go on
-FEWEST_IN_PANEL = 5
+FEWEST_EVIDENT = 5  # where a panel or an experiment shows what they are
 MOST_RANGES = 40
 _UNIT = re.compile(
     "(|sub)id|nr|code|key|unit|cluster|panel|entity|subj(ect)?|person|individual|participant|respondent|patient"
@@ -102,7 +102,7 @@ def uninformative(missing_share: float, low: float, high: float) -> str | None:
 def numbering(name: str, first_values: Floats, low: float, high: float, present: int) -> str | None:
     """Whether a numeric column merely tells rows apart."""
     # Nearly, not exactly: real files repeat or skip the odd row.
-    if not _whole(first_values) or len(np.unique(first_values)) < 0.99 * len(first_values):
+    if not are_whole(first_values) or len(np.unique(first_values)) < 0.99 * len(first_values):
         return None
     if low in (0, 1) and abs(high - low + 1 - present) <= 0.01 * present:
         return "row numbers"
@@ -112,10 +112,6 @@ def numbering(name: str, first_values: Floats, low: float, high: float, present:
 
 def looks_like_codes(name: str, first_values: Floats, low: float, high: float) -> bool:
     distinct = len(np.unique(first_values))
-    if not _whole(first_values) or high - low < 2 or distinct > min(30, len(first_values) / 3):
+    if not are_whole(first_values) or high - low < 2 or distinct > min(30, len(first_values) / 3):
         return False
     return bool(_CODED.search(name)) or (low == 1 and high == distinct <= 4)
-
-
-def _whole(values: Floats) -> bool:
-    return bool((values == np.round(values)).all())

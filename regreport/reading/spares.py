@@ -170,7 +170,7 @@ def _as_grouping(name: str, head: Raw) -> tuple[Grouping, bool] | None:
 
 def _could_be_labels(name: str, labels: Sequence[str], codes: Floats) -> bool:
     is_prose = np.mean([label.count(" ") for label in labels]) >= MOST_WORDS
-    return not (is_prose or screening.are_ranges(name, labels) or _is_few(codes, screening.FEWEST_IN_PANEL))
+    return not (is_prose or screening.are_ranges(name, labels) or _is_few(codes, screening.FEWEST_EVIDENT))
 
 
 def _could_be_codes(name: str, values: Floats) -> bool:
