@@ -563,3 +563,24 @@ def test_two_kinds_coded_1_and_2_are_compared():
 
 def test_a_share_of_something_is_no_unit():
     assert "|" not in regreport.fit("livingArea", real("mosaicData", "SaratogaHouses")).formula
+
+
+@pytest.mark.parametrize("formula", ["y", "y ~ ."])
+@pytest.mark.parametrize("name", ["day", "t", "dose_mg", "age", "x"])
+def test_a_time_or_an_amount_that_counts_the_rows_is_a_predictor(rng, name, formula):
+    data = pd.DataFrame({name: range(1, 41), "row": range(40), "z": rng.normal(size=40)})
+    model = regreport.fit(formula, data.assign(y=0.2 * data[name] + rng.normal(size=40)))
+    assert model.predictors.verdict[name] == "matters" and model.set_aside == {"row": "row numbers"}
+
+
+def test_a_counter_gives_way_to_another_time():
+    assert regreport.fit("invpc ~ .", real("wooldridge", "hseinv")).set_aside["t"] == "row numbers"
+
+
+def test_a_column_is_as_empty_as_it_is_where_there_is_a_response(rng):
+    smokes, (a, z, noise) = np.arange(200) % 4 == 0, rng.normal(size=(3, 200))
+    data = pd.DataFrame({"y": a + noise, "a": a, "z": z}).assign(why_not=lambda d: noise * d.z)
+    data.loc[~smokes, ["y", "a"]] = data.loc[smokes, "why_not"] = np.nan
+    model = regreport.fit("y", data)
+    assert model.stats.n == 50 and model.predictors.verdict["a"] == "matters"
+    assert list(model.set_aside) == ["why_not"]

@@ -22,9 +22,10 @@ from regreport.fitting.spaces import unique_space
 from regreport.formula.expressions import column
 from regreport.formula.parsing import Formula
 from regreport.options import DEFAULTS
+from regreport.reading.accounts import Account
 from regreport.reading.calendars import Calendar
 from regreport.reading.readings import Reading
-from regreport.reading.rows import Account, Rows
+from regreport.reading.rows import Rows
 from regreport.results.errors import Errors
 
 Predictors = Mapping[str, Sequence[int]]  # each one's design columns

@@ -15,7 +15,7 @@ from regreport.engine.summaries import Moments, Totals
 from regreport.gaps.imputation import observed
 from regreport.inference.fit import Fit
 from regreport.inference.sample import SAMPLE_ROWS
-from regreport.reading.rows import ColumnAccount
+from regreport.reading.accounts import ColumnAccount
 from regreport.results.sketch import ColumnSketch, NoiseSketch, Repeats, Sketch
 
 MOST_HASHES = 100_000  # among which repeats are counted; a row and its copies are in or out together

@@ -139,3 +139,7 @@ def _meaning(level: str) -> float:
         return int(year) + (int(place) - 1) / (4 if letter in "Qq" else 12)
     number = re.fullmatch(r"[A-Za-z_ ]*(-?\d+(\.\d+)?)", level)
     return float(number[1]) if number else np.nan
+
+
+def tells_time(reading: Reading) -> bool:
+    return reading.kind == "date" or named_part(reading.name) is not None

@@ -12,8 +12,9 @@ import numpy as np
 from regreport.engine.chunks import Typed, concatenate, rows_per_chunk
 from regreport.engine.stream import Part, Stream
 from regreport.engine.summaries import by_key, merge
+from regreport.reading.accounts import account_columns
 from regreport.reading.profile import Profile, profile
-from regreport.reading.rows import Rows, account_columns
+from regreport.reading.rows import Rows
 from regreport.sources.store import Store
 
 CHUNKS_AT_ONCE = 8  # dealt together, so that each pile's pieces are not tiny

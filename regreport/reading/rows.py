@@ -1,4 +1,4 @@
-"""The rows that a model uses, and the account of how they were read and what was left out."""
+"""The rows that a model uses."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -13,10 +13,11 @@ from regreport.engine.stream import Stream, scatter
 from regreport.errors import RegreportError, listing
 from regreport.reading import screening, traps
 from regreport.reading.absences import companions, mark_absences, with_absences
-from regreport.reading.calendars import Calendar, find_calendars, named_part
+from regreport.reading.accounts import Account, ColumnAccount, account_columns, find_unusable, only_complete
+from regreport.reading.calendars import Calendar, find_calendars, named_part, tells_time
 from regreport.reading.deciding import decide_all
 from regreport.reading.keeping import TOLERABLE_LOSS, Gaps, stand_in
-from regreport.reading.profile import PILOT_ROWS, Pilot, Profile, complete_rows, profile
+from regreport.reading.profile import PILOT_ROWS, Pilot, Profile, profile
 from regreport.reading.readings import Reading, widen
 from regreport.reading.spares import (
     Grouping,
@@ -34,27 +35,6 @@ from regreport.sources.opening import Source
 from regreport.sources.reader import Loaded
 
 FEWEST_IN_PILOT = 50
-
-
-@dataclass(frozen=True)
-class ColumnAccount:
-    reading: Reading
-    missing: int
-    costs: int  # rows dropped for this column alone
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Account:
-    name: str | None  # of the file
-    total: int
-    columns: Mapping[str, ColumnAccount]
-    set_aside: Mapping[str, str]  # column: reason
-    notes: Sequence[str]
-    keeps_rows: bool = False  # whose predictors have blanks
-    avoidable: int = 0  # rows that were dropped for such blanks alone
-    singletons: int = 0  # rows that were alone in an absorbed level, and are no part of the total
 
 
 @dataclass(frozen=True)
@@ -132,11 +112,11 @@ def read_rows(
     while True:  # setting a column aside gives back the rows that it cost, so look again
         found = typed.fold(partial(profile, list(readings), options.weights))
         columns = account_columns(readings, found)
-        unusable = _unusable({name: columns[name] for name in optional if name in columns}, found)
-        if not unusable:
+        clocks = [name for name, reading in (readings | times).items() if tells_time(reading)]
+        if not (unusable := find_unusable(typed, found, columns, optional, clocks, options.weights)):
             break
         set_aside |= unusable
-        times |= {name: readings[name] for name in unusable if named_part(name)}  # `t` numbers the rows
+        times |= {name: readings[name] for name in unusable if named_part(name)}  # `t` beside a date
         readings = {name: reading for name, reading in readings.items() if name not in unusable}
 
     if seeks_units(options) and (
@@ -155,7 +135,7 @@ def read_rows(
     if keeps_rows and avoidable:
         costs = dict(zip(needed, usable.alone.tolist()))
         columns = {name: replace(column, costs=costs.get(name, 0)) for name, column in columns.items()}
-        stream = _usable(typed, {name: columns[name] for name in needed}, options.weights)
+        stream = only_complete(typed, {name: columns[name] for name in needed}, options.weights)
         gaps = Gaps.of(stream, usable.complete, {name: columns[name].missing for name in filled})
         # Complete rows show exact relations and keep to a formula's domain, so they lead if there are enough.
         first = found.pilot if found.complete >= FEWEST_IN_PILOT else usable.pilot
@@ -164,7 +144,9 @@ def read_rows(
 
     names = [*readings, *times, *(grouping.name for grouping in keyed)]
     stream = typed.then(lambda chunk: chunk.select(names)) if set_aside else typed
-    stream = _usable(stream, {name: columns[name] for name in (needed if gaps else columns)}, options.weights)
+    stream = only_complete(
+        stream, {name: columns[name] for name in (needed if gaps else columns)}, options.weights
+    )
     in_order = {
         name: set_aside[name]
         for name in optional
@@ -192,13 +174,7 @@ def _has_blank_level(reading: Reading | None, found: Tally) -> bool:
 
 def _is_worth_filling(column: ColumnAccount, total: int) -> bool:
     """An imputed time cannot order the rows, which is a greater loss than a few of them."""
-    tells_time = column.reading.kind == "date" or named_part(column.reading.name)
-    return column.missing > (TOLERABLE_LOSS * total if tells_time else 0)
-
-
-def _usable(stream: Stream, columns: Mapping[str, ColumnAccount], weights: str | None) -> Stream:
-    gappy = [name for name, column in columns.items() if column.missing]
-    return stream.then(partial(complete_rows, gappy, weights)) if gappy else stream
+    return column.missing > (TOLERABLE_LOSS * total if tells_time(column.reading) else 0)
 
 
 def _as_text(roles: Mapping[str, Role], spares: Spares) -> list[str]:
@@ -247,27 +223,3 @@ def _refuse_traps(
 
 def _is_padding(name: str, reason: str) -> bool:
     return reason == "empty" and name.startswith("Unnamed: ")
-
-
-def account_columns(readings: Mapping[str, Reading], found: Profile) -> dict[str, ColumnAccount]:
-    facts = zip(
-        found.missing.tolist(), found.alone.tolist(), found.span.low.tolist(), found.span.high.tolist()
-    )
-    return {name: ColumnAccount(reading, *fact) for (name, reading), fact in zip(readings.items(), facts)}
-
-
-def _unusable(candidates: Mapping[str, ColumnAccount], found: Profile) -> dict[str, str]:
-    reasons = {
-        name: screening.uninformative(column.missing / found.total, column.low, column.high)
-        for name, column in candidates.items()
-    }
-    if not any(reasons.values()) and len(candidates) > 1 and found.complete:
-        first = found.pilot.rows.columns
-        reasons = {
-            name: screening.numbering(
-                name, first[name], column.low, column.high, found.total - column.missing
-            )
-            for name, column in candidates.items()
-            if column.reading.kind == "number"
-        }
-    return {name: reason for name, reason in reasons.items() if reason}

@@ -26,17 +26,20 @@ FEWEST_UNITS = 10  # fewer groups are more likely a factor, and give clustered e
 FEWEST_EVIDENT = 5  # where a panel or an experiment shows what they are
 MOST_RANGES = 40
 _UNIT = re.compile(
-    "(|sub)id|nr|code|key|unit|cluster|panel|entity|subj(ect)?|person|individual|participant|respondent|patient"
+    "(|sub)id|nr|code|key|unit|cluster|panel|entity|u?subj(ect)?|person|individual|participant|respondent|patient"
     "|child|student|pupil|teacher|worker|employee|customer|client|user|player|rater|mother|twin|pair|couple"
     "|family|household|hh|school|class(room)?|college|firm|company|store|shop|branch|plant|bank|ticker|team"
     "|hospital|clinic|cent(er|re)|site|lab|country|nation|state|province|county|district|region|city|town"
     "|village|municipality|neighbou?rhood|location|zip|farm|plot|block|replicate|batch"
     "|animal|litter|brood|herd|cage|mouse|rat|dog|pig|cow|chick|bird|tree"
 )
+_MEASUREMENT = re.compile(
+    "dose|dosage|score|age|educ(ation)?|exper(ience)?|tenure|income|salary|price|size|weight|height|length"
+    "|distance|depth|speed|years|hours|minutes|pct|percent|rate|temp(erature)?"
+)
 _NO_UNIT = re.compile(
-    "treat(ment)?|trt|arm|condition|dose|dosage|variety|band|bin|bracket|decile|percentile|quantile|rank|rating"
-    "|score|age|educ(ation)?|exper(ience)?|tenure|income|salary|price|size|count|total|weight|height|length"
-    "|years|hours|minutes|pct|percent|rate|temp(erature)?"
+    "treat(ment)?|trt|arm|condition|variety|band|bin|bracket|decile|percentile|quantile|rank|rating|count|total"
+    f"|{_MEASUREMENT.pattern}"
 )
 _OF_A_UNIT = {"n", "at", "in", "per", "with", "since", "years", "total", "same", "is", "has"}
 _OF_A_UNIT |= {"pct", "perc", "percent", "share", "prop", "avg", "mean", "median"}
@@ -104,7 +107,8 @@ def numbering(name: str, first_values: Floats, low: float, high: float, present:
     # Nearly, not exactly: real files repeat or skip the odd row.
     if not are_whole(first_values) or len(np.unique(first_values)) < 0.99 * len(first_values):
         return None
-    if low in (0, 1) and abs(high - low + 1 - present) <= 0.01 * present:
+    is_amount = name == "x" or any(map(_MEASUREMENT.fullmatch, words(name)))  # R calls row names `X`
+    if low in (0, 1) and abs(high - low + 1 - present) <= 0.01 * present and not is_amount:
         return "row numbers"
     # The first rows may be one wave of a panel, whose numbers come round again.
     return IDENTIFIER if names_an_id(name) else None
