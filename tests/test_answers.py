@@ -527,6 +527,7 @@ def test_logarithms_are_named_where_a_few_huge_values_drown_the_evidence():
     mammals = real("MASS", "mammals")
     assert "`brain` clearly matters: fit `log(body) ~ log(brain)`." in said(regreport.fit("body", mammals))
     assert "In logarithms" not in said(regreport.fit("log(body) ~ log(brain)", mammals))
+    assert "In logarithms, `dist`" in said(regreport.fit("accel", real("datasets", "attenu")))
     false, power, false_with_logs, power_with_logs = rate(partial(answers.in_logs, 30), 40)
     assert false_with_logs <= false + 0.03 and power_with_logs >= power + 0.2
 

@@ -11,7 +11,7 @@ from regreport.importance.ranking import rank_predictors
 from regreport.inference.fit import Fit
 from regreport.results.conclusions import InLogs, Ranking
 
-SKEWED = 2.0  # as an exponential distribution is
+SKEWED = 1.0  # half that of an exponential distribution
 LEADING = 0.05  # the share of R² that is worth a second look
 
 
