@@ -368,3 +368,31 @@ def test_a_column_that_is_recorded_for_one_outcome_is_not_imputed(rng):
 def test_two_bounds_are_a_yes_and_a_no_and_their_source_is_found_among_gaps():
     model = regreport.fit("ApgarInd", real_table("nlme", "Phenobarb"))
     assert model.analysis.fit.pool and model.predictors.verdict["Apgar"] == "matters"
+
+
+@pytest.mark.parametrize("missing", ["drop", "impute"])
+def test_a_set_is_found_where_walds_test_sees_nothing(missing):
+    cars = real_table("causaldata", "auto")
+    assert len(regreport.fit("foreign", cars, missing=missing).together)
+
+
+def test_one_surprising_row_does_not_blind_a_joint_test(rng):
+    data = pd.DataFrame({"x": rng.normal(size=300), "g": list("abc") * 100})
+    data["y"] = 3 * data.x + 2 * (data.g == "a") + rng.logistic(size=300) > 0
+    data.loc[0, ["x", "y"]] = 6.0, False
+    small, large = (smf.logit(f, data.astype({"y": int})).fit(disp=0) for f in ("y ~ x", "y ~ x + g"))
+    ratio = large.llf - small.llf  # over two columns, so it is F
+    found = regreport.fit("y ~ x + g", data).predictors.robust_p_value["g"]
+    assert np.log(found) == pytest.approx(stats.f.logsf(ratio, 2, 296), rel=0.01)
+
+
+def test_a_category_with_more_levels_than_events_is_left_out():
+    model = regreport.fit("Vote", real_table("Stat2Data", "CAFE"))
+    assert model.set_aside["State"] == "too many levels for the rows"
+
+
+def test_the_shares_of_an_imputed_fit_add_up_to_the_deviance_explained():
+    model = regreport.fit(
+        "division ~ year + time_hrs + note", real_table("openintro", "nyc_marathon"), missing="impute"
+    )
+    assert model.predictors.shapley_r2.sum() == pytest.approx(model.stats.r_squared)

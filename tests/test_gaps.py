@@ -217,3 +217,14 @@ def test_refits_are_pooled_and_the_rest_refuse_by_name():
         regreport.compare("y ~ x", "y ~ x + z", data=data, missing="impute")
     with pytest.raises(RegreportError, match="penalised fit cannot"):
         regreport.fit("y ~ x", data, missing="impute", penalty="ridge")
+
+
+@pytest.mark.parametrize("also", [0, 30])
+def test_a_unit_with_blanks_can_be_left_out_and_still_cluster(rng, also):
+    unit = np.repeat(np.arange(30), 10)
+    x, shared = rng.normal(size=(2, 30))[:, unit]
+    data = pd.DataFrame({"school": [f"s{g}" for g in unit], "x": x, "z": rng.normal(size=300)})
+    data["y"] = x + shared + rng.normal(size=300)
+    data.loc[::9, "school"] = data.loc[rng.choice(300, also), "z"] = None
+    model = regreport.fit("y", data)
+    assert model.stats.n == 300 and model.to_dict()["errors"]["by"] == "school"

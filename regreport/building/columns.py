@@ -17,6 +17,7 @@ from regreport.reading.screening import looks_like_codes, names_a_unit, names_no
 from regreport.results.choices import Choice
 
 ROWS_A_DESIGNED_COLUMN = 1.5
+NARROW = 10  # columns of a category that is kept, however few the events
 FEWEST_ITEMS = 3  # columns with the same few values, for them to be ratings on one scale
 FEWEST_ROWS = 20  # for a match with the response to be no accident
 EXACT = 1e-5  # of the variance, which rounding to a few digits can leave
@@ -98,13 +99,20 @@ def leave_out_aftermath(plan: Plan) -> None:
 
 
 def make_room(plan: Plan) -> None:
-    """Where there are more coefficients than rows, leave out the widest categories until half are left."""
-    recipe, rows = plan.problem.design.recipe, plan.problem.design.rows.n
+    """Where there are more coefficients than rows, leave out the widest categories until half are left.
+
+    A yes or a no has only as much to say as its rarer value, which then bars a category of many levels.
+    """
+    design = plan.problem.design
+    recipe, rows, narrow = design.recipe, float(design.rows.n), 0
     widths = {name: len(recipe.columns_of(name)) for name in plan.terms}
-    if (columns := len(recipe.names)) < rows:
+    if (columns := len(recipe.names)) < rows and recipe.event and max(widths.values()) > NARROW:
+        events = design.rows.stream.fold(lambda chunk: recipe.responses(chunk).sum())
+        rows, narrow = min(events, rows - events), NARROW
+    if columns < rows:
         return
     for name in sorted(widths, key=lambda name: -widths[name]):
-        is_needed = columns > rows / 2 and widths[name] > rows / ROWS_A_COLUMN / 2
+        is_needed = columns > rows / 2 and widths[name] > max(rows / ROWS_A_COLUMN / 2, narrow)
         if is_needed and plan.leave_out([name], "too many levels for the rows", Choice("wide", name)):
             columns -= widths[name]
 

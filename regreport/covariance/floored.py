@@ -60,7 +60,10 @@ class Floored(Sandwich):
         """The trace test alone: the Wald test would divide by the variances that are too small."""
         # The residual degrees of freedom offset the plain ratio's excess in small samples. Firth's has none.
         df = KNOWN_VARIANCE_DF if self.quality.separated and self._is_trusted else self.most_df
-        floors = (float(self._floors(space).sum()) for space in spaces)
+        floors = [float(self._floors(space).sum()) for space in spaces]
+        if self._is_trusted and self.design.recipe.scale.in_points and not self.design.encode.weights:
+            # A yes or a no has no other variance, and one surprising row could swamp the trace.
+            return [Spread(floor, len(space), df) for space, floor in zip(spaces, floors)]
         return [
             spread._replace(trace=spread.trace / float(self._allowance(spread.df)), wald=None)
             if spread.trace > floor * self._allowance(spread.df)

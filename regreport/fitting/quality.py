@@ -45,6 +45,11 @@ class Quality:
         return self.likelihood.noise if self.likelihood else self.dispersion
 
     @property
+    def is_understated(self) -> bool:
+        """Whether so many rows are all but certain that Wald's tests lose half the evidence."""
+        return self.likelihood is not None and 2 * self.null_deviance < self.likelihood.null_deviance
+
+    @property
     def separated(self) -> tuple[int, ...]:
         return self.likelihood.separated if self.likelihood else ()
 

@@ -20,6 +20,7 @@ from regreport.gaps.features import Features
 from regreport.gaps.learning import Chain, Filler
 from regreport.gaps.units import Units
 from regreport.reading.keeping import has_gap, stand_in
+from regreport.reading.spares import as_keys
 
 DRAWS, FEWEST_DRAWS = 20, 5
 DRAWN_CELLS = 2e7  # over all draws; a table with more gets fewer, which its degrees of freedom allow for
@@ -51,6 +52,8 @@ class Imputation:
         rows, width = design.rows, len(design.encode.shift)
         gaps = rows.gaps
         assert gaps
+        unused = [name for name in gaps.counts if name not in design.recipe.variables]  # but maybe the unit
+        gaps = replace(gaps, stream=gaps.stream.then(partial(as_keys, unused)))
         worst = max(gaps.counts.values()) / rows.n
         wanted = max(SAMPLE_FACTOR * worst**2 * rows.n, ROWS_A_UNIT * unit[1] if unit else 0)
         size = int(max(FEWEST_ROWS, ROWS_A_COLUMN * width, min(wanted, MOST_CELLS / width)))

@@ -88,7 +88,8 @@ def _p_values(fit: Fit, sets: Sequence[Sequence[Place]]) -> Floats:
     for members in sets:
         joint = members[0].space_of([place.player for place in members])
         spaces += [joint, unit((joint @ common_direction(members) @ joint)[None]) if len(joint) else joint]
-    hopeful = [i for i, test in enumerate(test_spaces(fit.classical, spaces)) if test.p_value < HOPELESS]
+    hopeless = np.inf if fit.quality.is_understated else HOPELESS
+    hopeful = [i for i, test in enumerate(test_spaces(fit.classical, spaces)) if test.p_value < hopeless]
     p_values = np.ones(len(spaces))
     p_values[hopeful] = [test.p_value for test in test_spaces(fit.sandwich, [spaces[i] for i in hopeful])]
     combined = np.fmin(p_values[::2] / (1 - COMMON_SHARE), p_values[1::2] / COMMON_SHARE)

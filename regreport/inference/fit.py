@@ -80,8 +80,8 @@ class Fit:
     @property
     def stacked(self) -> "Fit":
         """Of all the completed tables together. It has shares of the fit, but no tests."""
-        if not self.pool:
-            return self
+        if not self.pool or self.family.link:  # a likelihood's measures of fit are the first table's
+            return self.unpooled
         return Fit(self.problem, self.family, Solved(self.design, self.pool.stacked, self.quality))
 
     @property
