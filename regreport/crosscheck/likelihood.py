@@ -1,4 +1,4 @@
-"""A logistic or Poisson fit beside statsmodels' GLM, which gets its columns centred and scaled."""
+"""A logistic or Poisson fit beside statsmodels' GLM, which gets its columns made orthonormal."""
 
 from dataclasses import replace
 from typing import Any
@@ -15,6 +15,7 @@ from regreport.results.crosscheck import CrossCheck
 from regreport.settings import silenced
 
 LEAST_TOLERANCE, MOST_TOLERANCE = 1e-6, 1e-2  # two iterations agree less closely than two direct solutions
+FIRTH_TOLERANCE = 1e-3  # its steps shrink slowly, and can stop this far short
 LEAST_LOG = -33  # of the chance of what happened; statsmodels rounds up any that is smaller
 SEPARATED = "The likelihood has no maximum, so statsmodels refitted the rows with Firth's correction added."
 
@@ -53,6 +54,9 @@ def _compare(analysis: Analysis) -> CrossCheck:
     padded, padded_weights = y, weights
     start = np.linalg.solve(back, ours)
     linear = x @ start + offset
+    # statsmodels' sandwich squares the condition number twice, and would lose every digit.
+    triangle = np.linalg.qr(x, mode="r") / len(x) ** 0.5
+    x, back, start = x @ (inverse := np.linalg.inv(triangle)), back @ inverse, triangle @ start
     if (linear * (2 * y - 1) if recipe.scale.in_points else linear).min() < LEAST_LOG:
         return _without_refit(fit)
     if fit.quality.separated:
@@ -96,8 +100,10 @@ def _compare(analysis: Analysis) -> CrossCheck:
         )
         if kind != (asked := fit.sandwich.errors.kind):
             skipped[asked] = f"statsmodels' GLM has no {asked}, so {kind} from the same scores was compared."
-    rounding = 100 * EPSILON * np.linalg.cond(covariance) * (1 + np.abs(means / scales).max())
-    tolerance = float(np.clip(rounding, LEAST_TOLERANCE, MOST_TOLERANCE))
+    rounding = 100 * EPSILON * np.linalg.cond(triangle) * np.linalg.cond(covariance)
+    rounding *= 1 + np.abs(means / scales).max()
+    least = FIRTH_TOLERANCE if fit.quality.separated else LEAST_TOLERANCE
+    tolerance = float(np.clip(rounding, least, MOST_TOLERANCE))
     return CrossCheck(solution.n, solution.n, tolerance, differences, skipped)
 
 

@@ -102,7 +102,8 @@ def maximise(link: Link, design: Design) -> Solved:
         separated = tuple(np.flatnonzero(parts >= INVOLVED * parts.max()).tolist())
     method = "Newton's method" + ", with Firth's correction" * bool(separated)
     quality = newton.quality(step, separated, correction)
-    return Solved(step.design, replace(step.solution, method=method), quality)
+    solution = replace(step.solution, method=method, is_exact=not quality.deviance)
+    return Solved(step.design, solution, quality)
 
 
 @dataclass(frozen=True)
