@@ -406,3 +406,22 @@ def test_a_count_that_its_levels_fit_exactly_has_a_report():
     senators = real_table("Stat2Data", "ThomasConfirmation")
     model = regreport.fit("StateOpinion ~ State + Party + ConfVote", senators, family="poisson")
     assert model.stats.r_squared == pytest.approx(1) and "StateOpinion" in model.report()
+
+
+@pytest.mark.parametrize("coding", [(1, 2), (-1, 1), (1988, 1989), ("no", "yes"), ("not left", "left")])
+def test_how_the_two_values_are_spelt_changes_nothing(rng, coding):
+    firm, year = np.divmod(np.arange(400), 10)
+    x, z = rng.normal(size=(2, 400))
+    events = x + z + z * z + rng.normal(size=40)[firm] + rng.logistic(size=400) > 1
+    data = pd.DataFrame({"firm": firm, "year": 2000 + year, "x": np.where(firm % 5, x, np.nan), "z": z})
+    plain, spelt = (regreport.fit("y", data.assign(y=np.take(c, 1 * events))) for c in ((0, 1), coding))
+    assert plain.analysis.fit.pool
+    for table in ("coefficients", "predictors"):
+        ours, expected = (getattr(model, table).select_dtypes("number") for model in (spelt, plain))
+        pd.testing.assert_frame_equal(ours, expected)
+    pd.testing.assert_frame_equal(spelt.predict(data), plain.predict(data))
+
+
+def test_a_constant_count_is_refused():
+    with pytest.raises(regreport.RegreportError, match="`count` is constant"):
+        regreport.fit("count ~ a", table().assign(count=3), family="poisson")

@@ -21,7 +21,7 @@ from regreport.errors import RegreportError, flag
 from regreport.fitting.links import Link
 from regreport.fitting.quality import Likelihood, Quality, Solved
 from regreport.fitting.solution import Solution
-from regreport.fitting.solver import Squares, solve_directly
+from regreport.fitting.solver import Squares, constant_response, solve_directly
 from regreport.tolerances import ROUNDING, SLACK, TINY
 
 MOST_STEPS, MOST_CORRECTED_STEPS = 100, 500
@@ -102,6 +102,9 @@ def maximise(link: Link, design: Design) -> Solved:
         separated = tuple(np.flatnonzero(parts >= INVOLVED * parts.max()).tolist())
     method = "Newton's method" + ", with Firth's correction" * bool(separated)
     quality = newton.quality(step, separated, correction)
+    assert quality.likelihood
+    if quality.likelihood.null_deviance < ROUNDING * newton.totals.response:
+        raise constant_response(design)
     solution = replace(step.solution, method=method, is_exact=not quality.deviance)
     return Solved(step.design, solution, quality)
 
@@ -130,8 +133,7 @@ class _Newton:
 
         totals = design.rows.stream.fold(of)
         if not totals.response or (link.trials and totals.response >= totals.weight):
-            name = design.recipe.response.name
-            raise RegreportError(f"The response `{name}` is constant, so there is nothing to explain.")
+            raise constant_response(design)
         return cls(link, design, totals)
 
     @property

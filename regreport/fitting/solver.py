@@ -58,9 +58,7 @@ def _directly(design: Design, polish: bool, derived: Derived | None) -> tuple[So
     magnitudes = np.linalg.norm(r + np.outer(r[:, 0], shift), axis=0)
     blur = 1 if design.recipe.intercept else n**0.5  # an unshifted constant leaves rounding in every row
     if polish and np.linalg.norm(r[1:, -1]) <= 4 * EPSILON * blur * magnitudes[-1]:
-        raise RegreportError(
-            f"The response `{design.recipe.response.name}` is constant, so there is nothing to explain."
-        )
+        raise constant_response(design)
     # Without an intercept the constant goes last, only to learn whether the model spans it anyway.
     candidates = columns if design.recipe.intercept else [*columns, 0]
     independent = independent_columns(r, candidates, magnitudes) if factor.by_qr else candidates
@@ -113,6 +111,11 @@ def _directly(design: Design, polish: bool, derived: Derived | None) -> tuple[So
     return replace(solution, is_exact=is_exact), Squares(
         0.0 if is_exact else rss, tss, factor.sum_log_weights, factor.kernel
     )
+
+
+def constant_response(design: Design) -> RegreportError:
+    name = design.recipe.response.name
+    return RegreportError(f"The response `{name}` is constant, so there is nothing to explain.")
 
 
 def _inaccurate(solution: Solution, rss: float, error: float) -> bool:

@@ -45,7 +45,7 @@ class Filler:
 
     def __call__(self, holes: Holes) -> Typed:
         rows, recipe, count = holes.rows, holes.features.recipe, len(holes.features.variables)
-        values, known = recipe.evaluate(recipe.response, rows), None
+        values, known = recipe.responses(rows), None
         weights = rows.columns[self.weights] ** self.power if self.weights else np.ones(len(rows))
         if self.effects:
             own = self.effects.of(rows)
