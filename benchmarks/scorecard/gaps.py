@@ -25,6 +25,8 @@ KINDS = {
     "weights": ("y ~ x + null + a + b", "x", 1.0),
     "yes or no": ("y ~ x + null + a + b", "x", 1.0),
     "counts": ("y ~ x + null + a + b", "x", 0.5),
+    "rates": ("y ~ x + null + a + b + offset(log(years))", "x", 0.5),
+    "overdispersed rates": ("y ~ x + null + a + b + offset(log(years))", "x", 0.5),
     "clusters": ("y ~ x + null + a + b", "x", 1.0),
     "a cluster's own": ("y ~ x + null + a + b", "x", 1.0),
 }
@@ -52,6 +54,9 @@ def table(rng, kind, cause, rows=ROWS):
         y = 1.0 * (rng.random(rows) < expit(y - noise))
     if kind == "counts":
         y, options = 1.0 * rng.poisson(np.exp((y - noise) / 2)), {"family": "poisson"}
+    if "rates" in kind:
+        years, luck = rng.lognormal(size=rows), rng.gamma(2, 0.5, rows) if kind != "rates" else 1
+        y, options = 1.0 * rng.poisson(5 * years * luck * np.exp((y - noise) / 2)), {"family": "poisson"}
     driver = dict(zip(CAUSES, (0 * y, null, (y - y.mean()) / y.std())))[cause]
     luck = rng.random(rows)
     if kind == "a cluster's own":
@@ -60,7 +65,7 @@ def table(rng, kind, cause, rows=ROWS):
     data = pd.DataFrame({"y": y, "x": shown.get(kind, lambda: x)(), "null": null, "a": a, "b": b})
     data["x"] = data.x.mask(luck < expit(np.log(SHARE / (1 - SHARE)) + 1.5 * driver))
     extra = {name: column for name, column in (("unit", unit), ("w", weights)) if name in options.values()}
-    return data.assign(**extra), options
+    return data.assign(**extra, **{"years": years} if "rates" in kind else {}), options
 
 
 def trial(kind, cause, rng):

@@ -154,11 +154,12 @@ def _keeping_rows(formula: Formula, source: Source, functions: Functions, weight
 
 
 def _fillable(formulas: Sequence[Formula], reserved: Collection[str | None]) -> list[str]:
-    """The predictors' columns, but for lags and for those whose gaps the formula itself asks about."""
+    """The predictors' columns, but for lags, offsets and those whose gaps the formula itself asks about."""
     factors = [factor for formula in formulas for factor in formula.factors]
     barred = {
         *reserved,
         *(name for formula in formulas for name in (*formula.response.columns, *formula.lags)),
+        *(name for formula in formulas for offset in formula.offset for name in offset.columns),
     }
     barred |= {
         name for f in factors for node in f.walk() if node.operation == "is.na" for name in node.columns

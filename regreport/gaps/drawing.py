@@ -20,9 +20,10 @@ from regreport.arrays import Bools, Floats, Ints
 from regreport.design.factors import Category
 from regreport.design.recipe import Recipe
 from regreport.engine.chunks import Chunk, Typed
+from regreport.gaps.counts import Counts
 from regreport.gaps.features import Features
 from regreport.reading.profile import LARGEST
-from regreport.tolerances import ZERO_LOAD
+from regreport.tolerances import TINY, ZERO_LOAD, ZERO_VARIANCE
 
 SWEEPS = 3  # over the variables that are drawn in turn, where a row has several gaps
 LATTICE, REACH = 48, 4.5  # candidates for an amount, and the standard deviations that they span each way
@@ -48,11 +49,19 @@ class Joint:
 
 
 class Outcome(NamedTuple):
-    """What each row's response says: it is `slopes` times the design, plus noise of `variance`."""
+    """What each row's response says: it is `slopes` times the design, plus noise of `variance`.
+
+    With `counts`, the residual is minus the log of their mean, and `variance` is their dispersion.
+    """
 
     values: Floats
     slopes: Floats
     variance: Floats
+    counts: Counts | None = None
+
+    def log_likelihood(self, residuals: Floats, rows: Ints) -> Floats:
+        own = -(residuals**2) / 2 if self.counts is None else self.counts.log_likelihood(-residuals, rows)
+        return np.nan_to_num(own / self.variance[rows])
 
 
 class _Alike(NamedTuple):
@@ -150,8 +159,8 @@ class _Draw:
             covariances = np.linalg.inv(precision[patterns[:, :, None], patterns[:, None, :]])
             pull = _times(precision[places], self.scores.T[rows]) - self.joint.pull[places]
             noise = ndtri(self.luck(rows[:, None], variables, turn))
-            move = _times(np.linalg.cholesky(covariances)[pattern_of], noise)
-            move -= _times(covariance := covariances[pattern_of], pull)
+            scatter = _times(np.linalg.cholesky(covariances)[pattern_of], noise)
+            move = scatter - _times(covariance := covariances[pattern_of], pull)
             if outcome:
                 each = [
                     outcome.slopes[straight[v.name]] * v.scale if v.name in straight else 0.0
@@ -159,9 +168,13 @@ class _Draw:
                 ]
                 slopes, variance = np.array(each)[variables], outcome.variance[rows]
                 along, left = _times(covariance, slopes), self.residuals[rows] - _dots(slopes, move)
-                noise = ndtri(self.luck(rows, variables[:, 0], turn + 1)) * np.sqrt(variance)
-                explained = _dots(along, slopes)
-                step = np.where(np.isnan(left), 0.0, left - noise) / (explained + variance)
+                luck, explained = self.luck(rows, variables[:, 0], turn + 1), _dots(along, slopes)
+                if outcome.counts is None:
+                    step = (left - ndtri(luck) * np.sqrt(variance)) / (explained + variance)
+                else:
+                    mean, explained = left + _dots(slopes, scatter), np.maximum(explained, ZERO_VARIANCE)
+                    step = (left - _residual(outcome, rows, mean, explained, luck)) / explained
+                step = np.where(np.isnan(left), 0.0, step)
                 move += along * step[:, None]
                 self.residuals[rows] = left - explained * step
             self.scores[places, rows[:, None]] += move
@@ -185,7 +198,7 @@ class _Draw:
         fitted = self._tried(variable.name, np.vstack([self.rows.columns[variable.name][at], candidates]), at)
         residuals = self.residuals[at] + fitted[0] - fitted[1:]
         if self.outcome:
-            prior = prior - np.nan_to_num(residuals**2 / (2 * self.outcome.variance[at]))
+            prior = prior + self.outcome.log_likelihood(residuals, at)
         prior = np.where(np.isnan(fitted[1:]), -LARGEST, prior)
         chosen = _choose(np.exp(prior - prior.max(axis=0)), self.luck(at, i, turn)), np.arange(len(at))
         self.residuals[at] = residuals[chosen]
@@ -229,6 +242,20 @@ class _Draw:
             if variable.is_bounded:
                 self.scores[place, at] = np.clip(self.scores[place, at], *variable.bounds)
             self.rows.columns[variable.name][at] = variable.decode(self.scores[place][at])
+
+
+def _residual(outcome: Outcome, rows: Ints, mean: Floats, variance: Floats, luck: Floats) -> Floats:
+    """From a normal distribution times the counts' likelihood, which is even within a lattice's cells."""
+    assert outcome.counts is not None
+    counts, information = outcome.counts.values[rows], outcome.counts.information(rows)
+    # A large count pins the residual down, and the lattice with it, though not so tightly as to cut a tail.
+    trust = 1 - 1 / (1 + variance * information / outcome.variance[rows] / 4)
+    middle, reach = mean - trust * (np.log(counts + TINY) + mean), REACH * np.sqrt(variance * (1 - trust))
+    lattice = middle + reach * ((2 * np.arange(LATTICE)[:, None] + 1) / LATTICE - 1)
+    heights = outcome.log_likelihood(lattice, rows) - (lattice - mean) ** 2 / (2 * variance)
+    chances = np.exp(heights - heights.max(axis=0))
+    below = np.clip((luck * chances.sum(axis=0) - chances.cumsum(axis=0)) / (chances + TINY) + 1, 0, 1)
+    return np.asarray(middle + reach * (2 * below.mean(axis=0) - 1))
 
 
 def _fitted(recipe: Recipe, slopes: Floats, rows: Typed) -> Floats:

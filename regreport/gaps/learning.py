@@ -5,7 +5,7 @@ The chain alternates between parameters given completed rows, and gaps given par
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -16,6 +16,7 @@ from regreport.arrays import EPSILON, Floats, Ints, inner
 from regreport.design.blocks import Encoder
 from regreport.engine.chunks import Typed, concatenate
 from regreport.engine.stream import scatter
+from regreport.gaps.counts import CountModel, Counts, log_residuals
 from regreport.gaps.drawing import TURNS, Holes, Joint, Outcome
 from regreport.gaps.features import Features
 from regreport.gaps.units import Effects, Units
@@ -38,6 +39,7 @@ class Filler:
     joint: Joint
     slopes: Floats
     variance: float
+    excess: float | None  # of a count's variance
     weights: str | None
     power: float
     effects: Effects | None
@@ -45,7 +47,9 @@ class Filler:
 
     def __call__(self, holes: Holes) -> Typed:
         rows, recipe, count = holes.rows, holes.features.recipe, len(holes.features.variables)
-        values, known = recipe.responses(rows), None
+        values, counts, known = recipe.responses(rows), None, None
+        if self.excess is not None:
+            values, counts = np.zeros(len(rows)) - recipe.offsets(rows), Counts(values, self.excess)
         weights = rows.columns[self.weights] ** self.power if self.weights else np.ones(len(rows))
         if self.effects:
             own = self.effects.of(rows)
@@ -57,7 +61,8 @@ class Filler:
                 ids = self.effects.units.shared(rows, places, variables, ids)
             return scatter((ids * count + variables) * TURNS + turn, self.seed) + EPSILON / 4
 
-        return holes.fill(self.joint, luck, Outcome(values, self.slopes, self.variance / weights), known)
+        outcome = Outcome(values, self.slopes, self.variance / weights, counts)
+        return holes.fill(self.joint, luck, outcome, known)
 
 
 class Chain:
@@ -66,6 +71,9 @@ class Chain:
     def __init__(
         self, features: Features, encode: Encoder, sample: Typed, start: Typed, units: Units | None
     ) -> None:
+        self.counts = CountModel() if features.recipe.family == "poisson" else None
+        if self.counts:
+            encode = replace(encode, shift=np.append(encode.shift[:-1], 0.0))
         self.features, self.encode, self.units = features, encode, units
         names = [variable.name for variable in features.variables]
         gappy = has_gap(names, sample)
@@ -92,7 +100,7 @@ class Chain:
             effects = None
             if self.units or self.encode.weights:
                 every = concatenate([self.whole, rows])
-                residuals = np.append(-slopes, 1.0) @ np.hstack([self.design, design])
+                residuals = self._residuals(slopes, np.hstack([self.design, design]), every)
                 if self.units:
                     own = self._unexplained(scores, self.units.varying)
                     effects = self.units.draw(every, np.vstack([own, residuals]), self.random)
@@ -109,7 +117,10 @@ class Chain:
             joint = Joint(*self._posterior(mean, squares, size), self.relations, odds)
             shift = self.encode.shift
             slopes[0] += shift[-1] - slopes @ shift[:-1]
-            filler = Filler(joint, slopes, variance, self.encode.weights, power, effects, FIRST_SEED + step)
+            excess = self.counts.excess if self.counts else None
+            filler = Filler(
+                joint, slopes, variance, excess, self.encode.weights, power, effects, FIRST_SEED + step
+            )
             filled = filler(self.holes) if len(self.start) else filled
             yield filler, filled
 
@@ -126,10 +137,17 @@ class Chain:
             return np.zeros((len(self.encode.shift), 0))
         return self.encode.recipe.matrix(rows) - self.encode.shift[:, None]
 
-    def _outcome(
-        self, design: Floats, rows: Typed, power: float, offsets: Floats | None
-    ) -> tuple[Floats, float]:
-        """Slopes of the shifted columns, and the noise's variance."""
+    def _residuals(self, slopes: Floats, design: Floats, rows: Typed) -> Floats:
+        if self.counts:
+            return log_residuals(design[-1], slopes @ design[:-1] + self.encode.recipe.offsets(rows))
+        return np.asarray(np.append(-slopes, 1.0) @ design)
+
+    def _gram(self, design: Floats, rows: Typed, power: float, offsets: Floats | None) -> Floats:
+        """Of the complete rows and these."""
+        if self.counts:
+            every, z = concatenate([self.whole, rows]), np.hstack([self.design, design])
+            known = (np.zeros(len(every)) if offsets is None else offsets) + self.encode.recipe.offsets(every)
+            return self.counts.gram(z[:-1], z[-1], known, self.encode.given_weights(every) ** power)
 
         def gram(z: Floats, rows: Typed, offsets: Floats | None) -> Floats:
             z = z if offsets is None else np.vstack([z[:-1], z[-1] - offsets])
@@ -139,7 +157,13 @@ class Chain:
         whole, rest = (None, None) if offsets is None else np.split(offsets, [len(self.whole)])
         if offsets is not None or power not in self._sums:
             self._sums[power] = gram(self.design, self.whole, whole)
-        total, size = self._sums[power] + gram(design, rows, rest), len(self.whole) + len(rows)
+        return self._sums[power] + gram(design, rows, rest)
+
+    def _outcome(
+        self, design: Floats, rows: Typed, power: float, offsets: Floats | None
+    ) -> tuple[Floats, float]:
+        """Slopes of the shifted columns, and the noise's variance."""
+        total, size = self._gram(design, rows, power, offsets), len(self.whole) + len(rows)
         ridge = np.where(total.diagonal() > 0, total.diagonal(), total[0, 0]) * AMOUNT_RIDGE / size
         ridge[-1] = ridge[-1] * ZERO_LOAD + ROUNDING * total[-1, -1]
         root = np.linalg.cholesky(total + np.diag(ridge + ROUNDING * total.diagonal()))
