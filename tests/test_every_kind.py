@@ -117,6 +117,7 @@ def test_odd_tables_are_fitted_through_and_through_or_refused(tmp_path):
     # Separation that overshoots or hides in rounding, tied knots, and rows too remote for statsmodels.
     assert all(exercise(seed, tmp_path) for seed in (62, 99, 190, 359, 1146, 1390, 1521, 1763, 1941))
     assert all(exercise(seed, tmp_path) for seed in (4936, 7401))  # separated yes/no responses with gaps
+    assert exercise(324, tmp_path)  # the response's third value is in a row with a gap
     assert not exercise(7845, tmp_path)  # a constant response, with no intercept
 
 

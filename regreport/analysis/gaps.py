@@ -34,7 +34,7 @@ def if_kept(fit: Fit, ranking: Ranking) -> IfKept | None:
     if not fit.problem.keeping_rows:
         return None
     try:
-        kept = Fit.of(fit.problem.keeping_rows(), fit.family)
+        kept = Fit.of(fit.problem.keeping_rows())  # in which a yes or a no may gain a third value
         keeping = _verdicts(rank_predictors(kept))
     except RegreportError:  # the rows that were dropped need not be usable
         return None
