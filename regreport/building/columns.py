@@ -67,8 +67,8 @@ def leave_out_copies(plan: Plan, fit: Fit) -> None:
 def _leave_out_sources(plan: Plan, fit: Fit, events: Bools) -> None:
     for name in plan.amounts() if min(events.sum(), (~events).sum()) >= FEWEST_ROWS / 2 else []:
         x = fit.sample.column(name)
-        low, high = sorted((np.sort(x[events]), np.sort(x[~events])), key=lambda band: band[0])
-        if low[-1] < high[0] and _were_cut([low, high]):
+        low, high = sorted((x[events], x[~events]), key=np.min)
+        if low.max() < high.min() and _were_cut([np.sort(low), np.sort(high)]):
             plan.leave_out([name], "what the response was cut from", Choice("source", name))
 
 

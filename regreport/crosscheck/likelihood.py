@@ -54,11 +54,11 @@ def _compare(analysis: Analysis) -> CrossCheck:
     padded, padded_weights = y, weights
     start = np.linalg.solve(back, ours)
     linear = x @ start + offset
+    if (linear * (2 * y - 1) if recipe.scale.in_points else linear).min() < LEAST_LOG:
+        return _without_refit(fit)
     # statsmodels' sandwich squares the condition number twice, and would lose every digit.
     triangle = np.linalg.qr(x, mode="r") / len(x) ** 0.5
     x, back, start = x @ (inverse := np.linalg.inv(triangle)), back @ inverse, triangle @ start
-    if (linear * (2 * y - 1) if recipe.scale.in_points else linear).min() < LEAST_LOG:
-        return _without_refit(fit)
     if fit.quality.separated:
         mean = family.fitted(linear)
         q = np.linalg.qr(x * np.sqrt(weights * family.variance(mean))[:, None])[0]
