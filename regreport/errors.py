@@ -1,9 +1,10 @@
 """The one exception that bad input raises, and the phrases its messages share."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import Any
 
 
 class RegreportError(ValueError):
@@ -19,11 +20,18 @@ def within(place: str) -> Iterator[None]:
         raise RegreportError(f"In {place}: {error}") from None
 
 
-def listing(items: Iterable[object], most: int = 8, mark: str = "`", last: str = "and") -> str:
+def listing(
+    items: Iterable[Any],
+    most: int = 8,
+    mark: str = "`",
+    last: str = "and",
+    spell: Callable[[Any], str] = format,
+) -> str:
     """`a`, `b` and `c`, cut short after `most` items."""
-    words = [f"{mark}{item}{mark}" for item in items]
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    every = list(items)
+    words = [f"{mark}{spell(item)}{mark}" for item in every[:most]]
+    if len(every) > most:
+        words[-1] = f"{len(every) - most + 1:,} more"
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

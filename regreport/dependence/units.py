@@ -27,6 +27,7 @@ WANDERING = 0.7  # a persistence that Newey-West errors cannot follow
 SECOND_WAY = 0.5  # of a variance clustered one way, which the second must add
 SMOOTH = 0.4  # of the variance between values, which each shares with the next
 NEARLY_ALL = 0.95
+THIN_ENDS = 0.1  # of the rows, in the outer tenths of a range; a bell has about 4% there, and codes have 20%
 # A category in the formula that has fewer levels, or fuller ones, is a factor unless it shows otherwise.
 FEWEST_LEVELS, MOST_ROWS_A_LEVEL = 20, 500
 
@@ -284,7 +285,7 @@ def _candidates(solved: Solved, line: Timeline | None, besides: str | None = Non
 def _is_heaped(values: Floats) -> bool:
     """A measurement thins out towards both ends of its range, as codes do not."""
     counts = np.histogram(values, 10)[0]
-    return bool(counts[0] + counts[-1] < (1 - NEARLY_ALL) * len(values))
+    return bool(counts[0] + counts[-1] < THIN_ENDS * len(values))
 
 
 def _preference(candidate: Candidate) -> tuple[bool, bool, bool, float, int]:

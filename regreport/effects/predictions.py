@@ -17,6 +17,7 @@ from regreport.reading.rows import Rows
 from regreport.results.scale import Scale
 
 MOST_WORK = 2e9  # rows × columns × values in the grids; past it, the sample stands for the rows
+BATCH = 32  # variables that share one product with a block, which is otherwise read again for each
 
 
 class Averages(NamedTuple):
@@ -63,19 +64,23 @@ def through_link(
     rows = rows or affordable_rows(fit, sum(map(len, grids.values())))
     shared = {name for names in recipe.term_variables if len(names) > 1 for name in names}
     # A variable that is in no interaction has the same columns in every row, once it is set.
-    alone = average_rows(recipe, {name: grids[name] for name in grids.keys() - shared}, rows)
+    alone = average_rows(recipe, {name: grid for name, grid in grids.items() if name not in shared}, rows)
     own = {name: recipe.columns_of(name) for name in alone}
+    batches = [list(alone)[start : start + BATCH] for start in range(0, len(alone), BATCH)]
 
     def of(chunk: Typed) -> dict[str, tuple[Floats, Floats]]:
         offset, chunk, sums = recipe.offsets(chunk), holding(chunk, held), {}
         if alone:
             x = recipe.matrix(chunk, with_response=False)
             linear = estimates @ x + offset
-        for name, values in alone.items():
-            means = link.mean(linear - estimates[own[name]] @ x[own[name]] + (values @ estimates)[:, None])
-            gradients = inner(link.variance(means), x)
-            gradients[:, own[name]] = values[:, own[name]] * gradients[:, :1]
-            sums[name] = means.sum(axis=1), gradients
+        for names in batches:
+            rests = (linear - estimates[own[name]] @ x[own[name]] for name in names)
+            means = link.mean(np.vstack([(alone[n] @ estimates)[:, None] + r for n, r in zip(names, rests)]))
+            ends = np.cumsum([len(alone[name]) for name in names[:-1]], dtype=int)
+            parts = np.split(means.sum(axis=1), ends), np.split(inner(link.variance(means), x), ends)
+            for name, totals, gradients in zip(names, *parts):
+                gradients[:, own[name]] = alone[name][:, own[name]] * gradients[:, :1]
+                sums[name] = totals, gradients
         for name in grids.keys() & shared:
             means, gradients = np.full(len(grids[name]), np.nan), np.zeros((len(grids[name]), len(estimates)))
             for place, value in enumerate(grids[name]):

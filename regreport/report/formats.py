@@ -102,7 +102,7 @@ def name(text: str) -> str:
 
 
 def names(texts: Iterable[str], most: int = 5) -> str:
-    return listing(map(name, texts), most, mark="")
+    return listing(texts, most, mark="", spell=name)
 
 
 def rows(named: Sequence[Row]) -> str:

@@ -42,10 +42,11 @@ def _of_all(found: Conclusions) -> Iterator[str]:
     if not predictors:
         yield "The model has no predictors, so it predicts the mean."
         return
-    asked = [predictor for predictor in predictors if predictor.role != "block"] or predictors
+    others = [predictor for predictor in predictors if predictor.role != "block"]
+    asked = others or predictors
     findings = found.ranking.findings(asked)
-    blocks = [p.name for p in predictors if p not in asked and p.verdict == "matters" and findings]
-    beside = [f"there are also differences by {names(blocks)}"] * bool(blocks)
+    blocks = [p.name for p in predictors if p.role == "block" and p.verdict == "matters"]
+    beside = [f"there are also differences by {names(blocks)}"] * bool(blocks and findings and others)
     yield sentence_case("; ".join([*_what_matters(found, findings), *beside, *_the_rest(found, asked)])) + "."
     told = {
         variable for moderation in found.moderations for variable in (moderation.variable, *moderation.by)
