@@ -1,4 +1,4 @@
-"""HC0 to HC3: covariances for independent rows of unequal variance (MacKinnon and White, 1985)."""
+"""HC2 and HC3: covariances for independent rows of unequal variance (MacKinnon and White, 1985)."""
 
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Floats, inner, squared_norms
-from regreport.covariance.rows import LineSums, RowNoise, Thinned, draw_rates
+from regreport.covariance.rows import LineSums, RowNoise, Thinned, as_meat, draw_rates, weighted_gram
 from regreport.covariance.sandwich import Robust, lone_rows
 from regreport.covariance.spread import Lines, Parts
 from regreport.design.matrices import Block
@@ -39,12 +39,11 @@ class Heteroskedastic(Robust):
         solution, noise = self.solution, self._noise
 
         def of(block: Block) -> Floats:
-            return noise.gram(block, noise.of(solution.residuals(block), solution.leverages(block))[0])
+            variances, _ = noise.of(solution.residuals(block), solution.leverages(block))
+            return weighted_gram(solution, block, variances)
 
         total = self._thinned.gram if self._thinned else self.design.fold(of, self._gram_values)
-        return (
-            solution.basis @ total @ solution.basis.T if solution.is_well_conditioned else np.asarray(total)
-        )
+        return as_meat(solution, total)
 
     def lines(self, units: Floats) -> Lines:
         """A line is a combination of coefficients. If it takes only one, the table of those has it."""
@@ -58,8 +57,6 @@ class Heteroskedastic(Robust):
             sums = self._line_sums(pulls, self._work <= TRIFLING_WORK)
             found[:, mixed] = self._refined(pulls, sums.lines(), sums.leverage.high)
         variance, bias, df = found
-        if self.errors.is_conventional:
-            return super().lines(units)._replace(variance=variance)
         return Lines(variance, bias, np.clip(df, 1, self.most_df))
 
     def parts(self, spaces: Sequence[Floats]) -> list[Parts]:
@@ -90,8 +87,8 @@ class Heteroskedastic(Robust):
 
     @property
     def _work(self) -> float:
-        is_bounded = self.errors.is_conventional or self.solution.absorbed  # Q lacks the absorbed effects
-        return np.inf if is_bounded else self.solution.n * self.solution.rank**3
+        """Q lacks any absorbed effects, so no work would make their degrees of freedom exact."""
+        return np.inf if self.solution.absorbed else self.solution.n * self.solution.rank**3
 
     @property
     def _gram_values(self) -> int | None:
@@ -165,7 +162,7 @@ class Heteroskedastic(Robust):
                 if solution.n <= FEW_ROWS and not solution.absorbed
                 else []
             )
-            gram = noise.gram(block, variances)
+            gram = weighted_gram(solution, block, variances)
             return _JointSums(gram, Span.of(leverage), inner(leverage, leverage), inner(load, load), few)
 
         return self.design.fold(of, self._gram_values)

@@ -29,23 +29,13 @@ class RowNoise(NamedTuple):
     def of(self, residuals: Floats, leverage: Floats, jointly: bool = False) -> tuple[Floats, Floats]:
         """Each row's variance, and 1 / (1 − leverage). A lone row has none, and borrows the pooled one."""
         solution, squares, rest = self.solution, residuals * residuals, 1 - leverage
-        conventional = self.kind in ("HC0", "HC1")
         if (lone := solution.is_lone(leverage)).any():
-            rest[lone], squares[lone] = 1.0, 0.0 if conventional else self.pooled
+            rest[lone], squares[lone] = 1.0, self.pooled
         stretch = 1 / rest
-        if conventional:
-            return squares * (solution.n / solution.df_resid if self.kind == "HC1" else 1.0), stretch
         squares *= stretch
         if self.kind == "HC3":
             squares *= caution(rest, solution.df_resid / solution.n) if jointly else stretch
         return squares, stretch
-
-    def gram(self, block: Block, variances: Floats) -> Floats:
-        """Z'WZ if the design is well conditioned, and Q'WQ if it is not."""
-        if self.solution.is_well_conditioned:
-            return block.gram(np.sqrt(variances))
-        q = block.times(self.solution.basis) * np.sqrt(variances)
-        return np.asarray(inner(q, q))
 
     def line_sums(
         self,
@@ -107,7 +97,7 @@ class Thinned(NamedTuple):
         def of(block: Block) -> tuple[Floats, list[Typed], list[Floats]]:
             leverage = solution.leverages(block)
             drawn = block.rows[scatter(block.rows.positions, seed=4) < draw_rates(leverage)]
-            gram = noise.gram(block, noise.of(solution.residuals(block), leverage)[0])
+            gram = weighted_gram(solution, block, noise.of(solution.residuals(block), leverage)[0])
             return gram, [drawn], lone_rows(solution, block, leverage)
 
         gram, drawn, lone = design.fold(of, values=1)
@@ -116,3 +106,16 @@ class Thinned(NamedTuple):
 
 def draw_rates(leverage: Floats) -> Floats:
     return np.asarray(np.minimum(leverage / SLIGHT, 1.0))
+
+
+def weighted_gram(solution: Solution, block: Block, variances: Floats) -> Floats:
+    """Z'WZ if the design is well conditioned, and Q'WQ if it is not."""
+    if solution.is_well_conditioned:
+        return block.gram(np.sqrt(variances))
+    q = block.times(solution.basis) * np.sqrt(variances)
+    return np.asarray(inner(q, q))
+
+
+def as_meat(solution: Solution, gram: Floats) -> Floats:
+    """Q'WQ, from the sum of `weighted_gram`."""
+    return solution.basis @ gram @ solution.basis.T if solution.is_well_conditioned else gram

@@ -18,6 +18,7 @@ from regreport.covariance.groups import KeyOf
 from regreport.covariance.heteroskedastic import Heteroskedastic
 from regreport.covariance.sandwich import Robust
 from regreport.covariance.spread import Lines, Parts
+from regreport.covariance.white import White
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Totals
 from regreport.fitting.quality import Solved
@@ -97,7 +98,8 @@ def _crossed(solved: Solved, first: Clustered, second: Clustered) -> Robust:
         lambda block: Totals.of(cell_of(block), block.root_weights[None]), grouped=True
     )
     if len(cells.compact()[0]) == solved.solution.n:  # as in a panel: a table of the cells would be as long
-        return Heteroskedastic(solved, Errors(first.errors.kind.replace("CR", "HC")))
+        of_rows = White if first.errors.is_conventional else Heteroskedastic
+        return of_rows(solved, Errors(first.errors.kind.replace("CR", "HC")))
     return Clustered(solved, replace(first.errors, also_by=second.errors.by), cell_of)
 
 

@@ -54,6 +54,9 @@ class Block:
         """The diagonal of `gram`."""
         return np.asarray(np.einsum("ij,ij,j->i", self.dense, self.dense, scales * scales))
 
+    def only(self, rows: Ints) -> "Block":
+        return Block(self.dense[:, rows], self.rows[rows])
+
     def unweighted(self, places: Sequence[int]) -> Floats:
         """These shifted columns."""
         return np.asarray(self.z[list(places)] / self.root_weights)
@@ -146,9 +149,9 @@ class SparseBlock(Block):
 
     def grams(self, keys: Ints, wanted: Iterable[int]) -> Floats:
         parts = (np.flatnonzero(keys == key) for key in wanted)
-        return np.array([self._only(rows).gram() for rows in parts])
+        return np.array([self.only(rows).gram() for rows in parts])
 
-    def _only(self, rows: Ints) -> "SparseBlock":
+    def only(self, rows: Ints) -> "SparseBlock":
         entries = self.indices[:, rows], self.values[:, rows]
         return SparseBlock(self.dense[:, rows], self.rows[rows], self.places, *entries)
 
