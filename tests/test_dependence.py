@@ -276,7 +276,7 @@ class TestTime:
         assert model.coefficients.robust_p_value["tv"] < 0.001
         assert (checks(model)["tv"].cause, verdict_p_value(model, "tv") > 0.05) == ("season", True)
         assert max(verdict_p_value(model, name) for name in ("search", "price")) < 0.01
-        assert checks(model)["search"].estimate == pytest.approx(20, abs=8)
+        assert checks(model)["search"].effect.estimate == pytest.approx(20, abs=8)
 
     def test_a_predictor_that_is_the_trend_or_the_season(self, ads):
         frame = ads.assign(elapsed=np.arange(156), christmas=1 * (ads.week.dt.month == 12))
@@ -299,7 +299,7 @@ class TestTime:
         )
         model = regreport.fit("y ~ policy + firm", frame, weights=weights)
         witness = smf.wls("y ~ policy + firm + C(year)", frame, weights=frame.w if weights else 1).fit()
-        assert checks(model)["policy"].estimate == pytest.approx(witness.params["policy"])
+        assert checks(model)["policy"].effect.estimate == pytest.approx(witness.params["policy"])
         assert model.coefficients.robust_p_value["policy"] < 0.001 < 0.05 < verdict_p_value(model, "policy")
 
     @pytest.mark.parametrize("noise", [Noise(0.8), Noise(0.9, -0.5), Noise(-0.3, 0.5)])
@@ -336,7 +336,7 @@ def test_every_source_gives_the_same(request, tmp_path, monkeypatch, small_block
         model = regreport.fit(formula, source, memory=0.001)
         assert model.analysis.fit.structure == expected.analysis.fit.structure
         assert_frame_equal(model.coefficients, expected.coefficients, rtol=1e-9)
-        found, wanted = ({name: c.p_value for name, c in checks(m).items()} for m in (model, expected))
+        found, wanted = ({name: c.effect.p_value for name, c in checks(m).items()} for m in (model, expected))
         assert found == pytest.approx(wanted, rel=1e-7)
         assert wanted
 
@@ -414,8 +414,9 @@ def test_a_walk_does_not_take_the_credit_for_a_real_series_drift(package, item, 
     assert false <= 0.16 and power >= 0.8
 
 
-def test_the_ratio_beside_a_hidden_walk_is_that_of_the_dense_likelihood(rng):
-    n = 60
+@pytest.mark.parametrize("seed", range(6))
+def test_the_tests_beside_a_hidden_walk_follow_their_dense_definitions(seed):
+    n, rng = 60, np.random.default_rng(seed)
     x = rng.normal(size=(2, n)).cumsum(axis=1)
     y = 0.3 * x[0] + rng.normal(size=n).cumsum() / 3 + rng.normal(size=n)
     others = np.column_stack([np.ones(n), x[1]])
@@ -429,10 +430,36 @@ def test_the_ratio_beside_a_hidden_walk_is_that_of_the_dense_likelihood(rng):
         a, b = np.linalg.solve(root, contrasts @ np.column_stack([x[0], y])).T
         return (n - 2) * np.log([b @ b, b @ b - (a @ b) ** 2 / (a @ a)]) + 2 * np.log(root.diagonal()).sum()
 
-    found = [deviances(np.eye(n) + size * shape) for shape in shapes for size in (0, *level.SIZES)]
-    expected = chi2.sf(np.subtract(*np.min(found, axis=0)), 1)
+    covariances = [np.eye(n) + size * shape for shape in shapes for size in (0, *level.SIZES)]
+    found = np.array(list(map(deviances, covariances)))
+    cosines = np.cos(np.pi * np.outer(np.arange(n), np.arange(n) + 0.5) / n)
+    cosines /= np.sqrt(np.vecdot(cosines @ covariances[found[:, 0].argmin()], cosines))[:, None]
+    rest = np.eye(n) - cosines @ others @ np.linalg.pinv(cosines @ others)
+    a, b = rest @ cosines @ x[0], rest @ cosines @ y
+    near = np.abs(np.subtract.outer(range(n), range(n))) <= level.NEIGHBOURS
+    score = (a @ b) ** 2 / (a**2 @ ((near @ b**2) / (near @ rest.diagonal())))
+    expected = chi2.sf(min(np.subtract(*found.min(axis=0)), -(n - 2) * np.log1p(-score / (n - 2))), 1)
     ours = level.beside_a_walk(solve(np.vstack([np.ones(n), x]), y), Noise(0.0), {"x": [2]})
     assert ours["x"] == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("periods", [40, 2000])
+def test_a_running_total_is_not_taken_for_the_trend_though_a_count_of_workdays_is(periods):
+    days = pd.bdate_range("2020-01-06", periods=periods)
+
+    def p_values(rng):
+        total = rng.uniform(8, 12, periods).cumsum()
+        frame = pd.DataFrame({"date": days, "y": (rng.normal(size=periods) + 1).cumsum()})
+        steps = total - 10 * np.arange(periods)
+        frames = (
+            frame.assign(x=total),
+            frame.assign(x=range(periods)),
+            frame.assign(x=total, y=frame.y + steps),
+        )
+        return [series.matters(regreport.fit("y ~ x", each)) for each in frames]
+
+    false, counter, planted = rate(p_values, 12)
+    assert false < 0.2 and counter == 1 and planted > 0.9
 
 
 def test_periods_whose_means_are_all_equal_leave_the_verdicts_alone():
@@ -444,3 +471,20 @@ def test_periods_whose_means_are_all_equal_leave_the_verdicts_alone():
 def test_a_series_that_a_short_panel_shares_has_only_its_periods_for_evidence(periods):
     false, power = rate(series.national(periods, shocks=1), 40)
     assert false <= 0.1 and power >= 0.3
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+@pytest.mark.parametrize("kind", ["trend", "season"])
+def test_an_effect_is_told_without_the_trend_or_season_that_it_shares(kind, family):
+    false, power, near, missed = rate(series.shared(kind, family), 15)
+    assert false < 0.2 and power > 0.7 and near > 0.7 and missed < 0.25
+
+
+def test_the_answer_leads_with_the_effect_within_periods(panel):
+    frame = panel.assign(policy=panel.policy + panel.year / 2)
+    frame = frame.assign(y=frame.y + 3 * frame.year + frame.policy)
+    witness = smf.ols("y ~ policy + firm + C(year)", frame).fit().params["policy"]
+    model = regreport.fit("y ~ policy + firm", frame)
+    times = model.coefficients.estimate["policy"] / witness
+    assert f"is {witness:.3g} higher" in " ".join(model.answer)
+    assert f"once time is allowed for; the model's own figure is {times:.2g} times" in " ".join(model.answer)

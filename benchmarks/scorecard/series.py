@@ -168,6 +168,32 @@ def national(periods, shocks):
     return run
 
 
+def shared(kind, family="gaussian"):
+    """Spending and sales share a trend or a season, so the formula's own slope is far from the true one.
+
+    It gives false positives, power, and for the effect that the answer leads with: whether it is within half
+    of the truth, and whether it has an interval that misses.
+    """
+    steps = np.arange(120)
+    common = {"trend": steps / 20, "season": 3.0 * (steps % 12 > 9)}[kind]
+
+    def run(rng):
+        x, noise = common + ar(rng, 120, 0.3), ar(rng, 120, 0.3)
+        linear = [3 + 0.3 * common + 0.1 * noise + slope * x for slope in (0, 0.1)]
+        ys = linear if family == "gaussian" else rng.poisson(np.exp(linear))
+        idle, real = (
+            regreport.fit("y ~ x", pd.DataFrame({**dated(120, "MS"), "x": x, "y": y}), family=family)
+            for y in ys
+        )
+        (found,) = real.analysis.ranking.predictors
+        told = (found.after_time and found.after_time.effect) or found.effect
+        truth = 0.1 * told.distance
+        misses = truth < told.low or told.high < truth
+        return [matters(idle), matters(real), abs(told.change / truth - 1) < 0.5, misses]
+
+    return run
+
+
 def main():
     heading("Series: false positives / power", "Default", "GLS with the true model", "Repeats")
     for label, make in designs().items():
@@ -177,6 +203,9 @@ def main():
     for periods, shocks in product((5, 7, 9), (0, 1)):
         label = f"{periods} years" + ", with shocks that wander" * shocks
         line(label, percentages(*rate(national(periods, shocks), REPEATS)), f"{REPEATS:,}")
+    heading("An effect beside what both share", "False positives / power / near / missed", "Repeats")
+    for kind, family in product(("trend", "season"), ("gaussian", "poisson")):
+        line(f"A {kind}, {family}", percentages(*rate(shared(kind, family), REPEATS)), f"{REPEATS:,}")
     heading("A walk beside a real series", "False positives / power", "Repeats")
     for table in REAL:
         line(table[1], percentages(*rate(placebo(*table), REAL_REPEATS)), f"{REAL_REPEATS:,}")

@@ -32,7 +32,7 @@ from regreport.tolerances import SLACK
 MOST_CELLS = 4_000_000  # periods times columns; a longer series is judged by its latest stretch
 SEASON_COLUMNS = 30  # that each season adds, near enough
 WITHIN = 0.05  # of a column's variance, for it to be judged within periods
-HIDDEN_BY_SEASON = 3  # with 1, walks beside real seasonal series mattered up to 11% of the time
+WANDERING_CAUTION = 2.0  # with 1, a walk mattered beside some real series over 10% of the time
 FULL_PERIOD = 20  # rows, from which the degree of freedom that its mean takes does not count
 
 
@@ -41,8 +41,7 @@ class TimeCheck:
     """A predictor's effect in the fit that allows for time."""
 
     cause: Literal["time", "season"]  # what it is entangled with, if it fails
-    p_value: float
-    estimate: float  # NaN for several columns
+    effect: Effect
     reverses: bool  # the estimate has the other sign than in the model
     caution: float  # times its p-value, where it shows an effect that time hides from the model's own test
     within_periods: bool = False  # the fit has an effect for each period, and not a trend
@@ -52,8 +51,8 @@ class TimeCheck:
         """The p-value on which the verdict rests, given the model's own."""
         if self.reverses:
             return 1.0
-        both = max(robust_p_value, self.p_value)
-        return both if self.caution == np.inf else min(both, self.caution * self.p_value)
+        both = max(robust_p_value, self.effect.p_value)
+        return both if self.caution == np.inf else min(both, self.caution * self.effect.p_value)
 
 
 class Periods(NamedTuple):
@@ -124,7 +123,7 @@ def confounded_by_time(solved: Solved, structure: Structure, predictors: Predict
             refit = within_periods(solved.design, calendar, periods.times, means, within > SLACK * total)
         for name, effect in effects(refit, _errors_within(structure, time, periods), inside).items():
             reverses = _reverses(solved, inside[name], effect)
-            checks[name] = TimeCheck("time", *effect, reverses, caution=1.0, within_periods=True)
+            checks[name] = TimeCheck("time", effect, reverses, caution=1.0, within_periods=True)
     return checks
 
 
@@ -194,12 +193,11 @@ def _on_means(
 
 def _of_series(solved: Solved, columns: Sequence[int], finding: Finding) -> TimeCheck:
     effect = finding.effect if len(columns) == 1 else finding.effect._replace(estimate=np.nan)
-    caution = HIDDEN_BY_SEASON if finding.season_omitted else np.inf
     return TimeCheck(
         "season" if finding.is_seasonal else "time",
-        *effect,
+        effect,
         _reverses(solved, columns, effect),
-        caution=caution if finding.wanders else 1.0,
+        caution=WANDERING_CAUTION if finding.wanders else 1.0,
         seasons=finding.seasons,
     )
 

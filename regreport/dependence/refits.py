@@ -10,7 +10,7 @@ import numpy as np
 from regreport.absorption.fitting import fit_within
 from regreport.arrays import Bools, Floats
 from regreport.covariance.kinds import make_sandwich
-from regreport.covariance.significance import test_spaces
+from regreport.covariance.significance import Test, test_spaces
 from regreport.design.blocks import Design, Values
 from regreport.design.building import learn_recipe
 from regreport.engine.chunks import Chunk
@@ -34,7 +34,9 @@ PERIOD = " period"  # the names of columns are trimmed, so none is this
 
 class Effect(NamedTuple):
     p_value: float
-    estimate: float  # NaN for several columns
+    estimate: float = np.nan  # for one column
+    error: float = np.nan  # and its standard error, as the test has it
+    df: float = np.nan
 
 
 def effects(refit: Solved, errors: Errors, predictors: Predictors) -> dict[str, Effect]:
@@ -44,10 +46,15 @@ def effects(refit: Solved, errors: Errors, predictors: Predictors) -> dict[str, 
         return {}
     spaces = list(spaces_of(solution, predictors).values())
     return {
-        name: Effect(test.p_value, float(solution.estimates[own[0]]) if len(own) == 1 else np.nan)
+        name: _of_column(solution, own[0], test) if len(own) == 1 else Effect(test.p_value)
         for (name, own), test in zip(predictors.items(), test_spaces(make_sandwich(refit, errors), spaces))
         if np.isfinite(test.p_value)
     }
+
+
+def _of_column(solution: Solution, column: int, test: Test) -> Effect:
+    error = np.linalg.norm(solution.directions[column]) * test.spread.trace**0.5
+    return Effect(test.p_value, float(solution.estimates[column]), float(error), test.spread.df)
 
 
 def spaces_of(solution: Solution, predictors: Predictors) -> dict[str, Floats]:

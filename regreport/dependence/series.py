@@ -1,6 +1,7 @@
 """A predictor's effect along one series, beside a trend, the seasons and noise that wanders."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from regreport.dependence.seasons import season_columns
 from regreport.reading.screening import FEWEST_UNITS
 from regreport.results.errors import Errors
 from regreport.results.structure import Part, Season
-from regreport.tolerances import SLACK, TINY
+from regreport.tolerances import ROUNDING, SLACK, TINY
 
 ALPHA = 0.01  # for a trend or a season to be allowed for
 CORRELATED = 1.3  # standard errors of the residuals' correlation with the period before
@@ -21,8 +22,9 @@ DRIFTING = 0.2  # independent residuals beside a random walk pass this about one
 FEWEST_SPARE = 5  # periods beyond the coefficients
 PERIODS_A_CONTROL = 1.4  # so that two rounds of a season, or nearly, are enough
 SEASONAL = 0.1  # of a predictor's variance about its trend
+UNEVEN = 1.5  # the longest step in time over the shortest, past which a trend may go by either clock or count
 WANDERS = 0.4  # a predictor's correlation with the period before, about its trend and season
-DETERMINED = 1e-3  # a predictor with less of its variance left is itself the trend or the season
+DETERMINED = 1e-3  # a predictor with less of its variance left may be itself the trend or the season
 
 
 class Series(NamedTuple):
@@ -41,7 +43,6 @@ class Finding(NamedTuple):
     is_seasonal: bool  # the predictor is
     wanders: bool  # the predictor does
     seasons: tuple[Season, ...]  # that were allowed for
-    season_omitted: bool  # the model's residuals follow one of them
     is_plain: bool = False  # the response showed nothing to allow for
 
 
@@ -56,10 +57,12 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
     if np.ptp(y / constant) <= SLACK * np.abs(y / constant).max():  # as the means of ranks within years are
         return {}
     trend = np.vstack([constant, constant * (times - times.mean()) / times.std()])
-    controls, allowed, omitted = _with_seasons(series, trend, seasons)
+    if (steps := np.diff(times)).max() > UNEVEN * steps.min() and not is_short:
+        trend = np.vstack([trend, _counter(constant)[0]])
+    controls, allowed = _with_seasons(series, trend, seasons)
     residuals, deviations = left_by(np.vstack([constant, x]), y), left_by(trend[:1], x)
     is_correlated = _lagged(residuals) > CORRELATED / len(y) ** 0.5 or (
-        _drift(residuals) > DRIFTING and (_lagged(deviations) > WANDERS).any()
+        _drift(residuals * constant) > DRIFTING and (_lagged(deviations) > WANDERS).any()
     )
     if not (is_short or allowed or is_correlated or gain(trend[:1], trend[1:], y, Noise(0.0)) < ALPHA):
         return _along_plain_series(series, places, _lagged(deviations) > WANDERS)
@@ -69,13 +72,17 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
     left = np.square(rest).sum(axis=1)
     is_seasonal = left / (len(y) - len(controls)) < (1 - SEASONAL) * detrended / (len(y) - len(trend))
     wanders = is_short | (_lagged(rest) > WANDERS)
-    free = {name: own for name, own in places.items() if (left > DETERMINED * centred)[own].any()}
+    is_time = partial(_is_time_itself, constant, centred)
+    is_free = ~(is_time(rest) | is_time(left_by(_counter(constant), x)))
+    free = {name: own for name, own in places.items() if is_free[own].any()}
 
     noise = estimate_noise(np.vstack([controls, x]), y, with_theta=True)
     start = first_period(len(y))[: bool(noise.theta)]
-    refit = solve(noise.whiten(np.vstack([controls, x, start])), noise.whiten(y))
+    # It is the series that wanders, and not its product with the weights.
+    whitened = noise.whiten(np.vstack([controls, x, start, y]) / constant) * constant
+    refit = solve(whitened[:-1], whitened[-1])
     columns = {name: (own + len(controls) + 1).tolist() for name, own in free.items()}
-    is_slow = wanders | (_drift(rest) > DRIFTING)
+    is_slow = is_short | _is_slow(constant, rest)
     levels = beside_a_walk(refit, noise, {name: columns[name] for name in free if is_slow[free[name]].any()})
     return {
         name: Finding(
@@ -83,7 +90,6 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
             any(is_seasonal[free[name]]),
             any(wanders[free[name]]),
             allowed,
-            omitted,
         )
         for name, effect in effects(refit, Errors("classical" if is_short else "HC3"), columns).items()
     }
@@ -96,30 +102,44 @@ def _along_plain_series(series: Series, places: Mapping[str, Ints], wanders: Boo
         return {}
     refit = solve(np.vstack([series.constant, series.x]), series.y)
     return {
-        name: Finding(Effect(p_value, np.nan), False, True, (), False, is_plain=True)
+        name: Finding(Effect(p_value), False, True, (), is_plain=True)
         for name, p_value in beside_a_walk(refit, Noise(0.0), columns).items()
     }
 
 
 def _with_seasons(
     series: Series, controls: Floats, seasons: Sequence[Season]
-) -> tuple[Floats, tuple[Season, ...], bool]:
+) -> tuple[Floats, tuple[Season, ...]]:
     """Adds the seasons that the response follows. A predictor may have absorbed one, so look without too."""
     times, scale, constant, x, y, _ = series
-    allowed: dict[Season, bool] = {}
+    allowed = []
     for season in seasons:
         for extra in season_columns(times, scale, season):
             if len(y) < PERIODS_A_CONTROL * (len(controls) + len(extra)) + len(x) + FEWEST_SPARE:
                 continue
-            is_omitted = _improves(np.vstack([controls, x]), extra * constant, y)
-            if is_omitted or _improves(controls, extra * constant, y):
+            if any(_improves(base, extra * constant, y) for base in (np.vstack([controls, x]), controls)):
                 controls = np.vstack([controls, extra * constant])
-                allowed[season] = is_omitted or allowed.get(season, False)
-    return controls, tuple(allowed), any(allowed.values())
+                allowed.append(season)
+    return controls, tuple(dict.fromkeys(allowed))
 
 
 def _improves(x: Floats, extra: Floats, y: Floats) -> bool:
     return gain(x, extra, y, estimate_noise(np.vstack([x, extra]), y)) < ALPHA
+
+
+def _counter(constant: Floats) -> Floats:
+    """A trend that counts the periods, as trading days do, whatever lies between them."""
+    return constant * np.vander(np.linspace(-1, 1, len(constant)), 2).T
+
+
+def _is_time_itself(constant: Floats, centred: Floats, rest: Floats) -> Bools:
+    """Whether time leaves nothing of a column but rounding. A running total is as straight, but wanders."""
+    left, is_slow = np.vecdot(rest, rest), _is_slow(constant, rest)
+    return np.asarray((left <= ROUNDING * centred) | ((left <= DETERMINED * centred) & ~is_slow))
+
+
+def _is_slow(constant: Floats, values: Floats) -> Bools:
+    return (_lagged(values) > WANDERS) | (_drift(values * constant) > DRIFTING)
 
 
 def _lagged(values: Floats) -> Floats:

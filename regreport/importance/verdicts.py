@@ -8,7 +8,7 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.covariance.significance import Test, test_spaces
 from regreport.dependence.confounding import TimeCheck, confounded_by_time
-from regreport.distributions import holm, simes
+from regreport.distributions import holm, simes, t_critical
 from regreport.importance.overlaps import Overlap
 from regreport.importance.players import Place
 from regreport.importance.sizes import Candidate, Size, are_small, size_of
@@ -18,6 +18,7 @@ from regreport.results.errors import Errors
 
 FRAIL = 10  # degrees of freedom for a joint test's noise
 TYPICAL_SHARE = 0.2
+MATERIAL = 0.2  # of an effect, for time to have changed it
 
 
 @dataclass(frozen=True)
@@ -100,11 +101,17 @@ def weigh(
     )
     seeming = adjust(own if fit.sandwich.errors.is_clustered else np.fmin(own, classical), roles) < alpha
     left = adjust(
-        np.array([(1.0 if c.reverses else c.p_value) if c else p for c, p in zip(checks, p_values)]), roles
+        np.array([(1.0 if c.reverses else c.effect.p_value) if c else p for c, p in zip(checks, p_values)]),
+        roles,
     )
     after_time = [
-        check and AfterTime(check.cause, bool(seeming[i] and not detected[i] and left[i] >= alpha))
-        for i, check in enumerate(checks)
+        check
+        and AfterTime(
+            check.cause,
+            bool(seeming[i] and not detected[i] and left[i] >= alpha),
+            _beside_time(fit, place, effects.get(place.player.name), check) if detected[i] else None,
+        )
+        for i, (place, check) in enumerate(zip(places, checks))
     ]
     is_own = [i not in units and own[i] <= p_values[i] for i in range(count)]
     by_classical = (adjust(classical, roles) < alpha) | (fit.solution.is_exact & np.array(detected))
@@ -135,6 +142,22 @@ def _p_value(fit: Fit, place: Place, test: Test, effect: Effect | None) -> float
     if not is_one_curve or fit.family.link or fit.sandwich.errors.is_conventional or np.isnan(effect.p_value):
         return test.p_value
     return simes(effect.p_value, test.p_value, TYPICAL_SHARE)
+
+
+def _beside_time(fit: Fit, place: Place, effect: Effect | None, check: TimeCheck) -> Effect | None:
+    """The effect of one column in the fit that allows for time, if the model's own would mislead."""
+    p_value, estimate, error, df = check.effect
+    # A chance is not in proportion to its coefficient.
+    if not effect or len(place.player.columns) > 1 or np.isnan(estimate) or fit.recipe.scale.in_points:
+        return None
+    own, margin = fit.solution.estimates[place.player.columns[0]], t_critical(fit.options.level, df) * error
+    is_off = abs(own - estimate) > max(margin, MATERIAL * max(abs(own), abs(estimate)))
+    if not (own and effect.change and (is_off or effect.low < 0 < effect.high)):
+        return None
+    low, change, high = sorted(float(effect.change / own * (estimate + k * margin)) for k in (-1, 0, 1))
+    if fit.family.link:  # the refit is one step from the model's, too rough for an interval
+        low = high = np.nan
+    return replace(effect, change=change, low=low, high=high, p_value=p_value)
 
 
 def time_checks(fit: Fit, teams: Sequence[Sequence[Place]]) -> list[TimeCheck | None]:

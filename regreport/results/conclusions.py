@@ -78,6 +78,7 @@ class AfterTime:
 
     cause: Cause
     is_confounded: bool  # it seemed to matter, and does not
+    effect: Effect | None = None  # where it does matter, but the model's own estimate would mislead
 
 
 @dataclass(frozen=True)
