@@ -99,7 +99,11 @@ class Candidate:
         if self.is_likely:  # but `school` can be years of schooling, and `family` its size
             is_label = self.grouping.is_text or names_an_id(self.name)
             return is_label or self._is_laid_out or not (self._tails_off or self._is_smooth)
-        if repeated.sum() < len(self.groups) / 2 or _are_bands(self.groups, self.sample.response):
+        if repeated.sum() < len(self.groups) / 2:
+            return False
+        if self._is_laid_out and self._has_traits:  # the response too may be one of its traits
+            return True
+        if _are_bands(self.groups, self.sample.response):
             return False
         return self.grouping.is_text or ((self._is_laid_out or self._has_traits) and not self._is_smooth)
 
@@ -227,7 +231,7 @@ def find_units(solved: Solved, line: Timeline | None) -> Units | None:
     seconds: list[tuple[str, Sequence[str]]] = [
         (c.name, (c.name,))
         for c in dependent
-        if c is not best and (c.is_likely or len(c.sizes) >= FEWEST_LEVELS)
+        if c is not best and (c.is_likely or len(c.sizes) >= FEWEST_LEVELS or c.assigned.any())
     ]
     if line and line.is_complete:
         seconds.insert(0, (line.calendar.time.name, line.calendar.time.columns))
