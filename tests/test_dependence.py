@@ -1,5 +1,6 @@
 """Units and time, found unasked."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -488,3 +489,13 @@ def test_the_answer_leads_with_the_effect_within_periods(panel):
     times = model.coefficients.estimate["policy"] / witness
     assert f"is {witness:.3g} higher" in " ".join(model.answer)
     assert f"once time is allowed for; the model's own figure is {times:.2g} times" in " ".join(model.answer)
+
+
+def test_a_trend_does_not_hide_an_effect_by_turning_its_sign(rng):
+    steps = np.arange(120)
+    price = 10 + steps / 20 + rng.normal(size=120) / 2
+    frame = pd.DataFrame({**series.dated(120, "MS"), "price": price})
+    model = regreport.fit("sales ~ price", frame.assign(sales=steps - 4 * price + rng.normal(size=120)))
+    assert model.coefficients.estimate["price"] > 0 and model.predictors.verdict["price"] == "matters"
+    told = re.search(r"`sales` is ([\d.]+) lower .* own figure has the other sign", model.answer[1])
+    assert float(told[1]) == pytest.approx(4, abs=0.5)

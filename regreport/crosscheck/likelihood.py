@@ -15,7 +15,6 @@ from regreport.results.crosscheck import CrossCheck
 from regreport.settings import silenced
 
 LEAST_TOLERANCE, MOST_TOLERANCE = 1e-6, 1e-2  # two iterations agree less closely than two direct solutions
-FIRTH_TOLERANCE = 1e-3  # its steps shrink slowly, and can stop this far short
 LEAST_LOG = -33  # of the chance of what happened; statsmodels rounds up any that is smaller
 SEPARATED = "The likelihood has no maximum, so statsmodels refitted the rows with Firth's correction added."
 
@@ -102,8 +101,7 @@ def _compare(analysis: Analysis) -> CrossCheck:
             skipped[asked] = f"statsmodels' GLM has no {asked}, so {kind} from the same scores was compared."
     rounding = 100 * EPSILON * np.linalg.cond(triangle) * np.linalg.cond(covariance)
     rounding *= 1 + np.abs(means / scales).max()
-    least = FIRTH_TOLERANCE if fit.quality.separated else LEAST_TOLERANCE
-    tolerance = float(np.clip(rounding, least, MOST_TOLERANCE))
+    tolerance = float(np.clip(rounding, LEAST_TOLERANCE, MOST_TOLERANCE))
     return CrossCheck(solution.n, solution.n, tolerance, differences, skipped)
 
 

@@ -33,6 +33,7 @@ MOST_CELLS = 4_000_000  # periods times columns; a longer series is judged by it
 SEASON_COLUMNS = 30  # that each season adds, near enough
 WITHIN = 0.05  # of a column's variance, for it to be judged within periods
 WANDERING_CAUTION = 2.0  # with 1, a walk mattered beside some real series over 10% of the time
+REVERSED_CAUTION = 5.0  # for an effect whose sign the model itself contradicts
 FULL_PERIOD = 20  # rows, from which the degree of freedom that its mean takes does not count
 
 
@@ -50,7 +51,7 @@ class TimeCheck:
     def verdict_p_value(self, robust_p_value: float) -> float:
         """The p-value on which the verdict rests, given the model's own."""
         if self.reverses:
-            return 1.0
+            return 1.0 if self.caution == np.inf else min(REVERSED_CAUTION * self.effect.p_value, 1.0)
         both = max(robust_p_value, self.effect.p_value)
         return both if self.caution == np.inf else min(both, self.caution * self.effect.p_value)
 

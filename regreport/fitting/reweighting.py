@@ -4,6 +4,7 @@ Where some combination of columns predicts some rows without fail, the likelihoo
 then settle on that combination, which proves it, and Firth's (1993) correction gives finite estimates.
 """
 
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -25,9 +26,11 @@ from regreport.fitting.solver import Squares, constant_response, solve_directly
 from regreport.tolerances import ROUNDING, SLACK, TINY
 
 MOST_STEPS, MOST_CORRECTED_STEPS = 100, 500
+REMEMBERED = 8  # of Firth's steps, which alone would shrink only by a constant factor
 START_ROWS, START_ROWS_A_COLUMN = 2**15, 100  # a fit to so many starts a fit to four times as many, or more
 SETTLED = 1e-8  # the root mean square of a last step, in the linear predictor
 SETTLED_WITH_MANY = 1e-6  # over many rows. The slopes are then exact, and their errors within 1e-7.
+NEAR = 0.01  # a step's squared length in standard errors, below which its successors can be foreseen
 ROUGHLY = 1e-2  # for a fit that is only a start
 MODEST = 5  # of the sample's standard errors; a longer step shows that its curvature is not to be trusted
 FAINT = 1e-7  # a step's squared length in standard errors, below which it changes no conclusion
@@ -107,6 +110,14 @@ def maximise(link: Link, design: Design) -> Solved:
         raise constant_response(design)
     solution = replace(step.solution, method=method, is_exact=not quality.deviance)
     return Solved(step.design, solution, quality)
+
+
+def _extrapolated(steps: Floats, metric: Floats) -> Floats:
+    """Anderson's (1965) acceleration. From steps' starts and ends, the blend whose moves best cancel."""
+    starts, ends = steps.swapaxes(0, 1)
+    moves = (ends - starts) @ metric.T
+    blend = np.linalg.lstsq(np.diff(moves, axis=0).T, moves[-1])[0]
+    return np.asarray(ends[-1] - blend @ np.diff(ends, axis=0))
 
 
 @dataclass(frozen=True)
@@ -209,19 +220,24 @@ class _Newton:
         """Each row gains half an event for each unit of its leverage, until the leverages settle."""
         start = self._first
         slopes, best, height, length = start.slopes, 0 * start.slopes, -np.inf, np.inf
+        trail = deque[tuple[Floats, Floats]](maxlen=REMEMBERED)
         for _ in range(MOST_CORRECTED_STEPS):
             _, plain, squares = self.at(slopes)
             # The penalised likelihood, which a step that overshoots would lower.
             penalised = squares.kernel + strength * np.linalg.slogdet(plain.coordinates[:, plain.kept])[1]
             if plain.rank < start.rank or penalised < height - ROUNDING**0.5 * abs(height):
-                slopes = (slopes + best) / 2
+                slopes = trail[-1][1] if len(trail) > 1 else (slopes + best) / 2
+                trail.clear()
                 continue
             best, height = slopes, penalised
             step = self.at(slopes, (plain, strength))
             length = np.square(step.solution.coordinates @ (step.solution.slopes - slopes)).sum() / strength
             if length < SETTLED**2:
                 return step
-            slopes = step.solution.slopes
+            if length > NEAR:  # the penalised likelihood can have several peaks, and a leap may change hills
+                trail.clear()
+            trail.append((slopes, step.solution.slopes))
+            slopes = _extrapolated(np.array(trail), step.solution.coordinates)
         if length < FAINT:
             return step
         raise self._failure()

@@ -100,10 +100,8 @@ def weigh(
         [test.p_value for test in test_spaces(fit.classical, [place.space for place in places])]
     )
     seeming = adjust(own if fit.sandwich.errors.is_clustered else np.fmin(own, classical), roles) < alpha
-    left = adjust(
-        np.array([(1.0 if c.reverses else c.effect.p_value) if c else p for c, p in zip(checks, p_values)]),
-        roles,
-    )
+    refitted = [c.effect.p_value if c and not c.reverses else p for c, p in zip(checks, p_values)]
+    left = adjust(np.array(refitted), roles)
     after_time = [
         check
         and AfterTime(
@@ -151,7 +149,7 @@ def _beside_time(fit: Fit, place: Place, effect: Effect | None, check: TimeCheck
     if not effect or len(place.player.columns) > 1 or np.isnan(estimate) or fit.recipe.scale.in_points:
         return None
     own, margin = fit.solution.estimates[place.player.columns[0]], t_critical(fit.options.level, df) * error
-    is_off = abs(own - estimate) > max(margin, MATERIAL * max(abs(own), abs(estimate)))
+    is_off = check.reverses or abs(own - estimate) > max(margin, MATERIAL * max(abs(own), abs(estimate)))
     if not (own and effect.change and (is_off or effect.low < 0 < effect.high)):
         return None
     low, change, high = sorted(float(effect.change / own * (estimate + k * margin)) for k in (-1, 0, 1))

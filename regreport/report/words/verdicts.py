@@ -36,6 +36,7 @@ def account(found: Conclusions, predictor: Predictor) -> str:
     if (after := predictor.after_time) and after.effect:
         times = predictor.known_effect.change / after.effect.change
         own = "is less sure" if ALIKE[0] < times < ALIKE[1] else f"is {number(times, 2)} times as large"
+        own = "has the other sign" if times < 0 else own
         allowing = f"once {'the season' if after.cause == 'season' else 'time'} is allowed for"
         return f"{tell(found.setting, after.effect)}, {allowing}; the model's own figure {own}"
     caveat = ", but its effect is far from constant, and this average hides most of it"
