@@ -7,16 +7,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-import rdatasets
 import statsmodels.formula.api as smf
+from real_tables import real
 from scorecard import answers
 from scorecard.trials import allowing_for, rate
 
 import regreport
-
-
-def real(package, item):
-    return rdatasets.data(package, item).drop(columns="rownames", errors="ignore")
 
 
 def said(model):

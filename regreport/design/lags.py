@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pandas as pd
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Floats, Ints, are_whole
 from regreport.design.evaluation import Evaluator, State
 from regreport.engine.chunks import Typed
 from regreport.errors import RegreportError, flag, listing
@@ -77,7 +77,7 @@ class Clock:
             counts = "months" if monthly else "seconds"
         clock = replace(self, counts=counts, date_order=reading.date_order)
         gaps = np.diff(np.unique(clock._ticks(times)))
-        whole = (gaps == np.round(gaps)).all() and gaps.max() < 2**53
+        whole = are_whole(gaps) and gaps.max() < 2**53
         step = np.gcd.reduce(gaps.astype(np.int64)) if whole else gaps[gaps < 1.5 * gaps.min()].mean()
         return replace(clock, step=float(step))
 

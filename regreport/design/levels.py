@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from regreport.arrays import Bools, Floats, Ints
+from regreport.arrays import Bools, Floats, Ints, are_whole
 from regreport.engine.chunks import Typed, concatenate
 from regreport.engine.stream import Stream, scatter, scatter_keys
 from regreport.engine.summaries import Span, Totals, group_sums
@@ -63,7 +63,7 @@ class Levels:
 
     @classmethod
     def _counted(cls, stream: Stream, name: str) -> "Levels":
-        span, fractions = stream.fold(lambda c: (Span.of(x := c.columns[name]), bool((x != x.round()).any())))
+        span, fractions = stream.fold(lambda c: (Span.of(x := c.columns[name]), not are_whole(x)))
         if fractions or span.high - span.low >= TABLE:
             totals = stream.fold(lambda chunk: Totals.of(chunk.columns[name], np.ones((1, len(chunk)))))
             keys, (counts,) = totals.compact()
@@ -95,7 +95,7 @@ class Levels:
 
     @cached_property
     def _table(self) -> Ints | None:
-        if self.keys[-1] - self.keys[0] >= TABLE or (self.keys % 1).any():
+        if self.keys[-1] - self.keys[0] >= TABLE or not are_whole(self.keys):
             return None
         places = (self.keys - self.keys[0]).astype(np.intp)
         table = np.zeros(places[-1] + 1, np.intp)

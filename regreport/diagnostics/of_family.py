@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, are_whole
 from regreport.covariance.significance import test_spaces
 from regreport.diagnostics.grading import Examined, grade
 from regreport.diagnostics.residuals import binned
@@ -103,7 +103,7 @@ def count_response(case: Examined) -> CountResponse | None:
     """Only for a skewed count that reaches zero, and whose family was left to us."""
     fit, sample = case.fit, case.fit.sample
     y = fit.recipe.responses(sample.block.rows)
-    is_count = fit.diagnostics.response.low < 0.5 and y.min() == 0 and not (y % 1).any() and y.max() > 1
+    is_count = fit.diagnostics.response.low < 0.5 and y.min() == 0 and are_whole(y) and y.max() > 1
     if not is_count or fit.options.family != "auto" or fit.recipe.response.operation != "column":
         return None
     if not case.predictors or case.computed or fit.solution.is_exact or y.mean() > SKEWED * y.std():

@@ -3,12 +3,16 @@
 Their variance is taken to be proportional to μ + αμ², as a negative binomial's is.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from regreport.arrays import Floats, Ints, inner
+from regreport.design.blocks import Encoder
+from regreport.engine.chunks import Typed, concatenate
 from regreport.fitting.links import LINKS
+from regreport.gaps.response import ResponseModel
 from regreport.tolerances import TINY, ZERO_DIMENSION
 
 LOG = LINKS["poisson"]
@@ -30,16 +34,24 @@ class Counts(NamedTuple):
         return self.values[rows] / (1 + self.excess * self.values[rows])
 
 
-class CountModel:
+class CountModel(ResponseModel):
     """Follows the maximum of the likelihood from one completed table to the next."""
 
-    def __init__(self) -> None:
-        self.excess = 0.0
+    def __init__(self, encode: Encoder, whole: Typed) -> None:
+        super().__init__(replace(encode, shift=np.append(encode.shift[:-1], 0.0)), whole)
         self._slopes: Floats | None = None
 
-    def gram(self, x: Floats, counts: Floats, offsets: Floats, weights: Floats) -> Floats:
+    def residuals(self, slopes: Floats, design: Floats, rows: Typed) -> Floats:
+        """About the working residuals where those are small, and bounded where a mean is near zero."""
+        counts, mean = design[-1], LOG.mean(slopes @ design[:-1] + self.encode.recipe.offsets(rows))
+        return np.asarray(2 * np.log((counts + counts.mean()) / (mean + counts.mean())))
+
+    def _gram(self, design: Floats, rows: Typed, power: float, effects: Floats | None) -> Floats:
         """Of the columns and the working response, under the working weights."""
-        y = counts + PADDING * min(counts.mean(), 1)
+        every, design = concatenate([self.whole, rows]), np.hstack([self.whole_design, design])
+        offsets = (np.zeros(len(every)) if effects is None else effects) + self.encode.recipe.offsets(every)
+        x, y = design[:-1], design[-1] + PADDING * min(design[-1].mean(), 1)
+        weights = self.encode.given_weights(every) ** power
         if self._slopes is None:
             self._slopes = np.log(y.sum() / LOG.mean(offsets).sum()) * np.eye(1, len(x))[0]
         for _ in range(MOST_STEPS):
@@ -56,11 +68,6 @@ class CountModel:
             if move < SHORTEST_STEP:
                 break
         return gram
-
-
-def log_residuals(counts: Floats, linear: Floats) -> Floats:
-    """About the working residuals where those are small, and bounded where a mean is near zero."""
-    return np.asarray(2 * np.log((counts + counts.mean()) / (LOG.mean(linear) + counts.mean())))
 
 
 def _excess(y: Floats, mean: Floats, weights: Floats) -> float:

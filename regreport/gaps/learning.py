@@ -5,7 +5,7 @@ The chain alternates between parameters given completed rows, and gaps given par
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
@@ -16,15 +16,15 @@ from regreport.arrays import EPSILON, Floats, Ints, inner
 from regreport.design.blocks import Encoder
 from regreport.engine.chunks import Typed, concatenate
 from regreport.engine.stream import scatter
-from regreport.gaps.counts import CountModel, Counts, log_residuals
+from regreport.gaps.counts import CountModel, Counts
 from regreport.gaps.drawing import TURNS, Holes, Joint, Outcome
 from regreport.gaps.features import Features
+from regreport.gaps.response import AMOUNT_RIDGE, ResponseModel
 from regreport.gaps.units import Effects, Units
 from regreport.reading.keeping import has_gap
 from regreport.tolerances import ROUNDING, ZERO_LOAD
 
-# The prior, in rows' worth. It need only keep exact relations, and levels with no observed row, in bounds.
-AMOUNT_RIDGE, LEVEL_RIDGE = 1e-4, 0.05
+LEVEL_RIDGE = 0.05  # the prior, in rows' worth. It need only keep levels with no observed row in bounds.
 ROWS_A_COLUMN = 3  # complete ones, for them to start the chain or to prove a relation
 WEIGHT_POWERS = (0.0, 0.5, 1.0)  # of a weight, that the noise's precision may follow: a survey's follows none
 ODDS_ROWS, ODDS_STEPS, ODDS_RIDGE = 20_000, 10, 0.01
@@ -71,55 +71,53 @@ class Chain:
     def __init__(
         self, features: Features, encode: Encoder, sample: Typed, start: Typed, units: Units | None
     ) -> None:
-        self.counts = CountModel() if features.recipe.family == "poisson" else None
-        if self.counts:
-            encode = replace(encode, shift=np.append(encode.shift[:-1], 0.0))
-        self.features, self.encode, self.units = features, encode, units
+        self.features, self.weights, self.units = features, encode.weights, units
         names = [variable.name for variable in features.variables]
         gappy = has_gap(names, sample)
         self.holes, self.start = Holes(features, sample[gappy]), start[gappy]
         self.whole = sample[~gappy]
-        self.scores, self.design = features.encode(self.whole), self._design(self.whole)
+        self.scores = features.encode(self.whole)
+        self.response = (CountModel if features.recipe.family == "poisson" else ResponseModel)(
+            encode, self.whole
+        )
         self.relations = _relations(features, sample)
         self.ridge = np.concatenate(
             [[LEVEL_RIDGE] * len(v.levels) or [AMOUNT_RIDGE] for v in features.variables]
         )
         self.random = np.random.default_rng(0)
-        self._sums: dict[object, Floats] = {}  # of the complete rows, which never change
+        self._sums: dict[str, Floats] = {}  # of the complete rows, which never change
 
     def __iter__(self) -> Iterator[tuple[Filler, Typed]]:
         """With the rows that it completed."""
-        filled, power = self.start, 1.0
+        filled, power, response, shift = self.start, 1.0, self.response, self.response.encode.shift
         offsets: Floats | None = None
         for step in count():
             # Stand-ins know nothing of their rows, so enough complete rows are a better start without them.
-            alone = not step and len(self.whole) >= ROWS_A_COLUMN * len(self.design) and not self.units
+            alone = not step and len(self.whole) >= ROWS_A_COLUMN * len(shift) and not self.units
             rows = filled[:0] if alone else filled
-            scores, design = self.features.encode(rows), self._design(rows)
-            slopes, variance = self._outcome(design, rows, power, offsets)
+            scores, design = self.features.encode(rows), response.design(rows)
+            slopes, variance = response.draw(design, rows, power, offsets, self.random)
             effects = None
-            if self.units or self.encode.weights:
+            if self.units or self.weights:
                 every = concatenate([self.whole, rows])
-                residuals = self._residuals(slopes, np.hstack([self.design, design]), every)
+                residuals = response.residuals(slopes, np.hstack([response.whole_design, design]), every)
                 if self.units:
                     own = self._unexplained(scores, self.units.varying)
                     effects = self.units.draw(every, np.vstack([own, residuals]), self.random)
                     offsets = effects.of(every)[-1]
-                if self.encode.weights:
+                if self.weights:
                     power = _power(
-                        residuals - (0 if offsets is None else offsets), every.columns[self.encode.weights]
+                        residuals - (0 if offsets is None else offsets), every.columns[self.weights]
                     )
-                slopes, variance = self._outcome(design, rows, power, offsets)
+                slopes, variance = response.draw(design, rows, power, offsets, self.random)
             known = effects.of(every)[:-1] if effects else None
             mean, squares, size = self._moments(scores, known)
             if not step & (step - 1):  # the calibration settles quickly, so ever more steps can share one
                 odds = self._odds(scores, known, mean, np.linalg.inv(squares), self.holes.in_turn)
             joint = Joint(*self._posterior(mean, squares, size), self.relations, odds)
-            shift = self.encode.shift
             slopes[0] += shift[-1] - slopes @ shift[:-1]
-            excess = self.counts.excess if self.counts else None
             filler = Filler(
-                joint, slopes, variance, excess, self.encode.weights, power, effects, FIRST_SEED + step
+                joint, slopes, variance, response.excess, self.weights, power, effects, FIRST_SEED + step
             )
             filled = filler(self.holes) if len(self.start) else filled
             yield filler, filled
@@ -131,45 +129,6 @@ class Chain:
         mean, precision = np.mean(means, axis=0), np.linalg.inv(np.mean(squares, axis=0))
         odds = self._odds(each[0], None, mean, precision, range(len(self.features.variables)))
         return Joint(mean, precision * max(sizes[0] - len(mean), 1), self.relations, odds)
-
-    def _design(self, rows: Typed) -> Floats:
-        if not len(rows):
-            return np.zeros((len(self.encode.shift), 0))
-        return self.encode.recipe.matrix(rows) - self.encode.shift[:, None]
-
-    def _residuals(self, slopes: Floats, design: Floats, rows: Typed) -> Floats:
-        if self.counts:
-            return log_residuals(design[-1], slopes @ design[:-1] + self.encode.recipe.offsets(rows))
-        return np.asarray(np.append(-slopes, 1.0) @ design)
-
-    def _gram(self, design: Floats, rows: Typed, power: float, offsets: Floats | None) -> Floats:
-        """Of the complete rows and these."""
-        if self.counts:
-            every, z = concatenate([self.whole, rows]), np.hstack([self.design, design])
-            known = (np.zeros(len(every)) if offsets is None else offsets) + self.encode.recipe.offsets(every)
-            return self.counts.gram(z[:-1], z[-1], known, self.encode.given_weights(every) ** power)
-
-        def gram(z: Floats, rows: Typed, offsets: Floats | None) -> Floats:
-            z = z if offsets is None else np.vstack([z[:-1], z[-1] - offsets])
-            z = z * rows.columns[self.encode.weights] ** (power / 2) if self.encode.weights else z
-            return np.asarray(inner(z, z))
-
-        whole, rest = (None, None) if offsets is None else np.split(offsets, [len(self.whole)])
-        if offsets is not None or power not in self._sums:
-            self._sums[power] = gram(self.design, self.whole, whole)
-        return self._sums[power] + gram(design, rows, rest)
-
-    def _outcome(
-        self, design: Floats, rows: Typed, power: float, offsets: Floats | None
-    ) -> tuple[Floats, float]:
-        """Slopes of the shifted columns, and the noise's variance."""
-        total, size = self._gram(design, rows, power, offsets), len(self.whole) + len(rows)
-        ridge = np.where(total.diagonal() > 0, total.diagonal(), total[0, 0]) * AMOUNT_RIDGE / size
-        ridge[-1] = ridge[-1] * ZERO_LOAD + ROUNDING * total[-1, -1]
-        root = np.linalg.cholesky(total + np.diag(ridge + ROUNDING * total.diagonal()))
-        variance = root[-1, -1] ** 2 / self.random.chisquare(max(size - len(root) + 1, 2))
-        noise = self.random.standard_normal(len(root) - 1) * variance**0.5
-        return solve_triangular(root[:-1, :-1], root[-1, :-1] + noise, trans="T", lower=True), float(variance)
 
     def _moments(self, scores: Floats, known: Floats | None) -> tuple[Floats, Floats, int]:
         """The mean, the squares about it with the prior's, and the number of rows."""

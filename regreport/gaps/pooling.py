@@ -15,7 +15,7 @@ from regreport.arrays import Floats, inner
 from regreport.design.blocks import Design, Encoder
 from regreport.engine.chunks import Typed
 from regreport.errors import RegreportError, flag
-from regreport.fitting.quality import Quality, Solved
+from regreport.fitting.quality import Solved
 from regreport.fitting.solution import Solution
 from regreport.gaps.drawing import Holes
 from regreport.gaps.features import Features
@@ -32,8 +32,7 @@ class Pool:
     solution: Solution  # the first draw's geometry, with the mean of every draw's coefficients
     between: Floats  # their covariance in its Q coordinates, times 1 + 1 / draws
     draws: int
-    stacked: Solution  # of all the draws' rows together, for shares of the fit
-    quality: Quality  # of the same
+    stacked: Solved | None  # all the draws' rows together, for measures and shares of a least-squares fit
 
 
 def pool(solved: Solved, imputation: Imputation) -> Pool:
@@ -52,26 +51,25 @@ def pool(solved: Solved, imputation: Imputation) -> Pool:
     least = TRUSTED if quality.likelihood else ZERO_DIMENSION
     steps = np.array([_step(gram, least) for gram in grams])
     spread = steps - steps.mean(axis=0)
-
-    mean = grams.mean(axis=0)
-    step = _step(mean, least)
-    root = np.linalg.cholesky(mean[:-1, :-1]).T
-    stacked = replace(
-        _moved(solution, step),
-        coordinates=root @ solution.coordinates,
-        basis=np.linalg.solve(root.T, solution.basis),
-    )
+    between = spread.T @ spread / (draws - 1) * (1 + 1 / draws)
     # A likelihood is no sum of squares, so such a model keeps the first draw's measures of fit.
-    if quality.deviance and not quality.likelihood:
-        growth = 1 + (mean[-1, -1] - mean[-1, :-1] @ step) / quality.deviance
+    stacked = None if quality.likelihood else _stacked(solved, grams.mean(axis=0))
+    return Pool(_moved(solution, steps.mean(axis=0)), between, draws, stacked)
+
+
+def _stacked(solved: Solved, gram: Floats) -> Solved:
+    design, solution, quality = solved
+    step, root = _step(gram, ZERO_DIMENSION), np.linalg.cholesky(gram[:-1, :-1]).T
+    if quality.deviance:
+        growth = 1 + (gram[-1, -1] - gram[-1, :-1] @ step) / quality.deviance
         quality = replace(
             quality,
             deviance=quality.deviance * growth,
             dispersion=quality.dispersion * growth,
             log_likelihood=quality.log_likelihood - solution.n / 2 * float(np.log(growth)),
         )
-    between = spread.T @ spread / (draws - 1) * (1 + 1 / draws)
-    return Pool(_moved(solution, steps.mean(axis=0)), between, draws, stacked, quality)
+    coordinates, basis = root @ solution.coordinates, np.linalg.solve(root.T, solution.basis)
+    return Solved(design, replace(_moved(solution, step), coordinates=coordinates, basis=basis), quality)
 
 
 def _step(gram: Floats, least: float) -> Floats:

@@ -80,9 +80,9 @@ class Fit:
     @property
     def stacked(self) -> "Fit":
         """Of all the completed tables together. It has shares of the fit, but no tests."""
-        if not self.pool or self.family.link:  # a likelihood's measures of fit are the first table's
+        if not (self.pool and self.pool.stacked):
             return self.unpooled
-        return Fit(self.problem, self.family, Solved(self.design, self.pool.stacked, self.quality))
+        return Fit(self.problem, self.family, self.pool.stacked)
 
     @property
     def design(self) -> Design:
@@ -94,7 +94,7 @@ class Fit:
 
     @property
     def quality(self) -> Quality:
-        return self.pool.quality if self.pool else self.solved.quality
+        return ((self.pool and self.pool.stacked) or self.solved).quality
 
     @property
     def response_sd(self) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, are_whole
 from regreport.engine.chunks import Chunk, Typed
 from regreport.reading.readings import Reading
 from regreport.reading.screening import words
@@ -88,7 +88,7 @@ def find_calendars(readings: Mapping[str, Reading], pilot: Typed) -> list[Calend
     for name, reading in readings.items():
         if reading.kind != "date" and (part := named_part(name)) and len(values := _known(reading, pilot)):
             are_years = YEARS[0] <= values.min() and values.max() <= YEARS[1]
-            if are_years and part != "year" and (values.min() > 1600 or (values % 1).any()):
+            if are_years and part != "year" and (values.min() > 1600 or not are_whole(values)):
                 part = "year"  # as R's series have it, in a column called `time`
             named.setdefault(part, []).append(reading)
 
@@ -97,11 +97,11 @@ def find_calendars(readings: Mapping[str, Reading], pilot: Typed) -> list[Calend
             return False
         values = _known(named[part][0], pilot)
         low, high = (0, YEARS[1]) if is_first else _BOUNDS[part]
-        return bool(low <= values.min() and values.max() <= high and not (values % 1).any())
+        return bool(low <= values.min() and values.max() <= high and are_whole(values))
 
     found = []
     for reading in dated:
-        if fits("hour", False) and not (_known(reading, pilot) % 1).any():
+        if fits("hour", False) and are_whole(_known(reading, pilot)):
             found.append(Calendar.of([reading, named["hour"][0]], ["date", "hour"]))
         found.append(Calendar.of([reading], ["date"]))
     for parts in _COMBINATIONS:

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, are_whole
 from regreport.engine.chunks import Chunk, Typed
 from regreport.errors import RegreportError
 from regreport.options import Options
@@ -176,7 +176,7 @@ def _could_be_labels(name: str, labels: Sequence[str], codes: Floats) -> bool:
 def _could_be_codes(name: str, values: Floats) -> bool:
     if screening.names_a_unit(name):
         return True
-    are_counts = len(values) and values.min() >= 0 and not (values % 1).any()
+    are_counts = len(values) and values.min() >= 0 and are_whole(values)
     return bool(are_counts) and not _is_few(values, screening.FEWEST_UNITS)
 
 
