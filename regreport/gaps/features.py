@@ -16,6 +16,7 @@ from regreport.reading.absences import NONE
 from regreport.reading.rows import Rows
 
 POLYNOMIAL = ("column", "I", "+", "-", "*", "center", "scale", "standardize", "poly")
+BEYOND = 3.0  # standard deviations past the values seen, which cuts off next to none that are missing
 
 
 @dataclass(frozen=True)
@@ -125,11 +126,13 @@ def _variable(name: str, recipe: Recipe, rows: Rows, sample: Typed) -> Variable:
     is_logged = bool(logs) and column.low > 0
     # Bounds bias a fit if the largest values are the missing ones, so only a formula that needs them has any.
     is_bounded = not all(_is_polynomial(node) or (is_logged and node in logs) for node in nodes)
-    # Beside its own logarithm, an amount grows exponentially with the score that is drawn.
-    is_bounded |= is_logged and any(factor.expression.name == name for factor in recipe.factors)
     values = np.log(seen) if is_logged else seen
     centre, scale = float(values.mean()), float(values.std()) or 1.0
-    return Variable(name, (), (), is_logged, centre, scale, column.low, column.high, is_bounded)
+    low, high = column.low, column.high
+    # Beside its own logarithm, an amount grows exponentially with the score that is drawn.
+    if is_logged and not is_bounded and any(factor.expression.name == name for factor in recipe.factors):
+        low, high, is_bounded = low / np.exp(BEYOND * scale), high * np.exp(BEYOND * scale), True
+    return Variable(name, (), (), is_logged, centre, scale, low, high, is_bounded)
 
 
 def _is_polynomial(node: Expression) -> bool:
