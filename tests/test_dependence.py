@@ -499,3 +499,7 @@ def test_a_trend_does_not_hide_an_effect_by_turning_its_sign(rng):
     assert model.coefficients.estimate["price"] > 0 and model.predictors.verdict["price"] == "matters"
     told = re.search(r"`sales` is ([\d.]+) lower .* own figure has the other sign", model.answer[1])
     assert float(told[1]) == pytest.approx(4, abs=0.5)
+    assert (
+        model.checks.status["shared_time"] == "note"
+        and f"{told[1]} lower" in model.checks.advice["shared_time"]
+    )

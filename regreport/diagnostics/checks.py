@@ -19,6 +19,7 @@ _OF_EVENTS: Checks = {
 _OF_ANY_FIT: Checks = {
     checks.InfluentialRows: of_rows.influential_rows,
     checks.Collinearity: of_terms.collinearity,
+    checks.SharedTime: of_terms.shared_time,
     checks.Overfitting: of_terms.overfitting,
     checks.DroppedRows: of_rows.dropped_rows,
     checks.Leakage: of_terms.leakage,

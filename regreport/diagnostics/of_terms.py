@@ -13,6 +13,7 @@ from regreport.results.checks import (
     Leakage,
     Overfitting,
     Remedy,
+    SharedTime,
 )
 
 Missed = TypeVar("Missed", Curvature, Interactions)
@@ -60,6 +61,13 @@ def collinearity(case: Examined) -> Collinearity:
             remedy = remedies.without(case.fit, first.variables[0])
     names = tuple(p.name for p in named)
     return Collinearity(status, worst, np.nan, worst**0.5, names, remedy, first, len(case.fit.redundant))
+
+
+def shared_time(case: Examined) -> SharedTime | None:
+    if not any(p.after_time for p in case.predictors):
+        return None
+    changed = tuple(p.name for p in case.predictors if p.confound or not p.keeps_its_size)
+    return SharedTime(grade(False, changed), len(changed), np.nan, len(changed), changed)
 
 
 def overfitting(case: Examined) -> Overfitting:

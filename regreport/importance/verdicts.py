@@ -13,12 +13,11 @@ from regreport.importance.overlaps import Overlap
 from regreport.importance.players import Place
 from regreport.importance.sizes import Candidate, Size, are_small, size_of
 from regreport.inference.fit import Fit
-from regreport.results.conclusions import AfterTime, Effect, Role, Verdict
+from regreport.results.conclusions import MATERIAL, AfterTime, Effect, Role, Verdict
 from regreport.results.errors import Errors
 
 FRAIL = 10  # degrees of freedom for a joint test's noise
 TYPICAL_SHARE = 0.2
-MATERIAL = 0.2  # of an effect, for time to have changed it
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,14 @@ class SerialCorrelation(Check):
 
 
 @dataclass(frozen=True)
+class SharedTime(Check):
+    """Statistic and size: the predictors whose effects change once the trend and seasons are allowed for."""
+
+    name, title = "shared_time", "Shared trend or season"
+    can_change_the_answer = False
+
+
+@dataclass(frozen=True)
 class Outliers(Check):
     """Statistic: the largest studentised residual. Size: the outliers' share of the squared error."""
 

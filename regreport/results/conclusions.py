@@ -18,6 +18,8 @@ Cause = Literal["time", "season"]
 # A `straight` effect is the same per unit everywhere, and a `logged` one per doubling. A `flag` is 0 or 1.
 Form = Literal["straight", "logged", "flag", "curved"]
 
+MATERIAL = 0.2  # of an effect, for time to have changed it
+
 
 @dataclass(frozen=True)
 class Row:
@@ -113,6 +115,19 @@ class Predictor:
     @property
     def confound(self) -> Cause | None:
         return self.after_time.cause if self.after_time and self.after_time.is_confounded else None
+
+    @property
+    def effect_after_time(self) -> Effect | None:
+        return self.after_time.effect if self.after_time else None
+
+    @property
+    def overstatement(self) -> float:
+        """The model's own effect, over the one that allows for time."""
+        return self.effect.change / after.change if self.effect and (after := self.effect_after_time) else 1.0
+
+    @property
+    def keeps_its_size(self) -> bool:
+        return 1 - MATERIAL < self.overstatement < 1 / (1 - MATERIAL)
 
     @property
     def known_effect(self) -> Effect | None:

@@ -6,6 +6,7 @@ from functools import singledispatch
 from regreport.errors import listing, sentence_case
 from regreport.report.formats import agree, count, fixed, name, names, number, percent, rows
 from regreport.report.words.absorption import swallowed_by
+from regreport.report.words.effects import tell
 from regreport.report.words.errors import dependence, describe_errors
 from regreport.report.words.fit import computed_response
 from regreport.results import checks
@@ -18,6 +19,7 @@ ALL_CLEAR: dict[type[Check], str] = {
     checks.UnequalVariance: "No sign that the noise differs enough between rows to matter.",
     checks.HeavyTails: "The residuals are close enough to normal.",
     checks.SerialCorrelation: "Neighbouring rows have largely unrelated residuals.",
+    checks.SharedTime: "Allowing for the trend and the seasons overturns no verdict.",
     checks.Outliers: "No row lies far enough from the fit to matter.",
     checks.InfluentialRows: "No verdict rests on a few rows.",
     checks.Collinearity: "The predictors overlap little, so their effects can be told apart.",
@@ -27,6 +29,7 @@ ALL_CLEAR: dict[type[Check], str] = {
     checks.Separation: "No predictor foretells the outcome without fail.",
     checks.CountResponse: "It is a count, but a Poisson model would not clearly improve the answer.",
 }
+MOST_TOLD = 3
 TRY_LOG = "A logged response may fit better."
 
 
@@ -114,6 +117,18 @@ def _serial_correlation(check: checks.SerialCorrelation, found: Conclusions) -> 
     yield f"Each residual has a correlation of {fixed(check.size, 2)} with the one above it."
     doubt = "Sorting a file can cause that. If the rows are in time order, allow for it."
     yield f"The verdicts use {describe_errors(errors)}." if errors.groups else doubt
+
+
+@_sentences.register
+def _shared_time(check: checks.SharedTime, found: Conclusions) -> Iterator[str]:
+    yield (
+        f"{names(check.variables)} {agree(check.variables, 'moves', 'move')} with time, as "
+        f"{name(found.setting.scale.subject)} does. The verdicts allow for that, but the effects in the "
+        "tables and figures do not."
+    )
+    changed = (p.effect_after_time for p in found.ranking.predictors if p.name in check.variables)
+    if told := [tell(found.setting, effect) for effect in changed if effect][:MOST_TOLD]:
+        yield f"Once time is allowed for, {'; '.join(told)}."
 
 
 @_sentences.register

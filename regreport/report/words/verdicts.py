@@ -11,7 +11,6 @@ from regreport.report.words.effects import tell
 from regreport.results.conclusions import Conclusions, Predictor, PredictorSet
 
 CONFOUNDERS = {"time": "trend", "season": "season"}
-ALIKE = (0.8, 1.25)  # one effect over another
 
 
 def explain(found: Conclusions, predictor: Predictor, in_full: bool = True) -> str:
@@ -34,9 +33,9 @@ def account(found: Conclusions, predictor: Predictor) -> str:
     """The effect as a clause, which owns up where an average hides most of a curve or an interaction."""
     assert predictor.known_effect
     if (after := predictor.after_time) and after.effect:
-        times = predictor.known_effect.change / after.effect.change
-        own = "is less sure" if ALIKE[0] < times < ALIKE[1] else f"is {number(times, 2)} times as large"
-        own = "has the other sign" if times < 0 else own
+        times = predictor.overstatement
+        own = "has the other sign" if times < 0 else f"is {number(times, 2)} times as large"
+        own = "is less sure" if predictor.keeps_its_size else own
         allowing = f"once {'the season' if after.cause == 'season' else 'time'} is allowed for"
         return f"{tell(found.setting, after.effect)}, {allowing}; the model's own figure {own}"
     caveat = ", but its effect is far from constant, and this average hides most of it"
@@ -53,9 +52,7 @@ def _hides_most(found: Conclusions, predictor: Predictor) -> bool:
 def despite_zero(found: Conclusions, predictor: Predictor) -> Iterator[str]:
     """Why it matters, though the interval that the reader was just shown includes zero."""
     effect = predictor.known_effect
-    if not effect or effect.turns or not effect.low < 0 < effect.high:
-        return
-    if predictor.after_time and predictor.after_time.effect:
+    if not effect or effect.turns or predictor.effect_after_time or not effect.low < 0 < effect.high:
         return
     if predictor.df > 1 and effect.between_levels:
         yield "That one gap is uncertain; the verdict rests on all its levels together."
