@@ -3,7 +3,6 @@
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.building.search import FIRM
 from regreport.diagnostics.missed_terms import WIDE_RANGE, is_worth_logging
 from regreport.errors import RegreportError
 from regreport.formula.expressions import quote
@@ -12,6 +11,7 @@ from regreport.inference.fit import Fit
 from regreport.results.conclusions import InLogs, Ranking
 
 SKEWED = 1.0  # half that of an exponential distribution
+FIRM = 0.02  # the first look spends little of its level on a response this skewed
 LEADING = 0.05  # the share of R² that is worth a second look
 
 

@@ -31,7 +31,7 @@ _UNIT = re.compile(
     "|family|household|hh|school|class(room)?|college|firm|company|store|shop|branch|plant|bank|ticker|team"
     "|hospital|clinic|cent(er|re)|site|lab|country|nation|state|province|county|district|region|city|town"
     "|village|municipality|neighbou?rhood|location|zip|farm|plot|block|replicate|batch"
-    "|community|tract|precinct|stratum|facility|institution|organi[sz]ation|doctor|physician|interviewer"
+    "|community|tract|precinct|stratum|facility|institution|organi[sz]ation|interviewer"
     "|animal|litter|brood|herd|cage|mouse|rat|dog|pig|cow|chick|bird|tree"
 )
 _MEASUREMENT = re.compile(
