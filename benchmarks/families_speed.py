@@ -24,8 +24,8 @@ def table(family, rows=ROWS):
     return pd.DataFrame({**dict(zip(NAMES, x)), "y": 1.0 * y})
 
 
-def with_regreport(frame, family):
-    return regreport.fit(FORMULA, frame, family=family).coefficients.robust_std_error
+def with_regreport(frame, family, **options):
+    return regreport.fit(FORMULA, frame, family=family, **options).coefficients.robust_std_error
 
 
 def with_statsmodels(frame, family):
@@ -50,8 +50,7 @@ def with_pyfixest(frame, family):
     return fit(FORMULA, frame, vcov="hetero").se()
 
 
-CONTENDERS = {
-    "regreport": with_regreport,
+PEERS = {
     "statsmodels": with_statsmodels,
     "glum": with_glum,
     "pyfixest": with_pyfixest,
@@ -60,15 +59,18 @@ CONTENDERS = {
 
 def main(rows=ROWS):
     warnings.simplefilter("ignore")
-    present = {name: work for name, work in CONTENDERS.items() if find_spec(name)}
+    present = {"regreport, the same errors (HC0)": partial(with_regreport, robust="HC0")}
+    present |= {"regreport, by default (HC3)": with_regreport}
+    present |= {name: work for name, work in PEERS.items() if find_spec(name)}
     print("| Family |", " | ".join(present), "| Times as fast (target 5) | Data |")
     print("|---" * (len(present) + 3) + "|")
     for family in ("binomial", "poisson"):
         frame = table(family, rows)
-        ours, *peers = in_turns(*(call(partial(work, frame, family)) for work in present.values()))
-        cells = " | ".join(f"{seconds:.2f} s, {memory:,.0f} MB" for seconds, memory in (ours, *peers))
+        found = in_turns(*(call(partial(work, frame, family)) for work in present.values()))
+        cells = " | ".join(f"{seconds:.2f} s, {memory:,.0f} MB" for seconds, memory in found)
         size = frame.memory_usage().sum() / 2**20
-        print(f"| {family} | {cells} | {min(peers)[0] / ours[0]:.1f} | {size:,.0f} MB |", flush=True)
+        ratios = " / ".join(f"{min(found[2:])[0] / seconds:.1f}" for seconds, _ in found[:2])
+        print(f"| {family} | {cells} | {ratios} | {size:,.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":

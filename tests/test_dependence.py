@@ -503,3 +503,15 @@ def test_a_trend_does_not_hide_an_effect_by_turning_its_sign(rng):
         model.checks.status["shared_time"] == "note"
         and f"{told[1]} lower" in model.checks.advice["shared_time"]
     )
+
+
+def test_a_predictor_clusters_the_rows_where_it_is_assigned(rng):
+    group, firm = np.divmod(np.arange(600), 50)[0], np.arange(600) % 50
+    x, shared = rng.normal(size=(2, 12))[:, group]
+    noise = rng.normal(size=50)[firm] + rng.normal(size=600)
+    crossed = pd.DataFrame(
+        {"x": x, "y": shared + noise, "firm": firm, "cause": np.char.add("c", group.astype(str))}
+    )
+    found = structure("y ~ x", crossed)
+    assert {found.unit, found.also_by} == {"firm", "cause"}
+    assert structure("y ~ x", pd.DataFrame({"x": x, "y": shared, "comm": group})).unit == "comm"

@@ -194,11 +194,24 @@ def shared(kind, family="gaussian"):
     return run
 
 
+def noisy_campaign(rng):
+    """Three weeks of a year have four times the noise, and then an effect of four standard errors too."""
+    x = 1.0 * (np.abs(np.arange(365) - rng.integers(20, 345)) <= 10)
+    frame, noise = pd.DataFrame({**dated(365), "x": x}), rng.normal(size=365) * (1 + 3 * x)
+    return [matters(regreport.fit("y ~ x", frame.assign(y=noise + k * x))) for k in (0, 3.5)]
+
+
 def main():
     heading("Series: false positives / power", "Default", "GLS with the true model", "Repeats")
     for label, make in designs().items():
         rates = rate(trial(make), REPEATS)
         line(label, percentages(*rates[:2]), percentages(*rates[2:]), f"{REPEATS:,}")
+    line(
+        "A campaign with four times the noise",
+        percentages(*rate(noisy_campaign, REPEATS)),
+        "",
+        f"{REPEATS:,}",
+    )
     heading("A series that all 40 units of a panel share", "False positives / power", "Repeats")
     for periods, shocks in product((5, 7, 9), (0, 1)):
         label = f"{periods} years" + ", with shocks that wander" * shocks

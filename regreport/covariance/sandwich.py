@@ -1,7 +1,7 @@
 """The classical covariance of the fit, and what every robust one shares with it.
 
 In Q's coordinates the bread is the identity, so a covariance is only its meat. The robust meats are in
-`heteroskedastic`, `clustered`, `two_way` and `serial`.
+`white`, `heteroskedastic`, `clustered`, `two_way` and `serial`.
 """
 
 from collections.abc import Callable, Sequence

@@ -32,7 +32,7 @@ from regreport.tolerances import SLACK
 MOST_CELLS = 4_000_000  # periods times columns; a longer series is judged by its latest stretch
 SEASON_COLUMNS = 30  # that each season adds, near enough
 WITHIN = 0.05  # of a column's variance, for it to be judged within periods
-WANDERING_CAUTION = 2.0  # with 1, a walk mattered beside some real series over 10% of the time
+WANDERING_CAUTION = 2.0  # with 1, a walk mattered beside some real series 10% of the time
 REVERSED_CAUTION = 5.0  # for an effect whose sign the model itself contradicts
 FULL_PERIOD = 20  # rows, from which the degree of freedom that its mean takes does not count
 
@@ -194,11 +194,13 @@ def _on_means(
 
 def _of_series(solved: Solved, columns: Sequence[int], finding: Finding) -> TimeCheck:
     effect = finding.effect if len(columns) == 1 else finding.effect._replace(estimate=np.nan)
+    # A plain series has no refit, and its test of a walk does not allow for uneven noise.
+    caution = np.inf if finding.is_plain else WANDERING_CAUTION if finding.wanders else 1.0
     return TimeCheck(
         "season" if finding.is_seasonal else "time",
         effect,
         _reverses(solved, columns, effect),
-        caution=WANDERING_CAUTION if finding.wanders else 1.0,
+        caution=caution,
         seasons=finding.seasons,
     )
 
