@@ -515,3 +515,18 @@ def test_a_predictor_clusters_the_rows_where_it_is_assigned(rng):
     found = structure("y ~ x", crossed)
     assert {found.unit, found.also_by} == {"firm", "cause"}
     assert structure("y ~ x", pd.DataFrame({"x": x, "y": shared, "comm": group})).unit == "comm"
+
+
+@pytest.mark.parametrize(
+    "growth", [lambda rng: np.arange(30.0), lambda rng: rng.gamma(9, size=30).cumsum() ** 1.5]
+)
+def test_a_step_does_not_take_the_credit_for_steady_growth(growth):
+    def matters(rng):
+        frame = pd.DataFrame({**series.years(30), "x": np.arange(30) > rng.integers(8, 22), "y": growth(rng)})
+        return [
+            series.matters(regreport.fit("y ~ x", frame.assign(y=frame.y * (1 + k * frame.x))))
+            for k in (0, 2)
+        ]
+
+    false, power = rate(matters, 15)
+    assert false < 0.15 and power > 0.8

@@ -84,6 +84,11 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
     columns = {name: (own + len(controls) + 1).tolist() for name, own in free.items()}
     is_slow = is_short | _is_slow(constant, rest)
     levels = beside_a_walk(refit, noise, {name: columns[name] for name in free if is_slow[free[name]].any()})
+    # A step beside a walk rests on one period, which robust errors cannot test.
+    found = effects(refit, Errors("classical"), columns)
+    found |= {} if is_short else effects(refit, Errors("HC3"), columns)
+    if np.square(left_by(controls, y)).sum() <= ROUNDING * (y @ y):  # time leaves nothing to explain
+        found = dict.fromkeys(free, Effect(1.0))
     return {
         name: Finding(
             effect._replace(p_value=max(effect.p_value, levels.get(name, 0.0))),
@@ -91,7 +96,7 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
             any(wanders[free[name]]),
             allowed,
         )
-        for name, effect in effects(refit, Errors("classical" if is_short else "HC3"), columns).items()
+        for name, effect in found.items()
     }
 
 
