@@ -33,7 +33,7 @@ def panel(rows, workers, firms, seed=0):
     )
 
 
-@pytest.mark.parametrize("options", [{}, {"weights": "w"}, {"robust": "HC2"}, {"robust": "HC1"}])
+@pytest.mark.parametrize("options", [{}, {"weights": "w"}, {"robust": "HC2"}])
 def test_sampled_rows_give_nearly_the_same_degrees_of_freedom_and_the_same_errors(options, monkeypatch):
     data = panel(60_000, 10, 30)
     data.loc[:3, "firm"] = 30  # a rare level keeps its own few degrees of freedom
@@ -50,6 +50,16 @@ def test_sampled_rows_give_nearly_the_same_degrees_of_freedom_and_the_same_error
     assert_allclose(short.robust_std_error, long.robust_std_error, rtol=1e-10)
     assert_allclose(1 / short.robust_df, 1 / long.robust_df, atol=1e-4, rtol=0)
     assert_allclose(*(t.robust_ci_high - t.estimate for t in (short, long)), rtol=1e-4)
+
+
+@pytest.mark.parametrize("firms", [5, 30])
+def test_whites_errors_find_a_lone_row_without_every_leverage(firms):
+    data, formula = panel(60_000, 10, firms), "y ~ x + z + C(firm)"
+    data.loc[0, "firm"] = firms
+    table = regreport.fit(formula, data, robust="HC1", auto_cluster=False).coefficients
+    witness = smf.ols(formula, data).fit(cov_type="HC1").bse
+    assert_allclose(table.robust_std_error, witness[table.index], rtol=1e-8)
+    assert table.index[table.robust_p_value.isna()].tolist() == [f"C(firm)[T.{firms}]"]
 
 
 @pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x + z | worker"])
