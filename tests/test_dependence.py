@@ -478,7 +478,7 @@ def test_a_series_that_a_short_panel_shares_has_only_its_periods_for_evidence(pe
 @pytest.mark.parametrize("kind", ["trend", "season"])
 def test_an_effect_is_told_without_the_trend_or_season_that_it_shares(kind, family):
     false, power, near, missed = rate(series.shared(kind, family), 15)
-    assert false < 0.2 and power > 0.7 and near > 0.7 and missed < 0.25
+    assert false < 0.2 and power > 0.8 and near > 0.7 and missed < 0.25
 
 
 def test_the_answer_leads_with_the_effect_within_periods(panel):

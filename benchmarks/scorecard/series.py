@@ -186,7 +186,7 @@ def shared(kind, family="gaussian"):
             for y in ys
         )
         (found,) = real.analysis.ranking.predictors
-        told = (found.after_time and found.after_time.effect) or found.effect
+        told = found.effect_after_time or found.effect
         truth = 0.1 * told.distance
         misses = truth < told.low or told.high < truth
         return [matters(idle), matters(real), abs(told.change / truth - 1) < 0.5, misses]

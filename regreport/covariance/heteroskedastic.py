@@ -7,11 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Floats, inner, squared_norms
-from regreport.covariance.rows import LineSums, RowNoise, Thinned, as_meat, draw_rates, weighted_gram
+from regreport.covariance.rows import (
+    LineSums,
+    RowNoise,
+    Thinned,
+    as_meat,
+    draw_rates,
+    gram_values,
+    weighted_gram,
+)
 from regreport.covariance.sandwich import Robust, lone_rows
 from regreport.covariance.spread import Lines, Parts
+from regreport.covariance.white import White
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Span
+from regreport.fitting.quality import Solved
+from regreport.results.errors import Errors
 from regreport.tolerances import ZERO_DIMENSION
 
 # Rows × columns³. Exact degrees of freedom are always worth the first, and never the second.
@@ -42,7 +53,7 @@ class Heteroskedastic(Robust):
             variances, _ = noise.of(solution.residuals(block), solution.leverages(block))
             return weighted_gram(solution, block, variances)
 
-        total = self._thinned.gram if self._thinned else self.design.fold(of, self._gram_values)
+        total = self._thinned.gram if self._thinned else self.design.fold(of, gram_values(solution))
         return as_meat(solution, total)
 
     def lines(self, units: Floats) -> Lines:
@@ -89,10 +100,6 @@ class Heteroskedastic(Robust):
     def _work(self) -> float:
         """Q lacks any absorbed effects, so no work would make their degrees of freedom exact."""
         return np.inf if self.solution.absorbed else self.solution.n * self.solution.rank**3
-
-    @property
-    def _gram_values(self) -> int | None:
-        return 1 if self.solution.is_well_conditioned else None
 
     @cached_property
     def _thinned(self) -> Thinned | None:
@@ -165,7 +172,7 @@ class Heteroskedastic(Robust):
             gram = weighted_gram(solution, block, variances)
             return _JointSums(gram, Span.of(leverage), inner(leverage, leverage), inner(load, load), few)
 
-        return self.design.fold(of, self._gram_values)
+        return self.design.fold(of, gram_values(solution))
 
     def _exact_parts(self, spaces: Sequence[Floats], matrices: Sequence[Floats]) -> list[Parts]:
         rows = np.hstack(self._joint_sums.few)
@@ -207,3 +214,8 @@ class Heteroskedastic(Robust):
         return [
             row for start in range(0, len(pulls), size) for row in in_one_pass(pulls[start : start + size])
         ]
+
+
+def of_rows(solved: Solved, errors: Errors) -> Robust:
+    """Any of HC0 to HC3."""
+    return (White if errors.is_conventional else Heteroskedastic)(solved, errors)

@@ -1,14 +1,15 @@
 """The class that computes each kind of errors."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from regreport.covariance.clustered import Clustered
 from regreport.covariance.floored import floored
-from regreport.covariance.heteroskedastic import Heteroskedastic
+from regreport.covariance.heteroskedastic import of_rows
 from regreport.covariance.sandwich import Sandwich
 from regreport.covariance.serial import Periodic, Serial
 from regreport.covariance.two_way import TwoWay
-from regreport.covariance.white import White
 from regreport.design.blocks import Design
 from regreport.engine.summaries import Steps
 from regreport.fitting.quality import Solved
@@ -25,8 +26,7 @@ def _of_kind(solved: Solved, errors: Errors) -> Sandwich:
     if errors.also_by:
         return TwoWay(solved, errors)
     if errors.kind != "Newey-West":
-        of_rows = White if errors.is_conventional else Heteroskedastic
-        kinds: dict[str, type[Sandwich]] = {"HC": of_rows, "CR": Clustered}
+        kinds: dict[str, Callable[[Solved, Errors], Sandwich]] = {"HC": of_rows, "CR": Clustered}
         return kinds.get(errors.kind[:2], Sandwich)(solved, errors)
     # A sum for each period takes memory, which a long series that is in order can do without.
     in_row_order = not errors.by or (

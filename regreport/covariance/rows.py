@@ -116,6 +116,11 @@ def weighted_gram(solution: Solution, block: Block, variances: Floats) -> Floats
     return np.asarray(inner(q, q))
 
 
+def gram_values(solution: Solution) -> int | None:
+    """The numbers that `weighted_gram` makes for each row, as `Design.fold` takes them."""
+    return 1 if solution.is_well_conditioned else None
+
+
 def as_meat(solution: Solution, gram: Floats) -> Floats:
     """Q'WQ, from the sum of `weighted_gram`."""
     return solution.basis @ gram @ solution.basis.T if solution.is_well_conditioned else gram

@@ -15,10 +15,9 @@ from regreport.absorption.clusters import stata_factor
 from regreport.arrays import Bools, Floats
 from regreport.covariance.clustered import Clustered
 from regreport.covariance.groups import KeyOf
-from regreport.covariance.heteroskedastic import Heteroskedastic
+from regreport.covariance.heteroskedastic import of_rows
 from regreport.covariance.sandwich import Robust
 from regreport.covariance.spread import Lines, Parts
-from regreport.covariance.white import White
 from regreport.design.matrices import Block
 from regreport.engine.summaries import Totals
 from regreport.fitting.quality import Solved
@@ -98,7 +97,6 @@ def _crossed(solved: Solved, first: Clustered, second: Clustered) -> Robust:
         lambda block: Totals.of(cell_of(block), block.root_weights[None]), grouped=True
     )
     if len(cells.compact()[0]) == solved.solution.n:  # as in a panel: a table of the cells would be as long
-        of_rows = White if first.errors.is_conventional else Heteroskedastic
         return of_rows(solved, Errors(first.errors.kind.replace("CR", "HC")))
     return Clustered(solved, replace(first.errors, also_by=second.errors.by), cell_of)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.covariance.rows import as_meat, weighted_gram
+from regreport.covariance.rows import as_meat, gram_values, weighted_gram
 from regreport.covariance.sandwich import Robust, lone_rows
 from regreport.covariance.spread import Lines
 from regreport.design.matrices import Block
@@ -37,4 +37,4 @@ class White(Robust):
             lone = lone_rows(solution, doubtful, solution.leverages(doubtful)) if len(doubtful.rows) else []
             return weighted_gram(solution, block, squares), lone
 
-        return self.design.fold(of, values=1 if solution.is_well_conditioned else None)
+        return self.design.fold(of, gram_values(solution))

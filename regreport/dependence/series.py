@@ -84,9 +84,9 @@ def along_series(series: Series, seasons: Sequence[Season], places: Mapping[str,
     columns = {name: (own + len(controls) + 1).tolist() for name, own in free.items()}
     is_slow = is_short | _is_slow(constant, rest)
     levels = beside_a_walk(refit, noise, {name: columns[name] for name in free if is_slow[free[name]].any()})
+    found = {} if is_short else effects(refit, Errors("HC3"), columns)
     # A step beside a walk rests on one period, which robust errors cannot test.
-    found = effects(refit, Errors("classical"), columns)
-    found |= {} if is_short else effects(refit, Errors("HC3"), columns)
+    found |= effects(refit, Errors("classical"), {n: own for n, own in columns.items() if n not in found})
     if np.square(left_by(controls, y)).sum() <= ROUNDING * (y @ y):  # time leaves nothing to explain
         found = dict.fromkeys(free, Effect(1.0))
     return {
